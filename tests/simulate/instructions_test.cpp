@@ -25,7 +25,7 @@ TEST_P(Instructions, GiveWhatTheGpuGave) {
 
 INSTANTIATE_TEST_SUITE_P(ByFamily, Instructions,
                          testing::Values("integer", "bits", "float", "half", "comparison", "conversion",
-                                         "collective", "memory", "matrix"));
+                                         "collective", "memory", "matrix", "video"));
 
 }  // namespace
 }  // namespace coalcheck::test
