@@ -20,7 +20,8 @@ void Sanitizer::check(SanitizerResult result, std::string_view doing) const {
                       name != nullptr ? name : "no reason given", static_cast<int>(result));
 }
 
-void Sanitizer::subscribe(Sanitizer_CallbackFunc callback, void* argument) {
+void Sanitizer::subscribe(Sanitizer_CallbackFunc callback, void* argument,
+                          std::span<const uint32_t> ignored_calls) {
   Sanitizer_SubscriberHandle subscriber = nullptr;
   const SanitizerResult result = sanitizerSubscribe(&subscriber, callback, argument);
   if (result == SANITIZER_ERROR_MAX_LIMIT_REACHED) {
@@ -32,6 +33,10 @@ void Sanitizer::subscribe(Sanitizer_CallbackFunc callback, void* argument) {
   for (const auto domain : {SANITIZER_CB_DOMAIN_DRIVER_API, SANITIZER_CB_DOMAIN_RESOURCE,
                             SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CB_DOMAIN_GRAPHS}) {
     check(sanitizerEnableDomain(1, subscriber, domain), "enable its callbacks");
+  }
+  // An older library refuses a number that it doesn't know, and then never calls back with it either.
+  for (const uint32_t call : ignored_calls) {
+    sanitizerEnableCallback(0, subscriber, SANITIZER_CB_DOMAIN_DRIVER_API, call);
   }
 }
 

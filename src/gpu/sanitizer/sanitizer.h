@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 
 #include "gpu/sanitizer/table.h"
@@ -25,8 +26,8 @@ class Sanitizer {
  public:
   explicit Sanitizer(const std::string& library_path);
 
-  // To driver calls, resources, launches and graphs.
-  void subscribe(Sanitizer_CallbackFunc callback, void* argument);
+  // To resources, launches, graphs, and all driver calls but the ignored ones.
+  void subscribe(Sanitizer_CallbackFunc callback, void* argument, std::span<const uint32_t> ignored_calls);
 
   // Both wait for the context's running kernels, except while the module is being loaded. From a launch
   // callback they deadlock.
@@ -51,6 +52,7 @@ class Sanitizer {
   COALCHECK_IMPORT(library_, sanitizerGetResultString);
   COALCHECK_IMPORT(library_, sanitizerSubscribe);
   COALCHECK_IMPORT(library_, sanitizerEnableDomain);
+  COALCHECK_IMPORT(library_, sanitizerEnableCallback);
   COALCHECK_IMPORT(library_, sanitizerAddPatches);
   COALCHECK_IMPORT(library_, sanitizerPatchInstructions);
   COALCHECK_IMPORT(library_, sanitizerPatchModule);

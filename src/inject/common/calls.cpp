@@ -1,7 +1,8 @@
 #include "inject/common/calls.h"
 
-#include <cupti.h>  // Only for the structs of arguments, which the Sanitizer API shares.
+#include <cupti.h>  // Only for the calls' numbers and arguments, which the Sanitizer API shares.
 
+#include <array>
 #include <unordered_map>
 
 #include "inject/common/driver_api.h"
@@ -106,6 +107,18 @@ Call decode_call(std::string_view name, const void* arguments) {
   Call call = decoder->second(arguments);
   if (call.stream == nullptr && name.ends_with("_ptsz")) call.stream = CU_STREAM_PER_THREAD;
   return call;
+}
+
+std::span<const uint32_t> frequent_queries() {
+  static constexpr auto kQueries = std::to_array<uint32_t>({
+    CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent, CUPTI_DRIVER_TRACE_CBID_cuCtxGetDevice,
+#if CUDA_VERSION >= 13000
+        CUPTI_DRIVER_TRACE_CBID_cuCtxGetDevice_v2,
+#endif
+        CUPTI_DRIVER_TRACE_CBID_cuDeviceGetAttribute, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxGetState,
+        CUPTI_DRIVER_TRACE_CBID_cuKernelGetName,
+  });
+  return kQueries;
 }
 
 }  // namespace coalcheck::inject

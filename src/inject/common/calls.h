@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 
+#include <span>
 #include <string_view>
 
 #include "inject/journal/records.h"
@@ -34,5 +35,9 @@ struct Call {
 
 // From the name and the arguments that a callback of CUPTI or of the Sanitizer API gets.
 Call decode_call(std::string_view name, const void* arguments);
+
+// Calls that only read the driver's state, and that PyTorch makes dozens of for each launch. Their callbacks
+// are worth turning off. CUPTI and the Sanitizer API give a call the same number.
+std::span<const uint32_t> frequent_queries();
 
 }  // namespace coalcheck::inject

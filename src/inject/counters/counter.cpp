@@ -17,6 +17,7 @@ struct Api {
   const SharedLibrary& library = gpu::cupti_library();
   COALCHECK_IMPORT(library, cuptiSubscribe);
   COALCHECK_IMPORT(library, cuptiEnableDomain);
+  COALCHECK_IMPORT(library, cuptiEnableCallback);
 };
 
 }  // namespace
@@ -31,6 +32,10 @@ void Counter::start() {
   gpu::check(api.cuptiSubscribe(&subscriber, callback, this), "attach to the driver");
   for (const auto domain : {CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CB_DOMAIN_DRIVER_API}) {
     gpu::check(api.cuptiEnableDomain(1, subscriber, domain), "enable its callbacks");
+  }
+  // The program's CUPTI may be too old to know a number, which does no harm.
+  for (const uint32_t call : frequent_queries()) {
+    api.cuptiEnableCallback(0, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, call);
   }
 }
 

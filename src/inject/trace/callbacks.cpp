@@ -1,6 +1,8 @@
 // Where the Sanitizer API's callbacks reach the Tracer.
-#include <dlfcn.h>
+#include <link.h>
 #include <unwind.h>
+
+#include <algorithm>
 
 #include "inject/trace/tracer.h"
 
@@ -16,14 +18,23 @@ const Data& as(const void* data) {
   return *static_cast<const Data*>(data);
 }
 
+// Not with dladdr, which also searches a library's symbols: that takes milliseconds in PyTorch's.
+bool lies_in_cupti(uintptr_t address) {
+  const auto holds = [](dl_phdr_info* library, size_t /*size*/, void* sought) -> int {
+    const std::string_view path = library->dlpi_name;
+    if (!path.substr(path.rfind('/') + 1).starts_with("libcupti")) return 0;
+    const uintptr_t offset = *static_cast<uintptr_t*>(sought) - library->dlpi_addr;
+    return std::ranges::any_of(std::span(library->dlpi_phdr, library->dlpi_phnum), [&](const auto& segment) {
+      return segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz;
+    });
+  };
+  return dl_iterate_phdr(holds, &address) != 0;
+}
+
 bool called_from_cupti() {
   bool found = false;
   const auto look = [](_Unwind_Context* frame, void* result) {
-    Dl_info code{};
-    if (dladdr(reinterpret_cast<void*>(_Unwind_GetIP(frame)), &code) == 0) return _URC_NO_REASON;
-    if (!std::filesystem::path(code.dli_fname).filename().string().starts_with("libcupti")) {
-      return _URC_NO_REASON;
-    }
+    if (!lies_in_cupti(_Unwind_GetIP(frame))) return _URC_NO_REASON;
     *static_cast<bool*>(result) = true;
     return _URC_END_OF_STACK;
   };
@@ -52,7 +63,7 @@ void Tracer::start() {
         Tracer& tracer = *static_cast<Tracer*>(self);
         tracer.guarded([&] { tracer.on_callback(domain, id, data); });
       },
-      this);
+      this, frequent_queries());
 }
 
 void Tracer::on_callback(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void* data) {
