@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <utility>
 
 #include "diagnose/finding.h"
 #include "diagnose/rows.h"
@@ -108,6 +109,16 @@ void ask_for_data(Access& access) {
       fmt::format("Give the real data: --data {}=FILE.", fmt::join(access.missing_data, "=FILE --data "));
 }
 
+void explain_split_sectors(Access& access) {
+  access.cause = Cause::misaligned;
+  access.evidence =
+      "The lanes read whole sectors, but each lands in more than one aligned 32 B of shared memory. This "
+      "asynchronous copy bypasses L1, so it fetches the sector again for each.";
+  access.advice =
+      "Keep a sector's halves together in shared memory: align the tile to 32 B, and swizzle its rows or pad "
+      "them by a multiple of 32 B. Or copy with cp.async.ca, which goes through L1.";
+}
+
 void introduce_siblings(std::deque<Subject>& subjects) {
   std::map<std::pair<Space, std::string>, std::vector<Subject*>> by_buffer;
   for (Subject& subject : subjects) {
@@ -140,7 +151,9 @@ void judge(Result& result) {
     if (access.space == Space::global) result.verdict = std::max(result.verdict, access.verdict);
     if (access.verdict == Verdict::depends_on_data) ask_for_data(access);
     const bool wasteful = access.verdict == Verdict::uncoalesced || access.verdict == Verdict::bank_conflict;
-    const Request* shown = wasteful ? diagnose(subjects[n], access) : nullptr;
+    const bool splits = std::exchange(access.splits_sectors, false) && wasteful;
+    if (splits) explain_split_sectors(access);
+    const Request* shown = wasteful && !splits ? diagnose(subjects[n], access) : nullptr;
     if (!access.samples.empty()) kept[n] = {shown != nullptr ? *shown : access.samples.front()};
   }
   for (size_t n = 0; n < kept.size(); ++n) result.accesses[n].samples = std::move(kept[n]);

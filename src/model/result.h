@@ -112,6 +112,8 @@ struct Access {
   // be told apart: neighbouring warps, blocks next to each other in x, y and z, successive visits of one
   // warp, and requests that start at different offsets in a sector. Judging keeps only the first.
   std::vector<Request> samples;
+  // Most of the excess is from where an asynchronous copy lands, which no sample shows. Judging clears it.
+  bool splits_sectors = false;
 
   // Set by diagnose::judge. The texts are whole sentences, and empty where there is nothing to say.
   Verdict verdict = Verdict::not_judged;

@@ -195,6 +195,20 @@ Traffic global_traffic(const Lanes<uint64_t>& addresses, LaneMask active, uint32
   return traffic;
 }
 
+Traffic bypassing_copy_traffic(const Lanes<uint64_t>& sources, const Lanes<uint64_t>& targets,
+                               LaneMask active) {
+  const uint32_t packed = (std::popcount(active) + 1) / 2;
+  uint32_t sectors = 0;
+  for (; active != 0; ++sectors) {
+    const uint32_t first = *EachLane{active};
+    for (const uint32_t lane : EachLane{active}) {
+      const uint64_t apart = sources[lane] ^ sources[first];
+      if (apart < kSectorBytes && apart == (targets[lane] ^ targets[first])) active &= ~(1U << lane);
+    }
+  }
+  return Traffic::of_sectors(1, sectors, std::min(sectors, packed));
+}
+
 Traffic shared_traffic(const Lanes<uint64_t>& addresses, LaneMask active, uint32_t width_bytes, Op op) {
   const uint32_t wavefronts = op == Op::load && width_bytes > kBankBytes
                                   ? wavefronts_of_wide_load(addresses, active, width_bytes)

@@ -15,6 +15,11 @@ uint32_t count_sectors(const Lanes<uint64_t>& addresses, LaneMask active);
 Traffic global_traffic(const Lanes<uint64_t>& addresses, LaneMask active, uint32_t width_bytes, Op op,
                        Arch arch);
 
+// One 16 B copy from global to shared memory that bypasses L1, as cp.async.cg does. No cache keeps a sector,
+// so two lanes share one only if they put its two halves into one aligned 32 B of shared memory.
+Traffic bypassing_copy_traffic(const Lanes<uint64_t>& sources, const Lanes<uint64_t>& targets,
+                               LaneMask active);
+
 // One request to shared memory, under the rules of sm_50 and later.
 Traffic shared_traffic(const Lanes<uint64_t>& addresses, LaneMask active, uint32_t width_bytes, Op op);
 

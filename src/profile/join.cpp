@@ -65,6 +65,7 @@ void pair_up(Access& measured, std::vector<Partner>& partners) {
   const Access& computed = *partner->access;
   measured.buffer = computed.buffer;
   measured.missing_data = computed.missing_data;
+  measured.splits_sectors = computed.splits_sectors;
   if (measured.source.line == computed.source.line) measured.source.column = computed.source.column;
   if (samples_fit(measured, computed)) measured.samples = computed.samples;
 }

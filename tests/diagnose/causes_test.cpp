@@ -53,6 +53,20 @@ TEST(Causes, OverlappingTilesAreNotRows) {
   EXPECT_THAT(access.advice, HasSubstr("a multiple of 8 elements wide"));
 }
 
+TEST(Causes, ACopyPastTheCacheIsJudgedByWhereItLands) {
+  Kernels kernels(R"(
+    __global__ void k(const float4* in, int pitch) {
+      __shared__ __align__(32) float4 tile[256];
+      const unsigned to = __cvta_generic_to_shared(&tile[threadIdx.y * pitch + threadIdx.x]);
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" :: "r"(to), "l"(in + threadIdx.y * 64 + threadIdx.x));
+    })");
+  const Access padded = row(kernels.judge("k<<<1, dim3(4, 32)>>>(in, 5)"), "in");
+  EXPECT_EQ(cause_of(padded), "misaligned");
+  EXPECT_THAT(padded.advice, HasSubstr("pad them by a multiple of 32 B"));
+  EXPECT_EQ(row(kernels.judge("k<<<1, dim3(4, 32)>>>(in, 6)"), "in").verdict, Verdict::coalesced);
+  EXPECT_EQ(row(kernels.judge("k<<<1, dim3(4, 32)>>>(in + 1, 4)"), "in").fix.shift_bytes, 16U);
+}
+
 TEST(Causes, WavefrontsThatNoBankIsToBlameFor) {
   Kernels kernels(R"(
     __global__ void k(float4* out, int n) {

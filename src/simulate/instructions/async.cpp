@@ -11,6 +11,7 @@ constexpr Unjudged kBulkCopy = {"bulk copy (TMA)", "The copy engine moves it, no
 struct Copy {
   MemoryOperand to;
   MemoryOperand from;
+  bool bypasses_l1;
 };
 
 // Inputs: the two addresses, and how many bytes to read. Zeros fill the rest.
@@ -21,6 +22,7 @@ void copy_lanes(Warp& warp, const Op& op, const Copy& copy, LaneMask active) {
   MemoryRequest source(warp, op, copy.from, op.ins[1], reading);
   if (reading == 0 && copy.from.site_count != 0) source.count_empty(*EachLane{active});
   MemoryRequest target(warp, op, copy.to, op.ins[0], active);
+  if (copy.bypasses_l1) source.count_as_bypassing(target);
   for (const uint32_t lane : EachLane{active}) {
     const uint32_t length = std::min(wanted[lane], copy.to.size_bytes);
     std::memmove(target.at(lane), source.at(lane), length);
@@ -120,7 +122,7 @@ void emit_copy(Emitter& e, Handler run, uint32_t size_bytes, Value wanted_bytes)
   const Address from = e.address(e.operand(1), e.space());
   const std::vector<Piece> counted(run == run_copy ? 1 : 0, {0, size_bytes});
   const Copy copy{make_operand(e, to, coalcheck::Op::store, size_bytes, {}),
-                  make_operand(e, from, coalcheck::Op::load, size_bytes, counted)};
+                  make_operand(e, from, coalcheck::Op::load, size_bytes, counted), e.instruction.has("cg")};
   Op& op = emit_memory_op(e, run, copy.to, {}, std::array{to.base, from.base, wanted_bytes}, copy);
   op.addresses = 3;
   op.reads_cells = cells_of(copy.from);

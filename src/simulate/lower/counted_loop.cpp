@@ -42,14 +42,25 @@ std::vector<const ptx::Instruction*> definitions(Body body, const ptx::Operand& 
   return found;
 }
 
-// What each iteration adds to the operand, or zero if that is no constant.
-int64_t step_of(Body body, const ptx::Operand& operand) {
-  const auto found = definitions(body, operand);
+// What the body adds to `operand` to get `sum`, or zero if that is no constant.
+int64_t step_of(Body body, const ptx::Operand& sum, const ptx::Operand& operand) {
+  const auto found = definitions(body, sum);
   if (found.size() != 1 || found[0]->opcode != "add" || found[0]->modifiers.size() != 1) return 0;
   const std::vector<ptx::Operand>& operands = found[0]->operands;
   const bool steps = operands.size() == 3 && operands[1].kind == Kind::reg &&
                      operands[1].index == operand.index && operands[2].kind == Kind::integer;
   return steps && operands[2].value == static_cast<int32_t>(operands[2].value) ? operands[2].value : 0;
+}
+
+int64_t step_of(Body body, const ptx::Operand& operand) { return step_of(body, operand, operand); }
+
+// Also a pointer whose next value waits in another register until a move.
+bool advances_evenly(Body body, const ptx::Operand& pointer) {
+  const auto moves = definitions(body, pointer);
+  if (moves.size() != 1 || moves[0]->opcode != "mov" || moves[0]->operands.size() != 2) {
+    return step_of(body, pointer) != 0;
+  }
+  return step_of(body, moves[0]->operands[1], pointer) != 0;
 }
 
 // Unrolling gains nothing if the next iteration's loads must wait for a store to a computed address.
@@ -65,7 +76,7 @@ bool waits_for_store(Body body) {
       continue;
     }
     const ptx::Operand& base = instruction.operands[0].parts[0];
-    waits |= has_loaded && !definitions(body, base).empty() && step_of(body, base) == 0;
+    waits |= has_loaded && !definitions(body, base).empty() && !advances_evenly(body, base);
   }
   return waits;
 }

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <deque>
 #include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "simulate/lower/flow.h"
@@ -60,6 +62,54 @@ std::set<uint32_t> extended_registers(const ptx::Function& function) {
   return extended;
 }
 
+bool is_plain_access(const ptx::Instruction& instruction) {
+  return instruction.is_any({"ld", "st"}) && is_plain(instruction) && instruction.operands.size() >= 2 &&
+         instruction.operands[instruction.opcode == "ld" ? 1 : 0].kind == Kind::address;
+}
+
+// Whether ptxas relates no access from this instruction on to one before it.
+bool separates_accesses(const ptx::Instruction& instruction) {
+  const bool accesses = std::ranges::count(instruction.operands, Kind::address, &ptx::Operand::kind) != 0;
+  return instruction.has_label || instruction.opcode.starts_with("bar") ||
+         instruction.is_any({"call", "membar", "fence"}) || (accesses && !is_plain_access(instruction));
+}
+
+// Drops a load that repeats an earlier one, unless a store may have come between them.
+void drop_repeated_loads(const ptx::Function& function, Pieces& pieces) {
+  constexpr size_t kMostRemembered = 64;  // Keeps the time linear.
+  const auto address_of = [&](uint32_t load) {
+    const ptx::Operand& address = function.body[load].operands[1];
+    return std::tuple(address.parts[0].kind, address.parts[0].index, address.parts[0].value, address.value);
+  };
+  std::deque<uint32_t> loads;
+  for (uint32_t index = 0; index < function.body.size(); ++index) {
+    const ptx::Instruction& instruction = function.body[index];
+    if (separates_accesses(instruction)) loads.clear();
+    if (instruction.opcode == "st") {
+      std::erase_if(loads, [&](uint32_t load) {
+        const ptx::StateSpace space = function.body[load].space();
+        const bool generic =
+            space == ptx::StateSpace::generic || instruction.space() == ptx::StateSpace::generic;
+        return (generic || space == instruction.space()) && !function.body[load].has("nc");
+      });
+    } else if (is_plain_access(instruction) && instruction.space() <= ptx::StateSpace::shared) {
+      const bool repeats = std::ranges::any_of(loads, [&](uint32_t load) {
+        return address_of(load) == address_of(index) && pieces[load] == pieces[index] &&
+               function.body[load].modifiers == instruction.modifiers;
+      });
+      if (repeats) pieces[index].clear();
+      if (!repeats && !instruction.guard) loads.push_back(index);
+      if (loads.size() > kMostRemembered) loads.pop_front();
+    }
+    for (const uint32_t reg : defined_registers(instruction)) {
+      std::erase_if(loads, [&](uint32_t load) {
+        const ptx::Operand& base = function.body[load].operands[1].parts[0];
+        return base.kind == Kind::reg && base.index == reg;
+      });
+    }
+  }
+}
+
 // Merges loads, or stores, that use one address register in a stretch of straight code.
 class Merger {
  public:
@@ -72,14 +122,10 @@ class Merger {
   void run() {
     for (uint32_t index = 0; index < function_.body.size(); ++index) {
       const ptx::Instruction& instruction = function_.body[index];
-      const bool accesses = std::ranges::count(instruction.operands, Kind::address, &ptx::Operand::kind) != 0;
-      const bool plain = (instruction.opcode == "ld" || instruction.opcode == "st") && is_plain(instruction);
-      const bool orders = instruction.opcode.starts_with("bar") || instruction.opcode == "call" ||
-                          instruction.opcode == "membar" || instruction.opcode == "fence";
-      if (instruction.has_label || orders || !branch_targets(instruction).empty() || (accesses && !plain)) {
+      if (separates_accesses(instruction) || !branch_targets(instruction).empty()) {
         flush_if([](const Key&) { return true; });
       }
-      if (accesses && plain) add(index);
+      if (is_plain_access(instruction)) add(index);
       for (const uint32_t reg : defined_registers(instruction)) {
         flush_if([&](const Key& key) { return key.base_kind == Kind::reg && key.base == reg; });
       }
@@ -115,9 +161,8 @@ class Merger {
     const bool is_load = instruction.opcode == "ld";
     const ptx::StateSpace space = instruction.space();
     const bool generic = space == ptx::StateSpace::generic;
-    if (instruction.operands.size() < 2 || (!generic && space > ptx::StateSpace::shared)) return;
+    if (!generic && space > ptx::StateSpace::shared) return;
     const ptx::Operand& address = instruction.operands[is_load ? 1 : 0];
-    if (address.kind != Kind::address) return;
     ptx::Operand base = address.parts[0];
     const auto offset =
         static_cast<int64_t>(static_cast<uint64_t>(address.value) + std::exchange(base.value, 0));
@@ -182,6 +227,7 @@ std::vector<std::vector<Piece>> machine_accesses(const ptx::Module& module, cons
     pieces[index] =
         may_narrow ? narrowed(instruction, size_bytes, used) : std::vector<Piece>{{0, size_bytes}};
   }
+  drop_repeated_loads(function, pieces);
   Merger(module, function, pieces).run();
   return pieces;
 }

@@ -1,4 +1,4 @@
-// The memory instructions that ptxas makes of those in the PTX. It drops loads whose result is unused,
+// The memory instructions that ptxas makes of those in the PTX. It drops loads that are unused or repeated,
 // narrows vector loads to the part that is used, and merges neighbours whose alignment it can prove.
 // The simulator executes what the PTX says, and counts these.
 #pragma once

@@ -15,7 +15,8 @@ Access to_access(const Tally& tally, const Site& site, const Program& program, G
                 .width_bytes = site.width_bytes,
                 .traffic = tally.traffic,
                 .missing_data = memory.names_of(tally.address_sources),
-                .samples = tally.samples()};
+                .samples = tally.samples(),
+                .splits_sectors = 2 * tally.split_bytes > tally.traffic.excess_bytes()};
   access.traffic.requests += tally.empty_requests;
   if (tally.region == kUnknownRegion) return access;
   if (tally.region != kSharedWindow) {

@@ -231,6 +231,19 @@ void MemoryRequest::count_empty(uint32_t lane) {
   ++warp_.block.findings.tally(operand_.first_site, region).empty_requests;
 }
 
+void MemoryRequest::count_as_bypassing(const MemoryRequest& target) {
+  const Arch arch = warp_.block.options.arch;
+  if (active_ == 0 || operand_.site_count == 0 || arch.sm < 60) return;
+  const uint64_t address = addresses_[*EachLane{active_}];
+  if (warp_.block.memory.find(address) == nullptr) return;
+  const Traffic counted = global_traffic(addresses_, active_, operand_.size_bytes, operand_.op, arch);
+  const Traffic moved = bypassing_copy_traffic(addresses_, target.addresses_, active_);
+  Tally& tally = warp_.block.findings.tally(operand_.first_site, static_cast<uint32_t>(region_of(address)));
+  tally.traffic +=
+      Traffic::of_sectors(0, moved.sectors - counted.sectors, moved.ideal_sectors - counted.ideal_sectors);
+  if (counted.excess_bytes() == 0) tally.split_bytes += moved.excess_bytes();
+}
+
 LaneMask MemoryRequest::reject(uint32_t lane) {
   const Taint taint = address_taint_.within(1U << lane);
   if ((taint.sources & kMissingData) == 0) {

@@ -36,6 +36,8 @@ class MemoryRequest {
 
   // Counts a request to global memory that moves nothing, for the buffer that `lane` points into.
   void count_empty(uint32_t lane);
+  // Corrects the count of this load for being copied to `target` past L1.
+  void count_as_bypassing(const MemoryRequest& target);
 
   // These are for ops that the warp tracks. `offset` and `size_bytes` pick a part of each lane's access.
   Taint taint(uint32_t offset, uint32_t size_bytes) const;

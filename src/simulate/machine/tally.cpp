@@ -42,6 +42,7 @@ void Tally::keep(const Observation& seen, uint32_t visit, uint64_t excess) {
 void Tally::merge(Tally&& other) {
   traffic += other.traffic;
   empty_requests += other.empty_requests;
+  split_bytes += other.split_bytes;
   if (other.phases_ == 0) return;
   if (std::exchange(phases_, phases_ | other.phases_) == 0) worst_ = other.worst_;
   address_sources |= other.address_sources;

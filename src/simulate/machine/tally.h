@@ -42,6 +42,7 @@ class Tally {
   uint32_t region;
   Traffic traffic;
   uint64_t empty_requests = 0;  // Besides those in `traffic`.
+  uint64_t split_bytes = 0;     // The excess of copies whose global addresses alone would have none.
   Sources address_sources = 0;
   BankCosts bank_costs;
 

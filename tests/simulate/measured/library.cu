@@ -3,6 +3,9 @@
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
 
+#include <thrust/execution_policy.h>
+#include <thrust/scan.h>
+
 #include <cub/block/block_histogram.cuh>
 #include <cub/block/block_load.cuh>
 #include <cub/block/block_merge_sort.cuh>
@@ -66,4 +69,10 @@ __global__ void groups(const int* keys, int* out) {
   }
   const auto same = cg::labeled_partition(cg::tiled_partition<32>(cg::this_thread_block()), key % 8);
   if (same.thread_rank() == 0) atomicAdd(out + 2048 + key % 8, same.size());
+}
+
+__global__ void running_sums(const int* keys, int* out) {
+  const int* row = keys + threadIdx.x * 50;
+  const int length = keys[threadIdx.x] % 50;
+  thrust::inclusive_scan(thrust::seq, row, row + length, out + threadIdx.x * 50);
 }

@@ -66,3 +66,18 @@ __global__ void barrier_copy(const float* a, float* c, int n) {
   barrier.arrive_and_wait();
   c[threadIdx.x] = staged[threadIdx.x];
 }
+
+// A tile's rows are `across` vectors wide in global memory, and `pitch` apart in shared memory.
+__global__ void padded_copy(const float4* a, float4* c, int across, int pitch, int swizzle, int n) {
+  __shared__ __align__(128) float4 staged[2][256];
+  const int t = threadIdx.x, row = t / across, at = row * pitch + (t % across ^ (row & swizzle));
+  const auto to = [&](int tile) {
+    return static_cast<unsigned>(__cvta_generic_to_shared(&staged[tile][at]));
+  };
+  const float4* from = a + row * 64 + t % across;
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to(0)), "l"(from), "r"(t < n ? 16 : 0));
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(to(1)), "l"(from));
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to(1)), "l"(a + row));
+  asm volatile("cp.async.wait_all;" ::: "memory");
+  c[t] = {staged[0][t].x, staged[1][t].y, 0, 0};
+}

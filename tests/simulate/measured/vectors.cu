@@ -67,3 +67,20 @@ __global__ void shared_runs(const float* a, float* y, int n) {
   for (int k = 0; k < n * 4; ++k) sum += tile[t % 32 * 16 + k];
   y[thread()] = sum;
 }
+
+// Only ptxas sees that these loads are one.
+__device__ float opaque_load(const float* from) {
+  float value;
+  asm volatile("ld.global.f32 %0, [%1];" : "=f"(value) : "l"(from));
+  return value;
+}
+
+__global__ void repeated_loads(const float* a, float* out) {
+  const float* from = a + 2 * threadIdx.x;
+  float product = opaque_load(from);
+  product *= opaque_load(from);
+  out[threadIdx.x] = product;
+  product *= opaque_load(from);
+  __syncthreads();
+  out[threadIdx.x + 128] = product * opaque_load(from);
+}
