@@ -57,7 +57,7 @@ void transpose_if_asked(Emitter& e, std::vector<Value>& tiles) {
 void lower_load_tiles(Emitter& e) {
   std::vector<Value> tiles = e.temporaries(take_tile_modifiers(e), Width::word);
   const Address address = e.address(e.operand(1), e.space());
-  const MemoryOperand operand = make_operand(e, address, coalcheck::Op::load, kRowBytes);
+  const MemoryOperand operand = make_matrix_operand(e, address, kRowBytes);
   if (operand.site_count != 0) e.builder.program.sites.back().banked_as = coalcheck::Op::store;
   emit_memory_op(e, load_tiles, operand, tiles, {&address.base, 1}, operand);
   transpose_if_asked(e, tiles);

@@ -171,6 +171,11 @@ MemoryOperand make_operand(Emitter& e, const Address& address, coalcheck::Op op,
   return make_operand(e, address, op, size_bytes, std::array{Piece{0, size_bytes}});
 }
 
+MemoryOperand make_matrix_operand(Emitter& e, const Address& address, uint32_t size_bytes) {
+  const std::vector<Piece> pieces(e.context.machine_accesses[e.index].size(), {0, size_bytes});
+  return make_operand(e, address, coalcheck::Op::load, size_bytes, pieces);
+}
+
 uint8_t cells_of(const MemoryOperand& operand) {
   if (operand.space == ptx::StateSpace::generic) return kSharedCells | kLocalCells;
   if (operand.space == ptx::StateSpace::shared) return kSharedCells;

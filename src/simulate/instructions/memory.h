@@ -14,6 +14,8 @@ MemoryOperand make_operand(Emitter& e, const Address& address, coalcheck::Op op,
                            std::span<const Piece> pieces);
 // The same with one site for the whole access.
 MemoryOperand make_operand(Emitter& e, const Address& address, coalcheck::Op op, uint32_t size_bytes);
+// The same for a load of a matrix, or of a part of one. It has no site if ptxas drops the load.
+MemoryOperand make_matrix_operand(Emitter& e, const Address& address, uint32_t size_bytes);
 
 // The block's own kinds of memory that an operand may touch, as Cells.
 uint8_t cells_of(const MemoryOperand& operand);

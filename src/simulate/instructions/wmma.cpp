@@ -46,7 +46,7 @@ class Transfer {
     std::vector<Value> registers;
     for (uint32_t element = 0; element < fragment_.elements(); element += elements_per_access()) {
       const Address address = address_of(element);
-      const MemoryOperand operand = make_operand(e_, address, coalcheck::Op::load, access_bytes());
+      const MemoryOperand operand = make_matrix_operand(e_, address, access_bytes());
       for (const Value value : emit_load(e_, address.base, operand, registers_per_access())) {
         registers.push_back(by_tiles() ? emit_transpose(e_, value) : value);
       }

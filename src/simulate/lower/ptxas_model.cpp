@@ -221,6 +221,11 @@ std::vector<std::vector<Piece>> machine_accesses(const ptx::Module& module, cons
   Pieces pieces(function.body.size());
   for (size_t index = 0; index < function.body.size(); ++index) {
     const ptx::Instruction& instruction = function.body[index];
+    if (instruction.opcode == "ldmatrix" || (instruction.opcode == "wmma" && instruction.has("load"))) {
+      pieces[index].resize(
+          std::ranges::any_of(defined_registers(instruction), [&](uint32_t reg) { return used[reg]; }) ? 1
+                                                                                                       : 0);
+    }
     const uint32_t size_bytes = access_bytes(instruction);
     if (size_bytes == 0 || size_bytes > 32 || instruction.operands.empty()) continue;
     const bool may_narrow = instruction.opcode == "ld" && is_plain(instruction);

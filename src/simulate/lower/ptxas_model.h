@@ -17,6 +17,7 @@ struct Piece {
 };
 
 // For each `ld` and `st` of the function, by index, the accesses that it becomes. There may be none.
+// A load of a matrix has one piece without a width if ptxas keeps it.
 std::vector<std::vector<Piece>> machine_accesses(const ptx::Module& module, const ptx::Function& function);
 
 }  // namespace coalcheck::simulate

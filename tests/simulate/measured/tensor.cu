@@ -81,3 +81,19 @@ __global__ void padded_copy(const float4* a, float4* c, int across, int pitch, i
   asm volatile("cp.async.wait_all;" ::: "memory");
   c[t] = {staged[0][t].x, staged[1][t].y, 0, 0};
 }
+
+__device__ unsigned load_tile(const float4* row) {
+  unsigned word;
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(row));
+  asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(word) : "r"(address));
+  return word;
+}
+
+// The last round of a pipeline fetches tiles that nothing multiplies.
+__global__ void unused_tiles(const half* a, unsigned* c) {
+  extern __shared__ float4 rows[];
+  fragment<matrix_a, 16, 16, 16, half, row_major> unused;
+  load_matrix_sync(unused, a, 64);
+  load_tile(rows + 8 * threadIdx.x);
+  c[threadIdx.x] = load_tile(rows + 2 * threadIdx.x);
+}
