@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model/names.h"
 #include "report/wording.h"
 
 namespace coalcheck::cli {
@@ -13,7 +14,7 @@ std::vector<std::string> gate_failures(const Result& result, double budget_perce
     if (access.space != Space::global || access.accepted) continue;
     if (access.verdict == Verdict::depends_on_data) {
       failures.push_back(fmt::format("the {} at {} depends on data: give {}", report::subject(access),
-                                     report::place(access), report::data_flags(access.missing_data)));
+                                     report::place(access), data_flags(access.missing_data)));
     } else {
       judged += access.traffic;
     }
@@ -27,7 +28,7 @@ std::vector<std::string> gate_failures(const Result& result, double budget_perce
   if (!result.unreached.empty() && !result.branches_depend_on.empty()) {
     failures.push_back(fmt::format("{} never ran, behind branches that depend on data: give {}",
                                    report::count(result.unreached.size(), "access", "accesses"),
-                                   report::data_flags(result.branches_depend_on)));
+                                   data_flags(result.branches_depend_on)));
   }
   return failures;
 }

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <cstring>
 
 #include "support/error.h"
+#include "support/process.h"
 #include "support/text.h"
 
 namespace coalcheck::cli {
@@ -15,12 +15,9 @@ namespace {
 using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds kProgressInterval{150};
 
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
+bool obeys_escapes(std::FILE* stream) {
+  return isatty(fileno(stream)) != 0 && environment_variable("TERM") != "dumb";
 }
-
-bool obeys_escapes(std::FILE* stream) { return isatty(fileno(stream)) != 0 && environment("TERM") != "dumb"; }
 
 }  // namespace
 
@@ -34,7 +31,9 @@ void complain(std::string_view message) {
   std::fprintf(stderr, "coalcheck: %s\n", printable(trim(message), true).c_str());
 }
 
-bool wants_colour(std::FILE* stream) { return obeys_escapes(stream) && environment("NO_COLOR").empty(); }
+bool wants_colour(std::FILE* stream) {
+  return obeys_escapes(stream) && environment_variable("NO_COLOR").empty();
+}
 
 Progress::Progress(std::string unit)
     : unit_(std::move(unit)),

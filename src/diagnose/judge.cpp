@@ -10,6 +10,7 @@
 
 #include "diagnose/finding.h"
 #include "diagnose/rows.h"
+#include "model/names.h"
 
 namespace coalcheck::diagnose {
 namespace {
@@ -105,8 +106,7 @@ void reconcile_copies(std::vector<Access>& accesses) {
 void ask_for_data(Access& access) {
   access.evidence = fmt::format("The address derives from '{}', which wasn't given, so zeros stood in.",
                                 fmt::join(access.missing_data, "' and '"));
-  access.advice =
-      fmt::format("Give the real data: --data {}=FILE.", fmt::join(access.missing_data, "=FILE --data "));
+  access.advice = fmt::format("Give the real data: {}.", data_flags(access.missing_data));
 }
 
 void explain_split_sectors(Access& access) {

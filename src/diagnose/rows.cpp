@@ -4,6 +4,8 @@
 #include <map>
 #include <tuple>
 
+#include "support/lists.h"
+
 namespace coalcheck::diagnose {
 namespace {
 
@@ -36,9 +38,7 @@ std::vector<Access> to_rows(std::vector<Access> accesses) {
     }
     Access& row = rows[entry->second];
     row.traffic += access.traffic;
-    for (const std::string& name : access.missing_data) {
-      if (std::ranges::count(row.missing_data, name) == 0) row.missing_data.push_back(name);
-    }
+    add_each_new(row.missing_data, access.missing_data);
   }
   sort_worst_first(rows);
   return rows;

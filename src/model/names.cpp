@@ -17,6 +17,11 @@ std::string to_string(const ParameterValue& value) {
 
 std::string to_string(const SourceLine& source) { return fmt::format("{}:{}", source.file, source.line); }
 
+std::string data_flags(const std::vector<std::string>& buffers) {
+  return buffers.empty() ? "--data NAME=FILE"
+                         : fmt::format("--data {}=FILE", fmt::join(buffers, "=FILE --data "));
+}
+
 Arch parse_arch(std::string_view text) {
   constexpr std::array kReleased = {10U, 11U, 12U, 13U, 20U, 21U, 30U, 32U, 35U, 37U, 50U, 52U, 53U,
                                     60U, 61U, 62U, 70U, 72U, 75U, 80U, 86U, 87U, 88U, 89U, 90U};

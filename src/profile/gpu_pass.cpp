@@ -1,11 +1,11 @@
 #include "profile/gpu_pass.h"
 
-#include <fmt/ranges.h>
-
+#include "model/names.h"
 #include "profile/join.h"
 #include "profile/source.h"
 #include "profile/timing.h"
 #include "support/error.h"
+#include "support/lists.h"
 
 namespace coalcheck::profile {
 namespace {
@@ -23,14 +23,12 @@ Seconds counting_time(const Result& computed) {
 }
 
 std::string why_it_would_fault(const Result& computed) {
-  std::set<std::string> buffers;
-  for (const Access& access : computed.accesses) {
-    for (const std::string& buffer : access.missing_data) buffers.insert("--data " + buffer + "=FILE");
-  }
+  std::vector<std::string> buffers;
+  for (const Access& access : computed.accesses) add_each_new(buffers, access.missing_data);
   return fmt::format(
       "the kernel would fault on a GPU: an address that comes from data which wasn't given lies outside "
       "every buffer. Give {}",
-      buffers.empty() ? "it with --data" : fmt::to_string(fmt::join(buffers, " ")));
+      data_flags(buffers));
 }
 
 // A launch to read the hardware's totals of: a point's counted one for L1, or its timed one for DRAM.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/numbers.h"
+
 namespace coalcheck::ptx {
 
 std::optional<StateSpace> parse_space(std::string_view name) {
@@ -62,7 +64,7 @@ std::vector<uint32_t> Module::parameter_offsets(const Function& function) const 
   uint32_t end = 0;
   for (const uint32_t index : function.parameters) {
     const Variable& parameter = variables[index];
-    offsets.push_back((end + parameter.alignment_bytes - 1) & ~(parameter.alignment_bytes - 1));
+    offsets.push_back(round_up(end, parameter.alignment_bytes));
     end = offsets.back() + static_cast<uint32_t>(parameter.size_bytes);
   }
   offsets.push_back(end);

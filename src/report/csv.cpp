@@ -8,6 +8,7 @@
 #include "report/formats.h"
 #include "report/utf8.h"
 #include "report/wording.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace coalcheck::report {
@@ -96,9 +97,7 @@ std::vector<std::string> parameter_names(const Report& report) {
   std::vector<std::string> names;
   for (const Result& result : report.results) {
     for (const Parameter& parameter : result.parameters) {
-      if (parameter.name != "arch" && std::ranges::count(names, parameter.name) == 0) {
-        names.push_back(parameter.name);
-      }
+      if (parameter.name != "arch") add_if_new(names, parameter.name);
     }
   }
   return names;

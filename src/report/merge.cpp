@@ -7,6 +7,7 @@
 #include "model/names.h"
 #include "report/findings.h"
 #include "support/error.h"
+#include "support/lists.h"
 
 namespace coalcheck::report {
 namespace {
@@ -26,13 +27,6 @@ auto identity(const Result& result) {
                     result.nvtx_range, std::move(accesses));
 }
 
-template <class T>
-void add_new(std::vector<T>& all, const std::vector<T>& more) {
-  for (const T& item : more) {
-    if (std::ranges::find(all, item) == all.end()) all.push_back(item);
-  }
-}
-
 void add_launches(Result& sum, const Result& like) {
   for (const Access& access : like.accesses) {
     const auto same = [&](const Access& other) { return identity(other) == identity(access); };
@@ -40,8 +34,8 @@ void add_launches(Result& sum, const Result& like) {
   }
   sum.coverage.counted += like.coverage.counted;
   sum.coverage.total += like.coverage.total;
-  add_new(sum.not_judged, like.not_judged);
-  add_new(sum.notes, like.notes);
+  add_each_new(sum.not_judged, like.not_judged);
+  add_each_new(sum.notes, like.notes);
 }
 
 std::vector<Result> sum_like_launches(std::vector<Result> results) {
@@ -65,10 +59,10 @@ void add_varying_parameters(Report& report) {
     const Result& first = *firsts.emplace(result.name, &result).first->second;
     for (const Parameter& parameter : result.parameters) {
       if (parameter_text(first, parameter.name) != to_string(parameter.value)) {
-        add_new(report.swept, {parameter.name});
+        add_if_new(report.swept, parameter.name);
       }
     }
-    if (first.arch != result.arch) add_new(report.swept, {"arch"});
+    if (first.arch != result.arch) add_if_new(report.swept, "arch");
   }
 }
 
@@ -86,13 +80,13 @@ void add_report(Report& sum, Report report) {
   }
   if (!sum.device) sum.device = report.device;
   if (report.device && report.device != sum.device) {
-    add_new(sum.notes, {fmt::format("Some results were measured on {} ({}).", report.device->name,
-                                    to_string(report.device->arch))});
+    add_if_new(sum.notes, fmt::format("Some results were measured on {} ({}).", report.device->name,
+                                      to_string(report.device->arch)));
   }
   if (report.program) add_run(sum.program ? *sum.program : sum.program.emplace(), *report.program);
   for (auto& [file, lines] : report.sources) sum.sources[file].merge(lines);
-  add_new(sum.swept, report.swept);
-  add_new(sum.notes, report.notes);
+  add_each_new(sum.swept, report.swept);
+  add_each_new(sum.notes, report.notes);
   sum.interrupted |= report.interrupted;
   std::ranges::move(report.results, std::back_inserter(sum.results));
 }

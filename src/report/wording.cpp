@@ -136,11 +136,6 @@ std::string verdict_text(const Result& result) {
   return text;
 }
 
-std::string data_flags(const std::vector<std::string>& buffers) {
-  return buffers.empty() ? "--data NAME=FILE"
-                         : fmt::format("--data {}=FILE", fmt::join(buffers, "=FILE --data "));
-}
-
 Cost cost(const Traffic& traffic, Space space, Arch arch) {
   const auto per_request = [&](uint64_t actual, uint64_t minimum, std::string_view unit) {
     return Cost{ratio(actual, traffic.requests), ratio(minimum, traffic.requests), unit};

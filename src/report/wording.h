@@ -23,14 +23,13 @@ std::string count(uint64_t number, std::string_view one, std::string_view many);
 std::string words(std::string_view name);                                         // "bank conflict"
 std::string list(const std::vector<std::string>& items);                          // "a, b and c"
 
-std::string title(const Result& result);                          // "copy (stride 4, offset 0, char)"
-std::string launch_shape(const Result& result);                   // "64 blocks of 32×8 threads"
-std::string subject(const Access& access);                        // "load from 'in'", "shared store"
-std::string place(const Access& access);                          // "copy.cu:9", "instruction 0x1a0"
-std::string short_place(const Access& access);                    // Without folders, for tables.
-std::string verdict_text(const Access& access);                   // "uncoalesced: strided"
-std::string verdict_text(const Result& result);                   // "coalesced; bank conflict"
-std::string data_flags(const std::vector<std::string>& buffers);  // "--data index=FILE"
+std::string title(const Result& result);         // "copy (stride 4, offset 0, char)"
+std::string launch_shape(const Result& result);  // "64 blocks of 32×8 threads"
+std::string subject(const Access& access);       // "load from 'in'", "shared store"
+std::string place(const Access& access);         // "copy.cu:9", "instruction 0x1a0"
+std::string short_place(const Access& access);   // Without folders, for tables.
+std::string verdict_text(const Access& access);  // "uncoalesced: strided"
+std::string verdict_text(const Result& result);  // "coalesced; bank conflict"
 
 // From sm_60 on, transactions are sectors. Before, they have three sizes, and bytes are what compares.
 inline bool counts_sectors(Arch arch) { return arch.sm >= 60; }

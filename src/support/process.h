@@ -5,6 +5,9 @@
 
 namespace coalcheck {
 
+// Empty if it is unset.
+std::string environment_variable(const char* name);
+
 // Pointers into `texts` and then a null one, as exec takes them.
 std::vector<char*> c_strings(const std::vector<std::string>& texts);
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <regex>
 #include <vector>
 
 #include "support/error.h"
 #include "support/files.h"
+#include "support/process.h"
 #include "support/text.h"
 
 namespace coalcheck {
@@ -15,9 +15,9 @@ namespace fs = std::filesystem;
 namespace {
 
 std::vector<fs::path> paths_in(const char* variable) {
-  const char* value = std::getenv(variable);
+  const std::string value = environment_variable(variable);
   std::vector<fs::path> paths;
-  for (const std::string_view path : split(value != nullptr ? value : "", ':')) {
+  for (const std::string_view path : split(value, ':')) {
     if (!path.empty()) paths.emplace_back(path);
   }
   return paths;

@@ -2,9 +2,7 @@
 #include <memory>
 
 #include "cli/analysis.h"
-#include "cli/help.h"
 #include "cli/outputs.h"
-#include "cli/terminal.h"
 #include "launch/pattern/plan.h"
 #include "model/names.h"
 #include "model/sources.h"
@@ -32,11 +30,6 @@ launch::Recipe choose_recipe(const Arguments& arguments) {
 }
 
 ExitCode run_pattern(Arguments& arguments, const Invocation& invocation) {
-  if (invocation.words.size() == 1) {
-    const std::vector<Command> commands = registered_commands();
-    print(stdout, help(commands.front(), commands));
-    return ExitCode::ok;
-  }
   // `--pattern arch=sm_13` is `--arch sm_13`.
   std::erase_if(arguments.settings, [&](const auto& setting) {
     if (setting.first != "arch") return false;

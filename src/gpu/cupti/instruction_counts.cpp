@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/lists.h"
+
 namespace coalcheck::gpu {
 namespace {
 
@@ -72,11 +74,7 @@ void add_instruction(const InstructionCounts& counts, const SourceLine& source, 
   }
 
   for (const Unjudged& kind : kUnjudged) {
-    if (counts[kind.metric] == 0) continue;
-    Omission omission{source, kind.what, kind.reason};
-    if (std::ranges::count(result.not_judged, omission) == 0) {
-      result.not_judged.push_back(std::move(omission));
-    }
+    if (counts[kind.metric] != 0) add_if_new(result.not_judged, {source, kind.what, kind.reason});
   }
 }
 

@@ -1,9 +1,9 @@
 #include "inject/journal/options.h"
 
 #include <array>
-#include <cstdlib>
 
 #include "support/error.h"
+#include "support/process.h"
 #include "support/symbols.h"
 #include "support/text.h"
 
@@ -15,11 +15,6 @@ constexpr const char* kSanitizer = "COALCHECK_RUN_SANITIZER";
 constexpr const char* kKernel = "COALCHECK_RUN_KERNEL";
 constexpr const char* kSkip = "COALCHECK_RUN_SKIP";
 constexpr const char* kLaunches = "COALCHECK_RUN_LAUNCHES";
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 }  // namespace
 
@@ -33,11 +28,11 @@ Environment to_environment(const Options& options) {
 }
 
 Options options_from_environment() {
-  if (variable(kFolder).empty()) throw CannotMeasure("{} is not set", kFolder);
-  return {variable(kFolder),
-          variable(kSanitizer),
-          {variable(kKernel), parse_number<uint64_t>(variable(kSkip)).value_or(0),
-           parse_number<uint64_t>(variable(kLaunches))}};
+  if (environment_variable(kFolder).empty()) throw CannotMeasure("{} is not set", kFolder);
+  return {environment_variable(kFolder),
+          environment_variable(kSanitizer),
+          {environment_variable(kKernel), parse_number<uint64_t>(environment_variable(kSkip)).value_or(0),
+           parse_number<uint64_t>(environment_variable(kLaunches))}};
 }
 
 KernelFilter::KernelFilter(const std::string& pattern) : empty_(pattern.empty()) {

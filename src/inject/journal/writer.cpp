@@ -11,13 +11,12 @@
 #include <cstring>
 
 #include "support/error.h"
+#include "support/numbers.h"
 
 namespace coalcheck::inject {
 namespace {
 
 constexpr uint64_t kGrowthBytes = 256 << 10;
-
-uint64_t round_up(uint64_t value, uint64_t step) { return (value + step - 1) / step * step; }
 
 template <class T>
 char* put(char* at, const T& value) {

@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "support/lists.h"
+
 namespace coalcheck::inject {
 namespace {
 
@@ -72,8 +74,7 @@ void add_samples(Samples samples, uint64_t first_address, const Allocations& all
   if (buffer) access.buffer = buffer->name();
   for (const trace::Sample* sample : chosen) {
     if (buffer && !lies_in(*sample, *buffer)) continue;
-    const Request request = to_request(*sample, buffer ? buffer->start / kOriginBytes * kOriginBytes : 0);
-    if (std::ranges::count(access.samples, request) == 0) access.samples.push_back(request);
+    add_if_new(access.samples, to_request(*sample, buffer ? buffer->start / kOriginBytes * kOriginBytes : 0));
   }
 }
 

@@ -2,12 +2,12 @@
 
 #include <nvrtc.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "launch/compile/user_files.h"
 #include "ptx/parse.h"
 #include "support/error.h"
+#include "support/process.h"
 #include "support/shared_library.h"
 #include "support/text.h"
 #include "support/toolkit.h"
@@ -60,12 +60,6 @@ bool has_cache() {
   int minor = 0;
   check(nvrtc().nvrtcVersion(&major, &minor));
   return std::pair(major, minor) >= std::pair(12, 9);
-}
-
-std::vector<const char*> c_strings(const std::vector<std::string>& strings) {
-  std::vector<const char*> pointers(strings.size());
-  std::ranges::transform(strings, pointers.begin(), &std::string::c_str);
-  return pointers;
 }
 
 class Program {

@@ -33,18 +33,15 @@ Pointee pointee_of(const Note& note) {
 
 // Whether a name stands where a pointer could: alone, after a cast, or before an offset.
 bool may_be_buffer(const Tokens& tokens, size_t index) {
-  const auto is_any = [&](size_t at, std::initializer_list<std::string_view> texts) {
-    return std::ranges::find(texts, tokens[at].text) != texts.end();
-  };
   if (!tokens.is_name(index) || is_keyword_value(tokens[index].text) ||
-      !is_any(index + 1, {",", ")", "}", "+", "-", "["})) {
+      !tokens.is_any(index + 1, {",", ")", "}", "+", "-", "["})) {
     return false;
   }
   if (tokens.is(index - 1, "(") &&
       (tokens.is(index - 2, "sizeof") || find_element_type(tokens[index].text))) {
     return false;
   }
-  return is_any(index - 1, {"(", ",", "{", "=", "&"}) ||
+  return tokens.is_any(index - 1, {"(", ",", "{", "=", "&"}) ||
          (tokens.is(index - 1, ")") && tokens.is(index - 2, "*"));
 }
 

@@ -9,6 +9,7 @@
 #include "launch/syntax/bind.h"
 #include "model/names.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/parallel.h"
 #include "support/symbols.h"
 #include "support/text.h"
@@ -155,7 +156,7 @@ void KernelPlan::build(const Macros& macros, const std::vector<Job>& jobs, const
       pointees = bind_arguments(launch, line, {});
     }
     give_data(launch, pointees, data);
-    if (std::ranges::count(symbols, launch.symbol) == 0) symbols.push_back(launch.symbol);
+    add_if_new(symbols, launch.symbol);
     points[index].name = kernel_name(launch.symbol);
     points[index].launch = std::move(launch);
   }

@@ -4,6 +4,7 @@
 
 #include "launch/compile/user_files.h"
 #include "launch/syntax/tokens.h"
+#include "support/lists.h"
 
 namespace coalcheck::launch {
 namespace {
@@ -12,15 +13,11 @@ namespace fs = std::filesystem;
 
 constexpr size_t kMaxScannedFiles = 200;
 
-bool is_any(const Token& token, std::initializer_list<std::string_view> texts) {
-  return std::ranges::find(texts, token.text) != texts.end();
-}
-
 std::vector<DeclaredKernel::Parameter> parameters_in(const Tokens& tokens, Range list) {
   std::vector<DeclaredKernel::Parameter> parameters;
   for (const Range whole : tokens.split(list, true)) {
     size_t end = whole.begin;
-    while (end < whole.end && !is_any(tokens[end], {"=", "["})) ++end;
+    while (end < whole.end && !tokens.is_any(end, {"=", "["})) ++end;
     const bool named = end > whole.begin + 1 && tokens.is_name(end - 1);
     const std::string type =
         tokens.text({whole.begin, named ? end - 1 : end}) + (tokens.is(end, "[") ? "*" : "");
@@ -46,14 +43,14 @@ class DeclarationScanner {
       } else if (token.text == "}" && !namespaces_.empty()) {
         namespaces_.pop_back();
       }
-      if (token.kind == Token::Kind::directive || is_any(token, {";", "{", "}"})) start_ = index + 1;
+      if (token.kind == Token::Kind::directive || tokens_.is_any(index, {";", "{", "}"})) start_ = index + 1;
     }
   }
 
  private:
   bool mentions(size_t end, std::initializer_list<std::string_view> words) const {
     for (size_t index = std::max(start_, end - std::min<size_t>(end, 256)); index < end; ++index) {
-      if (is_any(tokens_[index], words)) return true;
+      if (tokens_.is_any(index, words)) return true;
     }
     return false;
   }
@@ -138,15 +135,15 @@ SourceScan::SourceScan(const std::string& path, const std::vector<std::string>& 
     for (size_t index = 0; index < tokens.size(); ++index) {
       if (tokens.is_name(index)) names.insert(tokens[index].text);
       const bool follows_type =
-          tokens.is_name(index - 1) && !is_any(tokens[index - 1], {"return", "case", "else"});
-      if (tokens.is_name(index) && follows_type && is_any(tokens[index + 1], {",", ")", "=", ";", ">"})) {
+          tokens.is_name(index - 1) && !tokens.is_any(index - 1, {"return", "case", "else"});
+      if (tokens.is_name(index) && follows_type && tokens.is_any(index + 1, {",", ")", "=", ";", ">"})) {
         declared.insert(tokens[index].text);
       }
       if (tokens[index].kind != Token::Kind::directive) continue;
       const Tokens directive(tokens[index].text.substr(1), files[file]);
       if (defines_function_macro(directive)) function_macros.insert(directive[1].text);
       const auto included = included_file(directive, include_folders, files[file]);
-      if (included && std::ranges::count(files, included->string()) == 0) files.push_back(*included);
+      if (included) add_if_new(files, included->string());
       for (size_t word = 1; word < directive.size() && !directive.is(0, "include"); ++word) {
         macro_names.insert(directive[word].text);
       }

@@ -8,6 +8,7 @@
 #include "launch/syntax/signature.h"
 #include "ptx/module.h"
 #include "support/error.h"
+#include "support/numbers.h"
 
 namespace coalcheck::launch {
 namespace {
@@ -115,7 +116,7 @@ class Binder {
     }
     uint64_t bits = 0;
     if (type.is_float()) {
-      bits = float_bits(std::visit([](auto value) { return static_cast<double>(value); }, number), type);
+      bits = float_bits(as_real(number), type);
     } else {
       const int64_t most = type.bits() >= 64 ? INT64_MAX : (int64_t{1} << type.bits()) - 1;
       bits = evaluate_integer(tokens_, argument, variables_, type.bits() >= 64 ? INT64_MIN : -most / 2 - 1,
@@ -145,7 +146,7 @@ class Binder {
       }
       const auto mention = find_mention(field);
       const ptx::Type type = mention ? ptx::kU64 : field_type(field);
-      offset = (offset + type.bytes() - 1) / type.bytes() * type.bytes();
+      offset = round_up(offset, type.bytes());
       if (offset + type.bytes() > end) tokens_.fail(field.begin, "the struct has ended before this field");
       if (mention) bind_buffer(*mention, offset, nullptr);
       if (!mention) bind_number(field, offset, type);

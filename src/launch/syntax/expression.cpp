@@ -10,10 +10,6 @@
 namespace coalcheck::launch {
 namespace {
 
-double as_real(Number number) {
-  return std::visit([](auto value) { return static_cast<double>(value); }, number);
-}
-
 // From the loosest. Zero for what isn't a binary operator.
 int precedence(std::string_view symbol) {
   constexpr std::array kLevels = {" || ",    " && ",        " | ",     " ^ ",   " & ",
@@ -198,6 +194,10 @@ class Evaluator {
 };
 
 }  // namespace
+
+double as_real(Number number) {
+  return std::visit([](auto value) { return static_cast<double>(value); }, number);
+}
 
 bool is_keyword_value(std::string_view name) {
   return name == "true" || name == "false" || name == "nullptr" || name == "NULL";

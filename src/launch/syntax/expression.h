@@ -13,6 +13,8 @@ namespace coalcheck::launch {
 using Number = std::variant<int64_t, double>;
 using Variables = std::map<std::string, int64_t, std::less<>>;
 
+double as_real(Number number);
+
 // true, false, nullptr or NULL.
 bool is_keyword_value(std::string_view name);
 

@@ -77,6 +77,10 @@ Tokens::Tokens(std::string text, std::string origin) : text_(std::move(text)), o
   tokens_.push_back({.offset = text_.size()});
 }
 
+bool Tokens::is_any(size_t index, std::initializer_list<std::string_view> texts) const {
+  return std::ranges::find(texts, (*this)[index].text) != texts.end();
+}
+
 std::string Tokens::text(Range range) const {
   if (range.end <= range.begin) return "";
   const Token& last = (*this)[range.end - 1];

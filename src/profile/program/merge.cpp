@@ -4,18 +4,13 @@
 #include <map>
 #include <tuple>
 
+#include "support/lists.h"
+
 namespace coalcheck::profile {
 namespace {
 
 using inject::Counts;
 using inject::Journal;
-
-template <class T>
-void add_new(std::vector<T>& known, const std::vector<T>& more) {
-  for (const T& item : more) {
-    if (std::ranges::count(known, item) == 0) known.push_back(item);
-  }
-}
 
 void add_counts(Counts& sum, const Counts& more) {
   sum.launches += more.launches;
@@ -30,7 +25,7 @@ void add_counts(Counts& sum, const Counts& more) {
       sum.accesses[found->second].second.traffic += access.traffic;
     }
   }
-  add_new(sum.not_judged, more.not_judged);
+  add_each_new(sum.not_judged, more.not_judged);
 }
 
 void add_site(Journal::Site& sum, const Journal::Site& more) {
@@ -57,8 +52,8 @@ Journal merge_journals(const std::vector<Journal>& journals) {
     sum.header.launches_seen += journal.header.launches_seen;
     sum.header.full |= journal.header.full;
     sum.damaged |= journal.damaged;
-    add_new(sum.devices, journal.devices);
-    add_new(sum.problems, journal.problems);
+    add_each_new(sum.devices, journal.devices);
+    add_each_new(sum.problems, journal.problems);
     for (const Journal::Site& site : journal.sites) {
       const auto [found, is_new] =
           sites.try_emplace({site.symbol, site.record.shape, site.nvtx_range}, sum.sites.size());

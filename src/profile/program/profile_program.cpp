@@ -1,7 +1,5 @@
 #include "profile/program/profile_program.h"
 
-#include <cstdlib>
-
 #include "gpu/driver/device.h"
 #include "model/sources.h"
 #include "profile/program/child.h"
@@ -9,6 +7,7 @@
 #include "profile/program/injection.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/process.h"
 
 namespace coalcheck::profile {
 namespace {
@@ -16,19 +15,14 @@ namespace {
 constexpr const char* kCudaInjection = "CUDA_INJECTION64_PATH";
 constexpr const char* kNvtxInjection = "NVTX_INJECTION64_PATH";
 
-bool is_set(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr && *value != '\0';
-}
-
 inject::Environment environment_for(const Injection& injection, const inject::Options& options) {
-  if (is_set(kCudaInjection)) {
+  if (!environment_variable(kCudaInjection).empty()) {
     throw CannotMeasure("{} is set, so another tool is attached to CUDA. Run without that tool",
                         kCudaInjection);
   }
   inject::Environment environment = inject::to_environment(options);
   environment[kCudaInjection] = injection.library;
-  if (!is_set(kNvtxInjection)) environment[kNvtxInjection] = injection.library;
+  if (environment_variable(kNvtxInjection).empty()) environment[kNvtxInjection] = injection.library;
   return environment;
 }
 

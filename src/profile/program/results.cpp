@@ -8,6 +8,7 @@
 #include "diagnose/judge.h"
 #include "profile/program/fold.h"
 #include "profile/program/short_name.h"
+#include "support/lists.h"
 
 namespace coalcheck::profile {
 namespace {
@@ -40,7 +41,7 @@ void add_instructions(inject::Counts counts, SourceLines& lines, Result& result)
   }
   for (auto& [place, omission] : counts.not_judged) {
     omission.source = lines.at(place);
-    if (std::ranges::count(result.not_judged, omission) == 0) result.not_judged.push_back(omission);
+    add_if_new(result.not_judged, omission);
   }
   if (result.accesses.empty() && result.not_judged.empty()) {
     result.not_judged.push_back({{}, "kernel", "None of its lanes was seen to access global memory."});

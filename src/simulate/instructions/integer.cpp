@@ -78,12 +78,9 @@ uint32_t multiply_24(T a, T b, uint32_t shift) {
 // The sum of the products of the fields of `a` and the bytes of `b`. `signs` has bit 0 for a and bit 1 for b.
 template <uint32_t FieldBits>
 uint32_t dot_product(uint32_t a, uint32_t b, uint32_t sum, uint32_t signs) {
-  const auto field = [](uint32_t packed, uint32_t n, uint32_t bits, bool is_signed) {
-    const uint32_t top = packed << (32 - bits * (n + 1));
-    return is_signed ? static_cast<uint32_t>(static_cast<int32_t>(top) >> (32 - bits)) : top >> (32 - bits);
-  };
   for (uint32_t n = 0; n < 32 / FieldBits; ++n) {
-    sum += field(a, n, FieldBits, (signs & 1) != 0) * field(b, n, 8, (signs & 2) != 0);
+    sum += extended_field(a, n * FieldBits, FieldBits, (signs & 1) != 0) *
+           extended_field(b, n * 8, 8, (signs & 2) != 0);
   }
   return sum;
 }

@@ -6,8 +6,6 @@
 namespace coalcheck::simulate {
 namespace {
 
-uint64_t displace(uint64_t address, uint64_t offset) { return address + offset; }
-
 bool lies_in(uint64_t address, uint32_t first_region, uint32_t last_region) {
   return region_of(address) >= first_region && region_of(address) <= last_region;
 }

@@ -5,6 +5,12 @@
 
 namespace coalcheck::simulate {
 
+// For handlers: the value of the `bits` bits from `shift` up.
+constexpr int32_t extended_field(uint32_t packed, uint32_t shift, uint32_t bits, bool is_signed) {
+  const uint32_t top = packed >> shift << (32 - bits);
+  return is_signed ? static_cast<int32_t>(top) >> (32 - bits) : static_cast<int32_t>(top >> (32 - bits));
+}
+
 // Field `n` of `bits` bits, in the low bits of a word. The bits above it are undefined.
 Value field_of(Emitter& e, Value packed, uint32_t n, uint32_t bits);
 

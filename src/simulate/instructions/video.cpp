@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "simulate/instructions/opcodes.h"
+#include "simulate/instructions/packing.h"
 
 namespace coalcheck::simulate {
 namespace {
@@ -21,11 +22,6 @@ struct Form {
   uint16_t saturates : 1;
   uint16_t sums : 12;
 };
-
-int32_t field(uint32_t packed, uint32_t shift, uint32_t bits, bool is_signed) {
-  const uint32_t top = packed >> shift << (32 - bits);
-  return is_signed ? static_cast<int32_t>(top) >> (32 - bits) : static_cast<int32_t>(top >> (32 - bits));
-}
 
 int32_t apply(Operation operation, int32_t a, int32_t b) {
   switch (operation) {
@@ -52,8 +48,8 @@ uint32_t on_fields(uint32_t a, uint32_t b, uint32_t sum, uint32_t form_bits) {
   const int32_t lowest = form.result_signed ? -(1 << (bits - 1)) : 0;
   uint32_t packed = 0;
   for (uint32_t shift = 0; shift < 32; shift += bits) {
-    int32_t result =
-        apply(form.operation, field(a, shift, bits, form.a_signed), field(b, shift, bits, form.b_signed));
+    int32_t result = apply(form.operation, extended_field(a, shift, bits, form.a_signed),
+                           extended_field(b, shift, bits, form.b_signed));
     if (form.saturates) result = std::clamp(result, lowest, lowest + mask);
     packed |= static_cast<uint32_t>(result & mask) << shift;
     sum += result;

@@ -7,6 +7,7 @@
 #include "simulate/machine/address_space.h"
 #include "simulate/machine/warp.h"
 #include "support/error.h"
+#include "support/numbers.h"
 #include "support/symbols.h"
 
 namespace coalcheck::simulate {
@@ -14,8 +15,6 @@ namespace {
 
 constexpr uint64_t kMaxStaticSharedBytes = 1 << 20;
 constexpr uint64_t kGroupScratchBytes = 384;  // For tiles of several warps.
-
-uint32_t round_up(uint32_t value, uint32_t alignment) { return (value + alignment - 1) & ~(alignment - 1); }
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "simulate/machine/address_space.h"
 #include "simulate/machine/block.h"
 #include "support/error.h"
 
@@ -20,7 +21,6 @@ uint32_t keep_low(uint32_t value, uint32_t mask) { return value & mask; }
 int32_t sign_extend(uint32_t value, uint32_t spare_bits) {
   return static_cast<int32_t>(value << spare_bits) >> spare_bits;
 }
-uint64_t displace(uint64_t address, uint64_t offset) { return address + offset; }
 
 template <LaneMask Flip>
 void copy_predicate(Warp& warp, const Op& op, LaneMask active) {

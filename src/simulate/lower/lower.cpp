@@ -9,6 +9,7 @@
 #include "simulate/lower/unrolling.h"
 #include "simulate/simulate.h"
 #include "support/error.h"
+#include "support/numbers.h"
 #include "support/text.h"
 
 namespace coalcheck::simulate {
@@ -70,7 +71,7 @@ void lay_out_frame(const ptx::Module& module, FunctionContext& context) {
                      format_bytes(kMaxLocalBytes));
     }
     context.fields[index] = {context.frame_bytes, static_cast<uint32_t>(variable.size_bytes)};
-    context.frame_bytes += (variable.size_bytes + kFieldAlignment - 1) / kFieldAlignment * kFieldAlignment;
+    context.frame_bytes += round_up(variable.size_bytes, kFieldAlignment);
   }
 }
 

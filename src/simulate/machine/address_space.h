@@ -25,6 +25,8 @@ enum FixedRegion : uint32_t {
 
 constexpr uint64_t region_address(uint64_t region) { return kFirstRegionAddress + (region << kSliceBits); }
 
+constexpr uint64_t displace(uint64_t address, uint64_t offset) { return address + offset; }
+
 constexpr uint64_t region_of(uint64_t address) {
   return (address - kFirstRegionAddress + (uint64_t{1} << (kSliceBits - 1))) >> kSliceBits;
 }

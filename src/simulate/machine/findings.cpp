@@ -5,6 +5,7 @@
 
 #include "model/names.h"
 #include "simulate/machine/global_memory.h"
+#include "support/lists.h"
 
 namespace coalcheck::simulate {
 namespace {
@@ -89,7 +90,7 @@ void describe(const Findings& findings, const Program& program, GlobalMemory& me
     Omission omission{program.places[place].source, findings.unjudged[place]->what,
                       findings.unjudged[place]->reason};
     omission.source.column = 0;
-    if (std::ranges::count(result.not_judged, omission) == 0) result.not_judged.push_back(omission);
+    add_if_new(result.not_judged, omission);
   }
   result.branches_depend_on = memory.names_of(findings.branch_sources);
   if (!result.branches_depend_on.empty()) result.unreached = unreached_accesses(findings, program);

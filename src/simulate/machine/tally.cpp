@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "support/lists.h"
+
 namespace coalcheck::simulate {
 namespace {
 
@@ -59,9 +61,7 @@ void Tally::merge(Tally&& other) {
 
 std::vector<Request> Tally::samples() const {
   std::vector<Request> chosen = {worst_.request};
-  const auto choose = [&](const Request& request) {
-    if (std::ranges::find(chosen, request) == chosen.end()) chosen.push_back(request);
-  };
+  const auto choose = [&](const Request& request) { add_if_new(chosen, request); };
   size_t blocks = 0;
   for (const auto& [ordinal, probe] : probes_) {
     if (blocks++ < kFirstBlocks || borders_origin(probe.front().block)) std::ranges::for_each(probe, choose);
