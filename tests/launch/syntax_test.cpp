@@ -40,6 +40,16 @@ TEST(Expression, FollowsC) {
   EXPECT_EQ(value_of("max(1.5f, 1) / 2 + (int)2.9"), Number(2.75));
 }
 
+TEST(Expression, AnOperandThatIsNotNeededMayBeUndefined) {
+  EXPECT_EQ(value_of("n == 1000 ? 7 : 1 / (n - 1000)"), Number(int64_t{7}));
+  EXPECT_EQ(value_of("n < 63 ? max(1 << n, (int)1e99) : 8"), Number(int64_t{8}));
+  EXPECT_EQ(value_of("n || 1 % 0"), Number(int64_t{1}));
+  EXPECT_EQ(value_of("!n && (0 || ceil_div(1, 0))"), Number(int64_t{0}));
+  EXPECT_FAILURE(2, "column 17: this divides by zero", value_of("0 && 1 / 0 || 1 / 0"));
+  EXPECT_FAILURE(2, "divides by zero", value_of("n ? 1 / 0 : 1"));
+  EXPECT_FAILURE(2, "'m' has no value", value_of("n || m"));
+}
+
 TEST(Expression, PointsAtWhatIsWrong) {
   EXPECT_FAILURE(2, "column 3: this divides by zero\n  n / 0\n    \\^", value_of("n / 0"));
   EXPECT_FAILURE(2, "overflows", value_of("n << 60"));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "launch/element_types.h"
 #include "support/error.h"
@@ -59,8 +60,8 @@ std::optional<Number> parse_literal(std::string text) {
 
 class Evaluator {
  public:
-  Evaluator(const Tokens& tokens, Range range, const Variables& variables, size_t depth = 0)
-      : tokens_(tokens), next_(range.begin), end_(range.end), variables_(variables), depth_(depth) {}
+  Evaluator(const Tokens& tokens, Range range, const Variables& variables)
+      : tokens_(tokens), next_(range.begin), end_(range.end), variables_(variables) {}
 
   Number whole() {
     const Number value = conditional();
@@ -75,21 +76,38 @@ class Evaluator {
     if (++depth_ > 4 * kMaxExpressionNesting) tokens_.fail(next_, "this is nested too deeply");
   }
 
+  // As in C, an operand that isn't needed must be well formed, but may divide by zero or overflow.
+  template <class Parse>
+  Number operand(bool needed, Parse parse) {
+    const bool outer = std::exchange(needed_, needed_ && needed);
+    const Number value = parse();
+    needed_ = outer;
+    return value;
+  }
+
+  Number undefined(size_t at, std::string_view reason) const {
+    if (needed_) tokens_.fail(at, reason);
+    return int64_t{0};
+  }
+
   Number conditional() {
     const Number condition = binary(1);
     if (!accept("?")) return condition;
     descend();
-    const Number if_true = conditional();
+    const bool holds = as_real(condition) != 0;
+    const Number if_true = operand(holds, [&] { return conditional(); });
     if (!accept(":")) tokens_.fail(next_, "expected ':'");
-    const Number if_false = conditional();
-    return as_real(condition) != 0 ? if_true : if_false;
+    const Number if_false = operand(!holds, [&] { return conditional(); });
+    return holds ? if_true : if_false;
   }
 
   Number binary(int least_precedence) {
     Number left = unary();
     while (next_ < end_ && precedence(tokens_[next_].text) >= least_precedence) {
       const size_t at = next_++;
-      left = combine(at, tokens_[at].text, left, binary(precedence(tokens_[at].text) + 1));
+      const std::string& op = tokens_[at].text;
+      const bool decided = op == (as_real(left) != 0 ? "||" : "&&");
+      left = combine(at, op, left, operand(!decided, [&] { return binary(precedence(op) + 1); }));
     }
     return left;
   }
@@ -97,7 +115,7 @@ class Evaluator {
   Number combine(size_t at, std::string_view op, Number left, Number right) const {
     if (left.index() == 0 && right.index() == 0) {
       if (const auto result = apply(op, std::get<0>(left), std::get<0>(right))) return *result;
-      tokens_.fail(at, op == "/" || op == "%" ? "this divides by zero" : "this overflows 64 bits");
+      return undefined(at, op == "/" || op == "%" ? "this divides by zero" : "this overflows 64 bits");
     }
     const double a = as_real(left);
     const double b = as_real(right);
@@ -113,10 +131,10 @@ class Evaluator {
     const bool is_prefix = accept("-") || accept("+") || accept("!") || accept("~");
     if (!is_prefix) return primary();
     descend();
-    const Number operand = unary();
+    const Number value = unary();
     --depth_;
-    if (tokens_.is(at, "~")) return combine(at, "^", int64_t{-1}, operand);
-    return combine(at, tokens_.is(at, "!") ? "==" : tokens_[at].text, int64_t{0}, operand);
+    if (tokens_.is(at, "~")) return combine(at, "^", int64_t{-1}, value);
+    return combine(at, tokens_.is(at, "!") ? "==" : tokens_[at].text, int64_t{0}, value);
   }
 
   Range take_brackets() {
@@ -127,7 +145,9 @@ class Evaluator {
   }
 
   Number inner(Range range) const {
-    Evaluator evaluator(tokens_, range, variables_, depth_);
+    Evaluator evaluator(tokens_, range, variables_);
+    evaluator.depth_ = depth_;
+    evaluator.needed_ = needed_;
     evaluator.descend();
     return evaluator.whole();
   }
@@ -135,7 +155,7 @@ class Evaluator {
   Number cast(size_t at, const ElementType& type, Number value) const {
     if (type.scalar.is_float()) return as_real(value);
     if (value.index() == 1 && !(std::abs(as_real(value)) < 0x1p63)) {
-      tokens_.fail(at, "this overflows 64 bits");
+      return undefined(at, "this overflows 64 bits");
     }
     return std::visit([](auto held) { return static_cast<int64_t>(held); }, value);
   }
@@ -190,7 +210,8 @@ class Evaluator {
   size_t next_;
   const size_t end_;
   const Variables& variables_;
-  size_t depth_;
+  size_t depth_ = 0;
+  bool needed_ = true;
 };
 
 }  // namespace
