@@ -91,7 +91,12 @@ void write_file(const fs::path& path, std::string_view content) {
   }
   const fs::path target = fs::weakly_canonical(fs::absolute(path));
   const fs::path draft = target.parent_path() / fmt::format(".coalcheck-{}", syscall(SYS_gettid));
-  if (write_in_place(draft, content) && std::rename(draft.c_str(), target.c_str()) == 0) return;
+  if (write_in_place(draft, content)) {
+    std::error_code ignored;  // Some file systems have no permissions.
+    const fs::file_status old = fs::status(target, ignored);
+    if (fs::exists(old)) fs::permissions(draft, old.permissions(), ignored);
+    if (std::rename(draft.c_str(), target.c_str()) == 0) return;
+  }
   const int code = errno;
   unlink(draft.c_str());
   fail("write", path, code);

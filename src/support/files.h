@@ -19,7 +19,8 @@ std::string extension_of(const std::filesystem::path& path);
 // Throws BadInput unless write_file can be expected to succeed. Changes nothing.
 void require_writable(const std::filesystem::path& path);
 
-// Replaces a regular file in one step, so that no reader and no failure leaves half of it.
+// Replaces a regular file in one step, so that no reader and no failure leaves half of it. It keeps its
+// permissions.
 void write_file(const std::filesystem::path& path, std::string_view content);
 
 // `path` relative to the working directory where it lies below it, and absolute elsewhere.

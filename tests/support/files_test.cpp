@@ -38,6 +38,15 @@ TEST(Files, WritesThroughALink) {
   EXPECT_EQ(read_file(folder.path() / "target", 100), "new");
 }
 
+TEST(Files, AReplacedFileKeepsItsPermissions) {
+  const TemporaryFolder folder;
+  const std::filesystem::path file = folder.path() / "private.json";
+  write_file(file, "old");
+  std::filesystem::permissions(file, std::filesystem::perms::owner_all);
+  write_file(file, "new");
+  EXPECT_EQ(std::filesystem::status(file).permissions(), std::filesystem::perms::owner_all);
+}
+
 TEST(Process, PassesArgumentsAsTheyAre) {
   const ToolRun run = run_tool({"echo", "$HOME; *"});
   EXPECT_TRUE(run.succeeded);
