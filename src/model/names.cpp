@@ -15,7 +15,9 @@ std::string to_string(const ParameterValue& value) {
   return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
 }
 
-std::string to_string(const SourceLine& source) { return fmt::format("{}:{}", source.file, source.line); }
+std::string to_string(const SourceLine& source) {
+  return source.line == 0 ? "an unknown line" : fmt::format("{}:{}", source.file, source.line);
+}
 
 std::string data_flags(const std::vector<std::string>& buffers) {
   return buffers.empty() ? "--data NAME=FILE"

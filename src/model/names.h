@@ -47,7 +47,7 @@ std::optional<Enum> from_name(std::string_view name) {
 std::string to_string(Arch arch);                    // "sm_90"
 std::string to_string(Dim3 dim);                     // "(32, 8, 1)"
 std::string to_string(const ParameterValue& value);  // "4", "true", "char"
-std::string to_string(const SourceLine& source);     // "copy.cu:9"
+std::string to_string(const SourceLine& source);     // "copy.cu:9", "an unknown line"
 
 // What to type to give these buffers their data: "--data index=FILE".
 std::string data_flags(const std::vector<std::string>& buffers);

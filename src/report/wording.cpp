@@ -108,9 +108,8 @@ std::string subject(const Access& access) {
 }
 
 std::string place(const Access& access) {
-  if (access.source.line != 0) return to_string(access.source);
-  return access.instruction_offset ? fmt::format("instruction {:#x}", *access.instruction_offset)
-                                   : "an unknown line";
+  if (access.source.line != 0 || !access.instruction_offset) return to_string(access.source);
+  return fmt::format("instruction {:#x}", *access.instruction_offset);
 }
 
 std::string short_place(const Access& access) {

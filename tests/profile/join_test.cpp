@@ -68,6 +68,11 @@ TEST(Join, KeepsTheMeasuredCountsAndGivesBothWhereTheyDisagree) {
                                                        HasSubstr("computed 10 requests and 40 sectors"))));
 }
 
+TEST(Join, NamesNoLineWithoutLineInformation) {
+  EXPECT_THAT(joined({load(0, 10, 5)}, {from("in", load(0, 10, 4))}).notes,
+              ElementsAre(HasSubstr("global load at an unknown line: the GPU measured")));
+}
+
 TEST(Join, NeverReportsAnAccessThatOnlyTheCpuSaw) {
   const Result result = joined({load(3, 10, 4)}, {from("a", load(3, 10, 4)), from("b", load(4, 10, 4))});
   EXPECT_THAT(buffers(result), ElementsAre("a"));
