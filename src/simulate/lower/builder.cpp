@@ -31,7 +31,7 @@ Builder::Builder(const launch::Code& code, uint32_t kernel) : module(*code.modul
   mailbox_ = new_register(Width::wide);
   dynamic_shared_ = allocate(Lifetime::constant, Width::word);
   used_functions_ = {kernel};
-  pending_functions_ = {kernel};
+  pending_functions_.push_back(kernel);
 }
 
 Value Builder::allocate(Lifetime lifetime, Width width) {
