@@ -2,6 +2,10 @@ coalcheck_library(launch FOLDERS compile data kernel pattern syntax USES coalche
 target_link_libraries(coalcheck_launch PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(coalcheck_launch SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
+cmake_path(IS_PREFIX COALCHECK_DEPS "${CMAKE_CXX_COMPILER}" compiler_is_ours)
+set_source_files_properties(compile/nvcc.cpp PROPERTIES COMPILE_DEFINITIONS
+                            "COALCHECK_OWN_COMPILER=\"$<$<BOOL:${compiler_is_ours}>:${CMAKE_CXX_COMPILER}>\"")
+
 file(GLOB recipes CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/patterns/*.json")
 file(GLOB kernels CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/kernels/*.cu" "${PROJECT_SOURCE_DIR}/kernels/*.cuh")
 coalcheck_embed(coalcheck_launch embedded_launch_files ${recipes} ${kernels})

@@ -39,6 +39,11 @@ NvccOutput compile_with_nvcc(const std::string& source, const std::vector<std::s
     command.push_back(fmt::format(
         "-arch=sm_{}", target.machine_code ? target.arch.sm : std::max(target.arch.sm, kOldestCompilable)));
   }
+  // A compiler that scripts/setup installed isn't on PATH, where nvcc looks for one.
+  if (std::filesystem::exists(COALCHECK_OWN_COMPILER) &&
+      !any_starts_with(flags, {"-ccbin", "--compiler-bindir"})) {
+    command.insert(command.end(), {"-ccbin", COALCHECK_OWN_COMPILER});
+  }
   command.insert(command.end(), flags.begin(), flags.end());
   command.insert(command.end(), {input, "-o", output});
   ToolRun run = run_tool(command);
