@@ -34,14 +34,14 @@ Pointee pointee_of(const Note& note) {
 // Whether a name stands where a pointer could: alone, after a cast, or before an offset.
 bool may_be_buffer(const Tokens& tokens, size_t index) {
   if (!tokens.is_name(index) || is_keyword_value(tokens[index].text) ||
-      !tokens.is_any(index + 1, {",", ")", "}", "+", "-", "["})) {
+      !tokens[index + 1].is_any({",", ")", "}", "+", "-", "["})) {
     return false;
   }
   if (tokens.is(index - 1, "(") &&
       (tokens.is(index - 2, "sizeof") || find_element_type(tokens[index].text))) {
     return false;
   }
-  return tokens.is_any(index - 1, {"(", ",", "{", "=", "&"}) ||
+  return tokens[index - 1].is_any({"(", ",", "{", "=", "&"}) ||
          (tokens.is(index - 1, ")") && tokens.is(index - 2, "*"));
 }
 

@@ -17,7 +17,7 @@ std::vector<DeclaredKernel::Parameter> parameters_in(const Tokens& tokens, Range
   std::vector<DeclaredKernel::Parameter> parameters;
   for (const Range whole : tokens.split(list, true)) {
     size_t end = whole.begin;
-    while (end < whole.end && !tokens.is_any(end, {"=", "["})) ++end;
+    while (end < whole.end && !tokens[end].is_any({"=", "["})) ++end;
     const bool named = end > whole.begin + 1 && tokens.is_name(end - 1);
     const std::string type =
         tokens.text({whole.begin, named ? end - 1 : end}) + (tokens.is(end, "[") ? "*" : "");
@@ -43,14 +43,14 @@ class DeclarationScanner {
       } else if (token.text == "}" && !namespaces_.empty()) {
         namespaces_.pop_back();
       }
-      if (token.kind == Token::Kind::directive || tokens_.is_any(index, {";", "{", "}"})) start_ = index + 1;
+      if (token.kind == Token::Kind::directive || token.is_any({";", "{", "}"})) start_ = index + 1;
     }
   }
 
  private:
   bool mentions(size_t end, std::initializer_list<std::string_view> words) const {
     for (size_t index = std::max(start_, end - std::min<size_t>(end, 256)); index < end; ++index) {
-      if (tokens_.is_any(index, words)) return true;
+      if (tokens_[index].is_any(words)) return true;
     }
     return false;
   }
@@ -135,8 +135,8 @@ SourceScan::SourceScan(const std::string& path, const std::vector<std::string>& 
     for (size_t index = 0; index < tokens.size(); ++index) {
       if (tokens.is_name(index)) names.insert(tokens[index].text);
       const bool follows_type =
-          tokens.is_name(index - 1) && !tokens.is_any(index - 1, {"return", "case", "else"});
-      if (tokens.is_name(index) && follows_type && tokens.is_any(index + 1, {",", ")", "=", ";", ">"})) {
+          tokens.is_name(index - 1) && !tokens[index - 1].is_any({"return", "case", "else"});
+      if (tokens.is_name(index) && follows_type && tokens[index + 1].is_any({",", ")", "=", ";", ">"})) {
         declared.insert(tokens[index].text);
       }
       if (tokens[index].kind != Token::Kind::directive) continue;

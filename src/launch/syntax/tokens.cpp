@@ -68,6 +68,10 @@ int nesting_change(const Token& token, bool angles) {
 
 }  // namespace
 
+bool Token::is_any(std::initializer_list<std::string_view> texts) const {
+  return std::ranges::find(texts, text) != texts.end();
+}
+
 Tokens::Tokens(std::string text, std::string origin) : text_(std::move(text)), origin_(std::move(origin)) {
   for (size_t offset = 0; offset < text_.size();) {
     const auto [kind, length] = scan(std::string_view(text_).substr(offset));
@@ -75,10 +79,6 @@ Tokens::Tokens(std::string text, std::string origin) : text_(std::move(text)), o
     offset += length;
   }
   tokens_.push_back({.offset = text_.size()});
-}
-
-bool Tokens::is_any(size_t index, std::initializer_list<std::string_view> texts) const {
-  return std::ranges::find(texts, (*this)[index].text) != texts.end();
 }
 
 std::string Tokens::text(Range range) const {

@@ -12,6 +12,8 @@ struct Token {
   Kind kind = Kind::end;
   std::string text;
   size_t offset = 0;
+
+  bool is_any(std::initializer_list<std::string_view> texts) const;
 };
 
 // Token indices, the last excluded.
@@ -31,7 +33,6 @@ class Tokens {
   // The end token, for any index past the last.
   const Token& operator[](size_t index) const { return tokens_[std::min(index, size())]; }
   bool is(size_t index, std::string_view text) const { return (*this)[index].text == text; }
-  bool is_any(size_t index, std::initializer_list<std::string_view> texts) const;
   bool is_name(size_t index) const { return (*this)[index].kind == Token::Kind::name; }
   const std::string& text() const { return text_; }
   std::string text(Range range) const;

@@ -18,8 +18,6 @@ Fragment checked(Fragment fragment) {
   return fragment;
 }
 
-uint32_t per_word(ptx::Type type) { return std::max(1U, 32 / type.bits()); }
-
 uint64_t encode_element(double value, ptx::Type type, bool saturate) {
   if (type == ptx::kF64) return std::bit_cast<uint64_t>(value);
   if (type == ptx::kF16) return ptx::to_half(static_cast<float>(value));

@@ -19,12 +19,13 @@ struct Fragment {
     uint32_t row, column;
   };
 
+  static uint32_t per_word(ptx::Type element) { return std::max(1U, 32 / element.bits()); }
   static Fragment of_a(MatrixShape shape, ptx::Type type);
   static Fragment of_b(MatrixShape shape, ptx::Type type);
   static Fragment of_accumulator(MatrixShape shape, ptx::Type type);
 
   uint32_t elements() const { return rows * columns / kWarpSize; }  // In each lane.
-  uint32_t per_register() const { return std::max(1U, 32 / type.bits()); }
+  uint32_t per_register() const { return per_word(type); }
   uint32_t registers() const { return elements() / per_register(); }
   Position position(uint32_t lane, uint32_t element) const;
 

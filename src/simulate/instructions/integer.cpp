@@ -71,7 +71,7 @@ int32_t add_saturating(int32_t a, int32_t b) {
 
 template <class T>
 uint32_t multiply_24(T a, T b, uint32_t shift) {
-  const auto low_24 = [](T value) { return int64_t{static_cast<T>(static_cast<uint32_t>(value) << 8) >> 8}; };
+  const auto low_24 = [](T value) { return int64_t{extended_field(value, 0, 24, std::is_signed_v<T>)}; };
   return static_cast<uint32_t>(low_24(a) * low_24(b) >> shift);
 }
 
