@@ -1,6 +1,7 @@
 """Installs packages from conda-forge into a folder, where there is no micromamba: FOLDER SPEC..."""
 
 import asyncio
+import os
 import sys
 
 import rattler
@@ -12,4 +13,10 @@ async def create(folder: str, specs: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(create(sys.argv[1], sys.argv[2:]))
+    # Python's shutdown is skipped: on a busy machine rattler's threads are still calling into it, and crash.
+    try:
+        asyncio.run(create(sys.argv[1], sys.argv[2:]))
+    except Exception as error:
+        print(f"cannot install {' '.join(sys.argv[2:])}: {error}", file=sys.stderr, flush=True)
+        os._exit(1)
+    os._exit(0)
