@@ -16,6 +16,15 @@ endif()
 if(COALCHECK_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  # The runtimes of GCC 12 and Clang 14 misread a loaded library's thread-local block that starts 16 bytes into
+  # a page, and the leak check then crashes at exit (google/sanitizers#1322). It works without that hook.
+  file(CONFIGURE OUTPUT asan_options.cpp CONTENT [[
+extern "C" __attribute__((visibility("default"))) const char* __asan_default_options() {
+  return "intercept_tls_get_addr=0";
+}
+]])
+  add_library(coalcheck_asan_options OBJECT "${PROJECT_BINARY_DIR}/asan_options.cpp")
+  link_libraries(coalcheck_asan_options)
 endif()
 
 # The sources in the current folder and in each of FOLDERS become coalcheck::NAME, which may use USES.
