@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(coalcheck VERSION 0.1.0 DESCRIPTION "Finds uncoalesced memory accesses in CUDA kernels" LANGUAGES CXX)
+project(coalcheck VERSION 0.2.0 DESCRIPTION "Finds the memory accesses of CUDA kernels that cost time" LANGUAGES CXX)
 
 option(COALCHECK_TESTS "Build the tests" ON)
 option(COALCHECK_WERROR "Treat compiler warnings as errors" OFF)

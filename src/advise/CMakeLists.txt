@@ -1,1 +1,1 @@
-coalcheck_library(advise USES coalcheck::estimate coalcheck::wording)
+coalcheck_library(advise USES coalcheck::estimate coalcheck::diagnose coalcheck::wording)

@@ -9,14 +9,15 @@
 namespace coalcheck::advise {
 namespace {
 
-void conclude(Result& result, const Trials& trials, const SourceFiles& files) {
+void conclude(Result& result, const Trials& trials, const SourceFiles& files, bool by_triton = false) {
   const estimate::Recording& recording = trials.original().recording;
   // These come first, as they are few and cheap, and trials have a budget.
   std::vector<Proposal> proposals = find_hidden_costs(trials, result);
   for (Proposal& proposal : proposals) proposal.finding.accepted = files.accepted(proposal.finding.stack);
   // Where a kernel of the toolkit passes through no line of the user's, only the data is theirs to change.
+  // Nor can Triton's author type the rest: that takes the compiler's layouts, which a trace doesn't have.
   const auto is_out_of_reach = [&](const Finding& finding) {
-    return finding.stack.empty() && is_toolkit_kernel(result.symbol);
+    return by_triton || (finding.stack.empty() && is_toolkit_kernel(result.symbol));
   };
   std::erase_if(proposals, [&](const Proposal& proposal) { return is_out_of_reach(proposal.finding); });
   const bool asks_for_more_work = std::ranges::any_of(proposals, [](const Proposal& proposal) {
@@ -28,14 +29,14 @@ void conclude(Result& result, const Trials& trials, const SourceFiles& files) {
     if (out_of_reach) {
       std::erase_if(finding.remedies, [](const Remedy& remedy) { return !remedy.changes_layout; });
     }
+    if (by_triton) {
+      for (Remedy& remedy : finding.remedies) remedy.code.clear();
+    }
     proposals.push_back({.finding = std::move(finding),
                          .streams = std::move(streams),
                          .may_take_more_work = !asks_for_more_work && !out_of_reach});
   }
-  const Coverage& coverage = result.coverage;
-  const auto [mended, unaccepted_ns] = try_remedies(
-      proposals, trials,
-      coverage.unit == Coverage::Unit::blocks ? 1 / coverage.scale() : static_cast<double>(coverage.counted));
+  const auto [mended, unaccepted_ns] = try_remedies(proposals, trials, result.coverage.launches());
   result.findings.clear();
   for (Proposal& proposal : proposals) result.findings.push_back(std::move(proposal.finding));
   std::ranges::stable_sort(result.findings, std::greater{},
@@ -82,7 +83,7 @@ void advise(Result& result, const MeasuredLaunch& measured, const estimate::Bloc
   estimate::apply_counts(recording, measured);
   const std::optional<double> measured_ns =
       result.kernel_time ? std::optional(result.kernel_time->ns) : std::nullopt;
-  conclude(result, Trials(std::move(recording), nullptr, gpu, measured_ns), files);
+  conclude(result, Trials(std::move(recording), nullptr, gpu, measured_ns), files, measured.by_triton);
 }
 
 }  // namespace coalcheck::advise

@@ -11,7 +11,7 @@ Stream stream_like(const MeasuredAccess& access) {
                 .stack = access.callers,
                 .space = access.space == Space::shared ? MemorySpace::shared : MemorySpace::global,
                 .op = access.op,
-                .banked_as = access.op,
+                .banked_as = access.form == Form::matrix ? Op::store : access.op,
                 .width_bytes = access.width_bytes};
   if (access.source.line != 0) stream.stack.insert(stream.stack.begin(), access.source);
   return stream;
@@ -43,14 +43,26 @@ void add_sample(Recording& recording, uint32_t stream, const Request& sample) {
   block->requests.push_back(request);
 }
 
+void add_samples(Recording& recording, uint32_t number, const MeasuredAccess& access) {
+  const bool recorded = recording.streams[number].recorded != 0;
+  Array& array = recording.arrays[recording.streams[number].array];
+  array.start = access.buffer_start;
+  for (const Request& sample : access.samples) {
+    for (const uint32_t lane : EachLane{sample.active}) {
+      array.lowest = std::min(array.lowest, sample.addresses[lane]);
+      array.end = std::max(array.end, sample.addresses[lane] + access.width_bytes);
+    }
+    if (!recorded && sample.active != 0) add_sample(recording, number, sample);
+  }
+  if (!recorded && access.samples.empty()) add_sample(recording, number, request_like(access));
+  array.end = std::max(array.end, access.buffer_start + access.buffer_bytes);
+}
+
 }  // namespace
 
 void apply_counts(Recording& recording, const MeasuredLaunch& measured) {
   // A program's result sums several launches, and the recording is of one.
-  const Coverage& coverage = measured.coverage;
-  const double scale = coverage.unit == Coverage::Unit::blocks
-                           ? coverage.scale()
-                           : 1 / static_cast<double>(std::max<uint64_t>(coverage.counted, 1));
+  const double scale = 1 / measured.coverage.launches();
   double recorded_requests = 0;
   double counted_requests = 0;
   for (uint32_t index = 0; index < measured.accesses.size(); ++index) {
@@ -63,18 +75,14 @@ void apply_counts(Recording& recording, const MeasuredLaunch& measured) {
     stream.requests += static_cast<double>(access.traffic.requests) * scale;
     counted_requests += static_cast<double>(access.traffic.requests) * scale;
 
-    Array& array = recording.arrays[stream.array];
-    array.start = access.buffer_start;
-    for (const Request& sample : access.samples) {
-      for (const uint32_t lane : EachLane{sample.active}) {
-        array.lowest = std::min(array.lowest, sample.addresses[lane]);
-        array.end = std::max(array.end, sample.addresses[lane] + access.width_bytes);
-      }
-      if (stream.recorded == 0 && sample.active != 0) add_sample(recording, number, sample);
-    }
-    if (stream.recorded == 0 && access.samples.empty()) add_sample(recording, number, request_like(access));
-    array.end = std::max(array.end, access.buffer_start + access.buffer_bytes);
+    add_samples(recording, number, access);
     if (!access.missing_data.empty()) recording.doubt = Doubt::missing_data;
+  }
+  for (const MeasuredAccess& landing : measured.landings) {
+    Stream like = stream_like(landing);
+    like.asynchronous = true;
+    like.requests = static_cast<double>(landing.traffic.requests) * scale;
+    add_samples(recording, recording.stream_for(like, landing.buffer), landing);
   }
   if (!measured.branches_depend_on.empty() && !measured.unreached.empty()) {
     recording.doubt = Doubt::missing_data;

@@ -159,15 +159,24 @@ class GridReplay {
     for (const auto& [array, line, cached] : cache_.entries()) cached.write_back(totals_[array]);
 
     std::vector<double> all_visits(arrays.size());
+    std::vector<double> stamped(arrays.size());
     for (const Stamp& stamp : stamps_) {
       for (const auto& [line, use] : stamp.lines) all_visits[stamp.array] += use.weight;
+      stamped[stamp.array] += static_cast<double>(stamp.lines.size());
     }
     for (size_t array = 0; array < arrays.size(); ++array) {
       if (visits_[array] == 0) continue;
       const Totals& totals = totals_[array];
+      const double visits = all_visits[array] * recording_.block_count;
+      double scale = visits / visits_[array];
+      // The stamp of a block that is partly masked reaches into the next row, and that overlap is no reuse.
+      constexpr double kSamplingError = 1.02;
+      const double if_unmasked = stamped[array] * recording_.block_count / visits_[array];
+      if (scale < if_unmasked && visits <= kSamplingError * if_unmasked * totals.lines) {
+        scale = std::max(scale, visits / totals.lines);
+      }
       // A loop that was kept in part may only go over the same lines again. No more are there than the span.
-      const double scale = std::min(all_visits[array] * recording_.block_count / visits_[array],
-                                    (arrays[array].span_bytes() / kLineBytes + 1) / totals.lines);
+      scale = std::min(scale, (arrays[array].span_bytes() / kLineBytes + 1) / totals.lines);
       totals.add_to(arrays[array], scale, scale, scale);
     }
   }

@@ -4,6 +4,6 @@
 
 namespace coalcheck::library {
 
-std::string_view version();  // "0.1.0"
+std::string_view version();  // "0.2.0"
 
 }  // namespace coalcheck::library

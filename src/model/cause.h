@@ -31,6 +31,8 @@ enum class Cause {
   local_memory,
   low_occupancy,
   unaligned_operand,
+  mixed_layouts,
+  layout_conversion,
   unknown,  // No addresses were seen, or a later version saved a cause that this one lacks.
 };
 template <>
@@ -57,6 +59,8 @@ inline constexpr std::array kNames<Cause> = {"word_size",
                                              "local_memory",
                                              "low_occupancy",
                                              "unaligned_operand",
+                                             "mixed_layouts",
+                                             "layout_conversion",
                                              "unknown"};
 static_assert(kNames<Cause>.size() == static_cast<size_t>(Cause::unknown) + 1);
 

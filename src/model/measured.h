@@ -1,7 +1,8 @@
 // What a launch was seen to do, before anything is concluded from it. The simulator, CUPTI and the tracer all
 // fill these types, and know nothing of verdicts: src/diagnose turns a MeasuredLaunch into a Result.
 //
-// Counts are what was counted, and are never scaled up. `Coverage` holds the scale.
+// Counts are for the blocks or the whole launches that `Coverage` says were counted, and it holds their
+// scale.
 #pragma once
 
 #include <cstdint>
@@ -84,11 +85,17 @@ struct Coverage {
   Unit unit = Unit::blocks;
   uint64_t counted = 0;
   uint64_t total = 0;
+  // For launches: about one in so many blocks of each was counted. Counts have been multiplied by it.
+  uint64_t one_block_in = 1;
 
-  bool sampled() const { return counted < total; }
+  bool sampled() const { return counted < total || one_block_in > 1; }
   // What ranking multiplies counts by.
   double scale() const {
     return counted == 0 ? 1 : static_cast<double>(total) / static_cast<double>(counted);
+  }
+  // How many launches the counts amount to.
+  double launches() const {
+    return unit == Unit::blocks || counted == 0 ? 1 / scale() : static_cast<double>(counted);
   }
   bool operator==(const Coverage&) const = default;
 };
@@ -104,8 +111,11 @@ struct MeasuredLaunch {
   Arch arch;  // Whose rules counted the traffic.
   Via via = Via::cpu;
   Coverage coverage;
+  bool by_triton = false;  // Where a GPU counted: Triton compiled the kernel.
 
   std::vector<MeasuredAccess> accesses;  // In the order of the instructions.
+  // The shared sides of asynchronous copies, where a trace saw them. They make no rows, but they take time.
+  std::vector<MeasuredAccess> landings;
   std::vector<Omitted> not_judged;
   std::vector<Unreached> unreached;             // But for those that no block of the launch can reach.
   std::vector<std::string> branches_depend_on;  // Buffers that steer branches, which weren't given.

@@ -27,6 +27,27 @@ struct Omission {
   bool operator==(const Omission&) const = default;
 };
 
+// The call of a framework's operator that launched a kernel. The three lists have an item for each operand.
+struct OperatorCall {
+  std::string name;  // "aten::linear". Empty if none is known, as for a kernel that Triton launches.
+  std::vector<std::vector<uint64_t>> shapes;
+  std::vector<std::vector<uint64_t>> strides;  // In elements.
+  std::vector<std::string> dtypes;
+  std::string module;             // "model.layers.0.mlp (LlamaMLP)". Empty outside any.
+  std::string backward;           // The autograd node, if the kernel computes this call's gradients.
+  std::vector<SourceLine> stack;  // The Python frames, innermost first.
+
+  auto operator<=>(const OperatorCall&) const = default;
+};
+
+// The time of all kernels of such a call, forward and backward.
+struct CallTime {
+  double ns = 0;          // For each launch of the result that holds it.
+  bool measured = false;  // Otherwise some of the kernels have only an estimate.
+
+  bool operator==(const CallTime&) const = default;
+};
+
 // One point of a sweep, one launch of `kernel`, or the like launches of one kernel in a program.
 struct Result {
   std::string name;    // The pattern, or the kernel's short name.
@@ -40,6 +61,11 @@ struct Result {
   Via via = Via::cpu;
   Coverage coverage;
   std::string nvtx_range;  // Empty outside any.
+  std::optional<OperatorCall> operator_call;
+  bool library_kernel = false;  // The framework's, or a library's that it calls: the user can't edit it.
+  // Set on the one kernel of a call that holds its finding. That finding's gain and the slowdown are then the
+  // whole call's.
+  std::optional<CallTime> call_time;
 
   Verdict verdict = Verdict::not_judged;
   std::vector<Access> accesses;      // Global before shared, worst first.
@@ -67,6 +93,10 @@ struct ProgramRun {
   std::optional<std::string> failure;  // "exited with status 3", "was killed by SIGSEGV"
   // Without a GPU: why the CPU could not go on with the program.
   std::optional<std::string> refusal;
+  // The share of its time that counting later launches could take, and how many it paid for. Unset where
+  // the launches to count were given.
+  std::optional<double> budget_percent;
+  uint64_t launches_budgeted = 0;
 
   bool operator==(const ProgramRun&) const = default;
 };

@@ -1,5 +1,7 @@
 #include "python/outputs.h"
 
+#include <algorithm>
+
 #include "python/profiler.h"
 #include "report/formats.h"
 #include "report/html/appendix.h"
@@ -14,7 +16,9 @@ constexpr size_t kMostShownInFull = 5;
 std::string render_with_flags(const Profiler& profiler, Report report, std::string_view format,
                               std::optional<size_t> top) {
   if (format == "json") return report::to_json(report);
-  if (report.results.size() <= kMostShownInFull) report.kind = Report::Kind::kernel;
+  // A call of PyTorch may launch several, which only the ranking puts together.
+  const bool has_calls = std::ranges::any_of(report.results, &Result::library_kernel);
+  if (report.results.size() <= kMostShownInFull && !has_calls) report.kind = Report::Kind::kernel;
   const std::string tunings = report::to_text(profiler.tunings);
   if (format == "html") return report::to_html_with_appendix(report, tunings);
   return report::to_text(report, {.top = top}) + (tunings.empty() ? "" : "\n") + tunings;

@@ -14,14 +14,7 @@ namespace coalcheck::python {
 namespace {
 
 estimate::GpuModel choose_gpu(const Settings& settings) {
-  if (settings.via == "trace" || settings.via == "counters") {
-    throw CannotMeasure(
-        "via='{}' needs a GPU, on which a block of Python can't be profiled yet. Profile the whole script "
-        "with "
-        "`coalcheck run -- python …`, or use via='cpu'",
-        settings.via);
-  }
-  if (settings.via != "auto" && settings.via != "cpu") {
+  if (settings.via != "auto" && !from_name<Via>(settings.via)) {
     throw BadInput("via can't be '{}'. {}", settings.via,
                    suggest(settings.via, {"auto", "cpu", "counters", "trace"}));
   }
@@ -36,12 +29,47 @@ estimate::GpuModel choose_gpu(const Settings& settings) {
   return gpu;
 }
 
+// The CPU executes every launch, and so counts all unless it is told otherwise.
+inject::Selection for_cpu(inject::Selection selection) {
+  selection.launches = selection.launches.value_or(inject::kAllLaunches);
+  return selection;
+}
+
 }  // namespace
 
-Profiler::Profiler(const Settings& settings) : session_(choose_gpu(settings), settings.selection, *this) {
-  if (settings.via == "auto") {
-    notes_.push_back(profile::fallback_note("only `coalcheck run -- python …` measures Python on a GPU"));
+Profiler::Profiler(const Settings& settings)
+    : settings_(settings), session_(choose_gpu(settings), for_cpu(settings.selection), *this) {}
+
+Via Profiler::start() {
+  if (settings_.via == "cpu" || (settings_.via == "auto" && settings_.arch)) return Via::cpu;
+  if (settings_.arch) throw BadInput("arch is for via='cpu'. A GPU runs the code for its own");
+  if (settings_.via == "counters") {
+    throw CannotMeasure(
+        "a block can't read counters. Use via='trace', or `coalcheck run --via counters -- python …`");
   }
+  try {
+    tracing_.emplace(settings_.selection, settings_.gpu ? std::optional(gpu()) : std::nullopt);
+    return Via::trace;
+  } catch (const CannotMeasure& error) {
+    if (settings_.via != "auto") throw;
+    notes_.push_back(profile::fallback_note(error.what()));
+    return Via::cpu;
+  }
+}
+
+void Profiler::finish() {
+  try {
+    if (tracing_) traced_ = tracing_->report();
+  } catch (const Error&) {
+    tracing_.reset();
+    throw;
+  }
+  tracing_.reset();
+}
+
+void Profiler::untrace() {
+  tracing_.reset();
+  notes_.push_back(profile::fallback_note("a launch was given arrays of the host"));
 }
 
 size_t Profiler::add(Compiled compiled, std::vector<BlockAccess> blocks) {
@@ -106,8 +134,9 @@ Estimate Profiler::estimate(const Call& call) {
 }
 
 Report Profiler::report() const {
-  Report report = session_.report();
+  Report report = traced_ ? *traced_ : tracing_ ? tracing_->report() : session_.report();
   report.tool_version = library::version();
+  if (traced_ || tracing_) return report;
   for (Result& result : report.results) {
     const Use& use = uses_.at(parse_number<size_t>(result.label).value());
     result.label = use.label;

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <set>
 
+#include "profile/program/block.h"
 #include "profile/session/session.h"
 #include "python/call.h"
 #include "python/compiled.h"
@@ -22,8 +23,13 @@ struct Settings {
 
 class Profiler : private simulate::Host {
  public:
-  // Throws BadInput, or CannotMeasure for a source of counts that needs a GPU.
-  explicit Profiler(const Settings& settings);
+  explicit Profiler(const Settings& settings);  // Throws BadInput.
+
+  // Chooses the source of counts. On a GPU, launches are traced until `finish`, or until `untrace` drops them
+  // and leaves the rest to the CPU. Throws CannotMeasure if `via` asks for a GPU that can't be had.
+  Via start();
+  void finish();
+  void untrace();
 
   const estimate::GpuModel& gpu() const { return session_.gpu; }
 
@@ -57,6 +63,9 @@ class Profiler : private simulate::Host {
   void print(std::string_view text) override;
   void read_outside(uint32_t place, const Error& fault) override;
 
+  Settings settings_;
+  std::optional<profile::TracedBlock> tracing_;
+  std::optional<Report> traced_;  // Once that has finished.
   profile::Session session_;
   std::vector<Loaded> kernels_;
   std::deque<Use> uses_;

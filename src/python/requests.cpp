@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "model/names.h"
 #include "python/outputs.h"
 #include "python/profiler.h"
 #include "python/ttgir.h"
@@ -78,12 +79,12 @@ Call to_call(const Json& json) {
 }
 
 Json open(std::unique_ptr<Profiler>& profiler, const Json& json) {
-  profiler = std::make_unique<Profiler>(
-      Settings{json.at("via"),
-               optional_at<std::string>(json, "gpu"),
-               optional_at<std::string>(json, "arch"),
-               {json.at("kernel"), json.at("skip"),
-                optional_at<uint64_t>(json, "launches").value_or(inject::kAllLaunches)}});
+  profiler = std::make_unique<Profiler>(Settings{
+      json.at("via"),
+      optional_at<std::string>(json, "gpu"),
+      optional_at<std::string>(json, "arch"),
+      {json.at("kernel"), json.at("skip"), optional_at<uint64_t>(json, "launches"),
+       optional_at<double>(json, "budget").value_or(inject::kDefaultBudgetPercent), json.at("exact")}});
   const estimate::GpuModel& gpu = profiler->gpu();
   // From sm_80 on, the driver keeps 1 KiB of each block's shared memory for itself.
   const uint32_t reserved_bytes = gpu.device.arch.sm >= 80 ? 1024 : 0;
@@ -132,6 +133,11 @@ std::string serve(std::unique_ptr<Profiler>& profiler, std::string_view function
   const Json json = Json::parse(request);
   if (function == "open") return open(profiler, json).dump();
   if (!profiler) throw BadInput("the profiler is not open");
+  if (function == "start") return std::string(name_of(profiler->start()));
+  if (function == "finish" || function == "untrace") {
+    function == "finish" ? profiler->finish() : profiler->untrace();
+    return "";
+  }
   if (function == "load") return std::to_string(add_kernel(*profiler, json));
   if (function == "launch") return profiler->launch(to_call(json));
   if (function == "try") {

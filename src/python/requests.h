@@ -1,6 +1,9 @@
 // What the Python package may ask. Both ship together, so this is no public format.
 //
 //   open     Starts a Profiler, and replies with its GPU's sizes.
+//   start    Chooses the source of counts, and replies with its name.
+//   finish   Ends the tracing on a GPU, and keeps its report.
+//   untrace  Ends it, drops its report, and leaves the block to the CPU.
 //   load     Takes a Compiled, and replies with its number.
 //   launch   Runs a Call, and replies with what the kernel printed.
 //   try      Estimates a Call, and replies with its time and the number of the estimate.

@@ -48,14 +48,59 @@ void add_sentence(std::string& text, const std::string& sentence) {
   if (!sentence.empty()) text += (text.empty() ? "" : " ") + sentence;
 }
 
+// "bfloat16 [4096, 1024] × [32001, 1024]". A type is named where it changes, and scalars are left out.
+std::string operands_text(const OperatorCall& call) {
+  const bool is_product =
+      call.name.ends_with("mm") || call.name == "aten::linear" || call.name == "aten::matmul";
+  std::string text;
+  std::string_view type;
+  size_t matrices = 0;
+  for (size_t index = 0; index < call.shapes.size(); ++index) {
+    if (call.shapes[index].empty()) continue;
+    matrices += call.shapes[index].size() > 1 ? 1 : 0;
+    if (!text.empty()) text += is_product && matrices == 2 && call.shapes[index].size() > 1 ? " × " : ", ";
+    if (type != call.dtypes[index]) text += fmt::format("{} ", type = call.dtypes[index]);
+    text += fmt::format("[{}]", fmt::join(call.shapes[index], ", "));
+  }
+  return text;
+}
+
+// A file of an installed package goes by its place in that.
+std::string frame_text(const SourceLine& frame) {
+  constexpr std::string_view kPackages = "-packages/";
+  const std::string text = to_string(frame);
+  const size_t at = text.rfind(kPackages);
+  return at == std::string::npos ? text : text.substr(at + kPackages.size());
+}
+
+std::string calls_text(const Entry& entry) {
+  const std::string& module = entry.result->operator_call.value().module;
+  std::string text = count(launches_of(*entry.result), "call", "calls");
+  if (const CallTime& time = entry.result->call_time.value(); entry.result->estimate.value().fills_gpu) {
+    text += time.measured ? fmt::format(" of {} (measured)", duration(time.ns))
+                          : fmt::format(" of {} (estimated)", rough_duration(time.ns));
+  }
+  if (!module.empty()) text = fmt::format("in {}, {}", module, text);
+  if (!entry.result->nvtx_range.empty()) text += ", in range " + entry.result->nvtx_range;
+  const uint64_t others = entry.launches - launches_of(*entry.result);
+  return others == 0 ? text : fmt::format("{}, and {} more that the same change mends", text, others);
+}
+
 }  // namespace
 
+std::string culprit(const Entry& entry) {
+  const bool named = entry.is_call() && !entry.result->operator_call.value().shapes.empty();
+  return named ? entry.result->operator_call->name : entry.result->name;
+}
+
 std::string place(const Entry& entry) {
-  if (entry.source().line != 0) return to_string(entry.source());
+  if (entry.source().line != 0) return frame_text(entry.source());
+  if (entry.is_call()) return "";
   return entry.access != nullptr ? place(*entry.access) : "";
 }
 
 std::string subject(const Entry& entry) {
+  if (entry.is_call()) return operands_text(entry.result->operator_call.value());
   if (entry.access == nullptr) {
     return entry.finding->buffer.empty() ? "the launch" : fmt::format("'{}'", entry.finding->buffer);
   }
@@ -79,6 +124,11 @@ std::string_view rule_of(const Entry& entry) {
 std::string cause_text(const Entry& entry) { return words(rule_of(entry)); }
 
 std::string summary(const Entry& entry) {
+  if (entry.is_call()) {
+    const std::string operands = subject(entry);
+    return fmt::format("{}{}{}: {}", culprit(entry), operands.empty() ? "" : ", ", operands,
+                       cause_text(entry));
+  }
   if (entry.access == nullptr && entry.finding->buffer.empty()) return cause_text(entry);
   std::string text = fmt::format("{}: {}", subject(entry), cause_text(entry));
   const Cost each = cost(entry.traffic(), entry.space(), entry.result->arch);
@@ -93,7 +143,7 @@ std::string other_lines(const Entry& entry) {
     if (same_line(frame, entry.source())) {
       is_outer = true;
     } else {
-      add_if_new(is_outer ? callers : helpers, to_string(frame));
+      add_if_new(is_outer ? callers : helpers, frame_text(frame));
     }
   }
   std::vector<const Access*> rows = entry.accesses();
@@ -114,6 +164,7 @@ std::string other_lines(const Entry& entry) {
 
 std::string evidence(const Entry& entry) {
   std::string text = entry.finding != nullptr ? entry.finding->evidence : "";
+  if (entry.is_call()) return text;
   if (text.empty() && entry.access != nullptr) text = entry.access->evidence;
   // A gain has reuse worked in already.
   if (!entry.gain() && entry.access != nullptr) add_sentence(text, entry.access->reuse);
@@ -124,6 +175,11 @@ std::string evidence(const Entry& entry) {
 }
 
 std::string outcome(const Entry& entry, const Remedy& remedy) {
+  if (entry.is_call()) {
+    return remedy.gain
+               ? fmt::format("By estimate, the call is then {} faster.", hedged(*entry.result, *remedy.gain))
+               : "";
+  }
   std::vector<std::string> effects;
   if (remedy.gain) {
     effects.push_back(std::max(remedy.gain, entry.gain()) >= kNotableGain || entry.harmless
@@ -148,6 +204,7 @@ std::string outcome(const Entry& entry, const Remedy& remedy) {
 }
 
 std::string last_resort(const Entry& entry) {
+  if (entry.is_call()) return "No change to the operands would make the call faster.";
   std::string own = entry.access != nullptr ? advice(*entry.result, *entry.access) : "";
   if (!entry.gain() || entry.finding->cause == Cause::unknown) return own;
   const bool has_cure = entry.harmless && entry.access != nullptr && entry.access->fix != Fix{};
@@ -163,6 +220,7 @@ std::string weight(const Entry& entry, double moved_bytes, std::string_view whol
 }
 
 std::string launches_text(const Entry& entry, std::string_view kernel) {
+  if (entry.is_call()) return calls_text(entry);
   const Result& result = *entry.result;
   std::string text = fmt::format("in {}, {}", kernel, count(launches_of(result), "launch", "launches"));
   if (result.kernel_time) {

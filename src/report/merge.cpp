@@ -25,7 +25,8 @@ auto identity(const Result& result) {
   for (const Access& access : result.accesses) accesses.push_back(identity(access));
   std::ranges::sort(accesses);
   return std::tuple(result.name, result.symbol, result.grid, result.block, result.arch, result.via,
-                    result.nvtx_range, std::move(accesses));
+                    result.nvtx_range, result.coverage.one_block_in, result.operator_call,
+                    std::move(accesses));
 }
 
 void add_time(std::optional<KernelTime>& sum, const KernelTime& time) {
@@ -82,6 +83,7 @@ void add_run(ProgramRun& sum, const ProgramRun& run) {
   sum.processes += run.processes;
   sum.launches_seen += run.launches_seen;
   sum.launches_counted += run.launches_counted;
+  sum.launches_budgeted += run.launches_budgeted;
   if (!sum.failure) sum.failure = run.failure;
   if (!sum.refusal) sum.refusal = run.refusal;
 }

@@ -15,6 +15,7 @@ namespace coalcheck::report {
 namespace {
 
 std::string opening(const Entry& entry) {
+  if (entry.is_call()) return summary(entry) + ".";
   const std::string where = entry.source().line == 0 && entry.access != nullptr ? ", at " + place(entry) : "";
   const bool is_one_row = entry.accesses().size() == 1 && is_flagged(*entry.access) && !entry.gain();
   return fmt::format("{}{}: {}", title(*entry.result), where,
@@ -29,7 +30,8 @@ std::string gain_text(const Entry& entry) {
     return fmt::format("Harmless: mending it would gain {} on {}.", hedged(result, *entry.gain()), gpu);
   }
   const bool in_program = result.coverage.unit == Coverage::Unit::launches;
-  return fmt::format("Mended, the kernel would be {} faster on {}{}.", hedged(result, *entry.gain()), gpu,
+  return fmt::format("Mended, the {} would be {} faster on {}{}.", entry.is_call() ? "call" : "kernel",
+                     hedged(result, *entry.gain()), gpu,
                      in_program && !totals({entry.result, 1}).is_test_sized()
                          ? ", which saves " + rough_duration(entry.saved_ns)
                          : "");

@@ -5,12 +5,10 @@
 #include <tuple>
 
 #include "model/access_id.h"
+#include "model/working_time.h"
 
 namespace coalcheck::report {
 namespace {
-
-// About what a kernel that does nothing takes. No change to its accesses can save this part.
-constexpr double kEmptyKernelNs = 2000;
 
 bool in_program(const Result& result) { return result.coverage.unit == Coverage::Unit::launches; }
 
@@ -55,9 +53,11 @@ void add_entries(const Result& result, std::vector<Entry>& entries) {
     }
     entry.harmless = is_harmless(entry, add_up);
     entry.saved_ns = saved_ns(result, finding.gain.value_or(1));
+    entry.lost_ns = result.estimate ? saved_ns(result, result.estimate->slowdown) : 0;
     entry.launches = launches_of(result);
     entries.push_back(entry);
   }
+  if (result.library_kernel) return;  // Its call's finding speaks for it.
   for (size_t row = 0; row < result.accesses.size(); ++row) {
     const Access& access = result.accesses[row];
     if (!is_flagged(access) || (covered[row] && access.verdict != Verdict::depends_on_data)) continue;
@@ -77,12 +77,18 @@ void sort(std::vector<Entry>& entries) {
 }
 
 auto likeness(const Entry& entry) {
+  using Likeness = std::tuple<std::string_view, AccessId, std::optional<Cause>, bool>;
+  if (entry.is_call()) {
+    const std::vector<Remedy>& remedies = entry.finding->remedies;
+    return Likeness(remedies.empty() ? entry.result->name : remedies.front().text, {{entry.source()}},
+                    entry.finding->cause, entry.accepted().has_value());
+  }
   AccessId id =
       entry.access != nullptr ? id_of(*entry.access) : AccessId{{entry.source()}, {}, entry.finding->buffer};
   id.width_bytes = 0;                                // A sweep may vary the type.
   if (in_program(*entry.result)) id.buffer.clear();  // A program gives one kernel many allocations.
   const std::optional<Cause> cause = entry.finding != nullptr ? entry.finding->cause : entry.access->cause;
-  return std::tuple(std::string_view(entry.result->name), std::move(id), cause, entry.lacks_data());
+  return Likeness(entry.result->name, std::move(id), cause, entry.lacks_data());
 }
 
 }  // namespace
@@ -111,12 +117,7 @@ double total_ns(const Result& result) {
 
 double saved_ns(const Result& result, double gain) {
   if (gain <= 1) return 0;
-  double each_ns = total_ns(result) / static_cast<double>(std::max<uint64_t>(launches_of(result), 1));
-  // A gain is that of a grid that fills the GPU. Much of a smaller launch's time is its start.
-  if (result.estimate && !result.estimate->fills_gpu) {
-    each_ns = result.kernel_time ? std::max(each_ns - kEmptyKernelNs, 0.0)
-                                 : result.estimate->filled_ns / result.estimate->fill;
-  }
+  const double each_ns = result.call_time ? result.call_time->ns : working_ns(result);
   return each_ns * static_cast<double>(launches_of(result)) * (1 - 1 / gain);
 }
 
@@ -156,11 +157,28 @@ std::vector<Entry> rank(std::span<const Result> results) {
     sum.saved_ns += entry.saved_ns;
     sum.excess += entry.excess;
     if (entry.result == sum.result) continue;
+    sum.lost_ns += entry.lost_ns;
     sum.launches += entry.launches;
     ++sum.results;
   }
   sort(sums);
   return sums;
+}
+
+double saved_by_all(std::span<const Entry> entries) {
+  struct Sum {
+    double saved_ns = 0;
+    double most_ns = 0;
+  };
+  std::map<const Result*, Sum> by_result;
+  for (const Entry& entry : entries) {
+    Sum& sum = by_result[entry.result];
+    sum.saved_ns += entry.saved_ns;
+    sum.most_ns = std::max({sum.most_ns, entry.saved_ns, entry.lost_ns});
+  }
+  double all_ns = 0;
+  for (const auto& [result, sum] : by_result) all_ns += std::min(sum.saved_ns, sum.most_ns);
+  return all_ns;
 }
 
 }  // namespace coalcheck::report

@@ -28,7 +28,8 @@ uint64_t launches_of(const Result& result);
 // estimated. Zero if there is neither.
 double total_ns(const Result& result);
 
-// How much of that time a change with this gain would save.
+// How much of that time a change with this gain would save. For a result that stands for a whole call of an
+// operator, it is the time of all that call's kernels.
 double saved_ns(const Result& result, double gain);
 
 // One thing to tell the reader. That is a finding, or else a flagged access that no finding covers, as in a
@@ -40,6 +41,7 @@ struct Entry {
   bool harmless = false;             // Mending it would gain next to nothing, alone or with the others.
   // Sums over the results that the entry stands for.
   double saved_ns = 0;
+  double lost_ns = 0;  // What mending all of their findings would save.
   double excess = 0;
   uint64_t launches = 1;
   size_t results = 1;
@@ -50,6 +52,10 @@ struct Entry {
   }
   std::optional<double> gain() const { return finding != nullptr ? finding->gain : std::nullopt; }
   Space space() const { return access != nullptr ? access->space : Space::global; }
+  // Whether it is about a call of a framework's operator, and not about a kernel's code.
+  bool is_call() const {
+    return finding != nullptr && result->call_time && result->operator_call && result->estimate;
+  }
   bool lacks_data() const { return access != nullptr && access->verdict == Verdict::depends_on_data; }
   std::vector<const Access*> accesses() const;
   // The sum over those of them that are in the space of the first.
@@ -61,9 +67,13 @@ struct Entry {
 // by their gain.
 //
 // `rank_each` has the entries of every result. `rank` makes one entry of those that have the same kernel,
-// place and cause, as like launches and the points of a sweep do. It points at the result where that weighs
-// most.
+// place and cause, as like launches and the points of a sweep do. So it does of the calls on one line that
+// need the same change. It points at the result where that weighs most.
 std::vector<Entry> rank_each(std::span<const Result> results);
 std::vector<Entry> rank(std::span<const Result> results);
+
+// What mending all of these would save. Findings of one launch often save the same time, and together no more
+// than it loses.
+double saved_by_all(std::span<const Entry> entries);
 
 }  // namespace coalcheck::report

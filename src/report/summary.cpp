@@ -126,6 +126,24 @@ std::string worst_phrase(const Report& report) {
   return any_flagged && std::ranges::all_of(report.results, is_harmless) ? ", which is harmless" : "";
 }
 
+void add_sampling(const Report& report, const ProgramRun& run, std::vector<std::string>& sentences) {
+  if (run.budget_percent && run.launches_counted < run.launches_seen && !report.results.empty()) {
+    sentences.push_back(fmt::format(
+        "Each kernel's first launches were counted, and {} within a budget of {}% of the run's time. "
+        "--budget sets that.",
+        run.launches_budgeted == 0 ? "no later one" : count(run.launches_budgeted, "later one", "later ones"),
+        *run.budget_percent));
+  }
+  uint64_t sampled = 0;
+  for (const Result& result : report.results) {
+    if (result.coverage.one_block_in > 1) sampled += result.coverage.counted;
+  }
+  if (sampled == 0) return;
+  sentences.push_back(
+      fmt::format("Of {}, a sample of the blocks was counted and scaled up. --exact counts every block.",
+                  count(sampled, "large launch", "large launches")));
+}
+
 }  // namespace
 
 void Totals::add(const Result& result) {
@@ -267,6 +285,7 @@ std::vector<std::string> caveats(const Report& report) {
           " Figures are scaled by how often each kernel ran; uncounted launches may differ. "
           "--launches all counts every one.";
     }
+    add_sampling(report, *run, sentences);
     if (run->failure && !report.interrupted) {
       sentences.push_back(fmt::format("The program {}. This is what was counted until then.", *run->failure));
     }

@@ -89,6 +89,11 @@ std::string list(const std::vector<std::string>& items) {
 
 std::string title(const Result& result) {
   std::string details = result.label;
+  if (result.library_kernel && result.operator_call) {
+    details = result.operator_call->name;
+    const std::string line = result.accesses.empty() ? "" : short_place(result.accesses.front());
+    if (!line.empty()) details += (details.empty() ? "" : " at ") + line;
+  }
   for (const Parameter& parameter : result.parameters) {
     const std::string detail = describe(parameter);
     if (!detail.empty()) details += (details.empty() ? "" : ", ") + detail;

@@ -193,8 +193,9 @@ std::string element_type(const Situation& situation) {
   return situation.declaration.type.empty() ? "T" : situation.declaration.type;
 }
 
-std::string identifier(const Situation& situation) {
-  const std::string& name = situation.buffer;
+std::string identifier(const Situation& situation) { return identifier(situation.buffer); }
+
+std::string identifier(const std::string& name) {
   const bool is_word = !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '.';
   });

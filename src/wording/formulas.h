@@ -21,6 +21,7 @@ int64_t element_bytes(const Situation& situation);
 std::string element_type(const Situation& situation);
 
 // The name to write in code for the buffer.
+std::string identifier(const std::string& name);
 std::string identifier(const Situation& situation);
 
 // "threadIdx.y", "blockIdx.x"

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "support/text.h"
+#include "wording/formulas.h"
 
 namespace coalcheck::wording {
 namespace {
@@ -16,8 +17,7 @@ const char* word_type(uint32_t bytes) { return bytes >= 16 ? "uint4" : bytes == 
 
 class Explainer {
  public:
-  explicit Explainer(Finding& finding)
-      : finding_(finding), name_(finding.buffer.empty() ? "data" : finding.buffer) {}
+  explicit Explainer(Finding& finding) : finding_(finding), name_(identifier(finding.buffer)) {}
 
   void operator()(const hidden::NarrowAccess& seen) {
     const uint32_t bytes = seen.width_bytes * seen.factor;

@@ -25,6 +25,9 @@ __global__ void transpose(float* out, const float* in, int n) {
 __global__ void tiles(float* out, int n) {
   out[(blockIdx.x / (n / 32) * 8 + threadIdx.x / 32) * n + blockIdx.x % (n / 32) * 32 + threadIdx.x % 32] = 1;
 }
+__global__ void masked(float* out, int n) {
+  if (I < n) out[blockIdx.y * (size_t)n + I] = 1;
+}
 __global__ void gather(float* out, const float* table, const int* index) { out[I] = table[index[I]]; }
 __global__ void passes(float* out, const float* in, int width) {
   float sum = 0;
@@ -63,6 +66,10 @@ TEST(Traffic, DramReadsSectorsInPairs) {
   EXPECT_THAT(seen.demand.l2_read_sectors, about(4 * kMi));
   EXPECT_THAT(seen.dram.read_bytes, about(256 * kMi));
   EXPECT_THAT(seen.used_bytes, about(32 * kMi));
+}
+
+TEST(Traffic, AMaskedBlockAtTheEndOfEachRowIsAllowedForOnce) {
+  EXPECT_THAT(see("masked<<<dim3(3, 16384), 1024>>>(out, 2304)").used_bytes, about(144 * kMi));
 }
 
 TEST(Traffic, ASectorWrittenInPartIsReadToo) {

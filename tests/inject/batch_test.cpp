@@ -15,8 +15,12 @@ using testing::SizeIs;
 class BatchTest : public testing::Test {
  protected:
   void launch(const std::string& symbol, bool wanted, const Shape& shape = kShape) {
-    batch_.add(symbol, books_.ledger.launched(books_.ledger.series(nullptr, symbol, shape), "", wanted),
-               wanted);
+    Ledger::Launch launch{&books_.series(symbol, shape)};
+    books_.ledger.plan({&launch, 1}, "");
+    launch.made = true;
+    launch.counted = wanted;
+    books_.ledger.book({&launch, 1});
+    batch_.add(symbol, launch.group, wanted);
   }
 
   // With one load in each of these functions.

@@ -17,11 +17,21 @@ Counts loads(uint64_t spacing_bytes, uint64_t start, uint64_t offset) {
 
 bool Books::launch(const Counts& counts, const std::string& range, const Shape& shape,
                    const std::string& symbol) {
-  Ledger::Series& series = ledger.series(nullptr, symbol, shape);
-  const bool wanted = ledger.outlook(series, range).wanted;
-  Ledger::Group* group = ledger.launched(series, range, wanted);
-  if (wanted) ledger.add(*group, counts);
-  return wanted;
+  return book({&series(symbol, shape)}, counts, range).counted;
+}
+
+Ledger::Launch Books::book(Ledger::Launch launch, const Counts& counts, const std::string& range) {
+  ledger.plan({&launch, 1}, range);
+  launch.made = true;
+  launch.counted = launch.wanted();
+  launch.timed = launch.time_wanted;
+  ledger.book({&launch, 1});
+  if (launch.counted) ledger.add(*launch.group, counts);
+  return launch;
+}
+
+Ledger::Series& Books::series(const std::string& symbol, const Shape& shape, bool resized) {
+  return ledger.series(ledger.kernel(nullptr, symbol), shape, {}, resized);
 }
 
 std::string Books::bytes() const {

@@ -16,11 +16,14 @@ struct Books {
   TemporaryFolder folder;
   Ledger ledger;
 
-  explicit Books(const Selection& selection = {}) : ledger({folder.path(), "", selection}) {}
+  explicit Books(const Selection& selection = {}) : ledger({folder.path(), "", selection}, true) {}
 
   // Counts the launch if the ledger wants it, and tells whether it did.
   bool launch(const Counts& counts, const std::string& range = "", const Shape& shape = kShape,
               const std::string& symbol = "kernel");
+  Ledger::Launch book(Ledger::Launch launch, const Counts& counts, const std::string& range = "");
+  Ledger::Series& series(const std::string& symbol = "kernel", const Shape& shape = kShape,
+                         bool resized = false);
 
   // As they are now, with the ledger still open.
   std::string bytes() const;

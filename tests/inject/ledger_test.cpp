@@ -90,6 +90,80 @@ TEST(Ledger, LeavesNcclAloneUnlessAsked) {
   EXPECT_TRUE(Books({.kernel = "."}).launch(loads(4), "", kShape, "_Z21ncclDevKernel_Genericv"));
 }
 
+TEST(Ledger, SamplesTheBlocksOfALargeLaunchUnlessToldWhatToCount) {
+  const auto one_block_in = [](const Selection& selection, uint32_t blocks) {
+    Books books(selection);
+    books.launch(loads(4), "", {{blocks, 1, 1}, kShape.block});
+    return books.journal().groups.at(0).record.one_block_in;
+  };
+  EXPECT_EQ(one_block_in({}, 16'383), 1);
+  EXPECT_EQ(one_block_in({}, 1 << 20), 256);
+  EXPECT_EQ(one_block_in({.exact = true}, 1 << 20), 1);
+  EXPECT_EQ(one_block_in(kAll, 1 << 20), 1);
+}
+
+TEST(Ledger, AResizedLaunchOpensOneSeriesForAllOfAboutItsSize) {
+  Books books;
+  const Ledger::Series& first = books.series("kernel", {{1000, 1, 1}, kShape.block});
+  const Ledger::Series& resized = books.series("kernel", {{900, 1, 1}, kShape.block}, true);
+  EXPECT_TRUE(resized.grids_vary);
+  EXPECT_EQ(&books.series("kernel", {{800, 1, 1}, kShape.block}), &resized);
+  EXPECT_EQ(&books.series("kernel", {{1000, 1, 1}, kShape.block}), &first);
+}
+
+TEST(Ledger, ARestartForgetsEarlierLaunchesAndTheirLateCounts) {
+  Books books;
+  const Ledger::Launch earlier = books.book({&books.series()}, loads(8));
+  books.ledger.restart(std::nullopt);
+  EXPECT_FALSE(books.launch(loads(8)));
+  books.ledger.restart(Selection{});
+  EXPECT_TRUE(books.launch(loads(4)));
+  books.ledger.add(*earlier.group, loads(8));
+  const Journal journal = books.journal();
+  EXPECT_FALSE(journal.damaged);
+  EXPECT_EQ(journal.header.launches_seen, 1);
+  ASSERT_THAT(journal.groups, SizeIs(1));
+  EXPECT_THAT(launches_by_variant(journal), ElementsAre(1));
+}
+
+pytorch::Caller on_line(uint32_t line) {
+  const pytorch::Operator add{"aten::add", {{.type = 6, .rank = 1, .sizes = {64}, .steps = {1}}}, -1};
+  return {{{{"a b/é.py", line}}, "layers.0", "Block", add}, "AddBackward0", add};
+}
+
+TEST(Ledger, CountsOnceForEachCallerAndKeepsIt) {
+  Books books;
+  const pytorch::Caller one = on_line(1), two = on_line(2);
+  std::vector<bool> counted;
+  for (const pytorch::Caller* caller : {&one, &one, &two, &two}) {
+    counted.push_back(books.book({&books.series(), caller}, loads(4)).counted);
+  }
+  EXPECT_THAT(counted, ElementsAre(true, false, true, false));
+  EXPECT_THAT(books.journal().groups,
+              ElementsAre(Field(&Journal::Group::caller, one), Field(&Journal::Group::caller, two)));
+}
+
+TEST(Ledger, SharesUnfollowedLaunchesAmongTheLinesThatStillCall) {
+  Books books;
+  const pytorch::Caller setup = on_line(1), often = on_line(2), seldom = on_line(3);
+  for (const pytorch::Caller* caller : {&setup, &often, &often, &seldom, &often, &often}) {
+    books.book({&books.series(), caller}, loads(4));
+  }
+  for (int step = 0; step < 300; ++step) {
+    Ledger::Launch launch{&books.series()};
+    ASSERT_EQ(books.ledger.guess_caller(launch, ""), Ledger::News::none);
+    EXPECT_FALSE(books.book(launch, loads(4)).counted);
+  }
+  std::vector<uint64_t> launches;
+  for (const Journal::Group& group : books.journal().groups) launches.push_back(group.record.launches);
+  EXPECT_THAT(launches, ElementsAre(1, 204, 101));
+
+  Ledger::Launch launch{&books.series()};
+  EXPECT_EQ(books.ledger.guess_caller(launch, "evaluation"), Ledger::News::kind);
+  launch = {&books.series("other")};
+  EXPECT_EQ(books.ledger.guess_caller(launch, ""), Ledger::News::kind);
+}
+
 TEST(Journal, SaysThatItIsFullAndKeepsWhatItHas) {
   Books books;
   books.launch(loads(8));
@@ -115,7 +189,7 @@ TEST(Journal, ACutAnywhereIsReportedAsDamage) {
 
 TEST(Options, SurviveTheEnvironment) {
   for (const Options& options :
-       {Options{"/tmp/a b", "/lib/é.so", {"a=b|c", 7, kAllLaunches}}, Options{"/tmp"}}) {
+       {Options{"/tmp/a b", "/lib/é.so", {"a=b|c", 7, kAllLaunches, 0.25, true}}, Options{"/tmp"}}) {
     for (const auto& [name, value] : to_environment(options)) setenv(name.c_str(), value.c_str(), 1);
     EXPECT_EQ(options_from_environment(), options);
   }

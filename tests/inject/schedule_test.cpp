@@ -14,36 +14,33 @@ using testing::Gt;
 using testing::Lt;
 using testing::SizeIs;
 
-// The indices of the counted launches of a program's only kernel.
-std::vector<uint64_t> counted(const Selection& selection, uint64_t launches, uint64_t requests = 1000) {
-  Schedule schedule(selection);
-  Pace pace{.requests = requests};
-  std::vector<uint64_t> indices;
-  for (uint64_t index = 0; index < launches; ++index) {
-    const bool wanted = schedule.wants(pace, false);
-    if (wanted) indices.push_back(index);
-    schedule.advance(pace, wanted, wanted);
+using namespace std::chrono_literals;
+
+// A program with one kernel, whose launches follow each other at a steady pace.
+struct Program {
+  Schedule schedule;
+  Clock::duration between;
+  Pace pace;
+  Clock::time_point now;
+
+  explicit Program(const Selection& selection = {}, Clock::duration interval = 10us, uint64_t requests = 1000)
+      : schedule(selection), between(interval), pace{.requests = requests} {}
+
+  Reason launch(const Traits& traits = {}) { return schedule.next(pace, traits, now += between); }
+
+  // The indices of those that are counted.
+  std::vector<uint64_t> counted(uint64_t launches) {
+    std::vector<uint64_t> indices;
+    for (uint64_t index = 0; index < launches; ++index) {
+      if (launch() != Reason::none) indices.push_back(index);
+    }
+    return indices;
   }
-  return indices;
-}
+};
 
 TEST(Schedule, AGivenNumberIsExact) {
-  EXPECT_THAT(counted({.skip = 5, .launches = 2}, 1000), ElementsAre(5, 6));
-  EXPECT_THAT(counted({.launches = kAllLaunches}, 1000), SizeIs(1000));
-}
-
-TEST(Schedule, ARoundLeavesANewKernelSomeLaunchesToBeTimed) {
-  Schedule schedule({});
-  Pace earlier{.counted = kFirstFew, .requests = 1000};
-  while (earlier.launches <= 100 || schedule.wants(earlier, false)) schedule.advance(earlier, false, false);
-  while (!schedule.wants(earlier, false)) schedule.advance(earlier, false, false);
-  Pace pace{.requests = 1000};
-  std::vector<bool> wanted;
-  while (wanted.size() < 7) {
-    wanted.push_back(schedule.wants(pace, false));
-    schedule.advance(pace, wanted.back(), wanted.back());
-  }
-  EXPECT_THAT(wanted, ElementsAre(true, true, true, false, false, false, true));
+  EXPECT_THAT(Program({.skip = 5, .launches = 2}).counted(1000), ElementsAre(5, 6));
+  EXPECT_THAT(Program({.launches = kAllLaunches}).counted(1000), SizeIs(1000));
 }
 
 TEST(Schedule, TimingTakesTheFirstFewAndThenEverFewer) {
@@ -58,38 +55,65 @@ TEST(Schedule, TimingTakesTheFirstFewAndThenEverFewer) {
 }
 
 TEST(Schedule, TheDefaultTakesTheFirstFewAndKeepsComingBack) {
-  EXPECT_THAT(counted({}, 15), ElementsAre(0, 1, 2));
-  EXPECT_THAT(counted({.skip = 4}, 15), ElementsAre(4, 5, 6));
-  const std::vector<uint64_t> indices = counted({}, 1'000'000);
-  EXPECT_THAT(indices, SizeIs(Lt(400)));
-  EXPECT_THAT(indices, Contains(Gt(700'000)));
+  EXPECT_THAT(Program().counted(15), ElementsAre(0, 1, 2));
+  EXPECT_THAT(Program({.skip = 4}).counted(15), ElementsAre(4, 5, 6));
+  const std::vector<uint64_t> indices = Program().counted(1'000'000);
+  EXPECT_THAT(indices, SizeIs(Lt(1500)));
+  EXPECT_THAT(indices, Contains(Gt(980'000)));
 }
 
 TEST(Schedule, FindsALayoutThatComesOnceInEachStep) {
-  const std::vector<uint64_t> indices = counted({}, 500);
+  const std::vector<uint64_t> indices = Program().counted(500);
   for (uint64_t step = 2; step <= 24; ++step) {
     const auto is_last = [&](uint64_t index) { return index % step == step - 1; };
     EXPECT_TRUE(std::ranges::any_of(indices, is_last)) << step;
   }
 }
 
-TEST(Schedule, AHeavyKernelIsSeldomCountedAgain) {
-  EXPECT_THAT(counted({}, 10'000, 100'000'000), SizeIs(testing::AllOf(Gt(3), Lt(8))));
+// Counting takes 3 ns a request, so here 0.3 s a launch. The program runs for 100 s.
+TEST(Schedule, LaterLaunchesStayWithinTheBudgetAndUseIt) {
+  for (const double percent : {1.0, 2.0, 5.0}) {
+    const auto later =
+        Program({.budget_percent = percent}, 10ms, 100'000'000).counted(10'000).size() - kFirstFew;
+    EXPECT_LE(0.3 * static_cast<double>(later), percent + 0.25);
+    EXPECT_GE(0.3 * static_cast<double>(later), percent / 2);
+  }
+}
+
+TEST(Schedule, WithoutABudgetOnlyTheFirstAreCounted) {
+  Program program({.budget_percent = 0});
+  EXPECT_THAT(program.counted(10'000), ElementsAre(0, 1, 2));
+  EXPECT_EQ(program.launch({.new_arguments = true}), Reason::none);
+}
+
+TEST(Schedule, ASlowStartSavesUpNothing) {
+  Program program({}, 10s, 1'000'000);
+  EXPECT_THAT(program.counted(3), SizeIs(3));
+  program.between = 1ms;
+  EXPECT_THAT(program.counted(100), SizeIs(0));
+}
+
+TEST(Schedule, NewArgumentsMayRunUpADebtThatLaterOnesWaitOut) {
+  Program program({}, 1s, 100'000'000);
+  program.counted(3);
+  EXPECT_EQ(program.launch({.new_arguments = true}), Reason::budgeted);
+  EXPECT_EQ(program.launch({.new_arguments = true}), Reason::none);
+  program.now += 15s;
+  EXPECT_EQ(program.launch({.new_arguments = true}), Reason::budgeted);
 }
 
 TEST(Schedule, ALaunchThatCouldNotBeCountedIsMadeUpFor) {
-  Schedule schedule({.launches = 1});
-  Pace pace;
-  schedule.advance(pace, true, false);
-  EXPECT_TRUE(schedule.wants(pace, false));
-  schedule.advance(pace, true, true);
-  EXPECT_FALSE(schedule.wants(pace, true));
+  Program program({.launches = 1});
+  EXPECT_EQ(program.launch(), Reason::required);
+  Schedule::take_back(program.pace);
+  EXPECT_EQ(program.launch(), Reason::required);
+  EXPECT_EQ(program.launch({.new_group = true}), Reason::none);
 }
 
-TEST(Schedule, TheDefaultCountsOnceInEachRange) {
-  const Pace pace{.launches = 5, .counted = 3};
-  EXPECT_FALSE(Schedule({}).wants(pace, false));
-  EXPECT_TRUE(Schedule({}).wants(pace, true));
+TEST(Schedule, TheDefaultCountsOnceInEachGroup) {
+  Program program;
+  program.counted(5);
+  EXPECT_EQ(program.launch({.new_group = true}), Reason::required);
 }
 
 }  // namespace

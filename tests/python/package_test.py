@@ -4,6 +4,7 @@ import html
 import json
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import coalcheck
@@ -39,13 +40,38 @@ assert "torch" not in sys.modules
 print(report)"""
     text = " ".join(python("-c", script).split())
     assert text.startswith("UNCOALESCED pairs")
-    assert "Counts were computed on the CPU, because only `coalcheck run -- python …` measures" in text
+    assert "Counts were computed on the CPU, because" in text
 
 
-@pytest.mark.parametrize("via", ["trace", "counters"])
-def test_a_source_that_needs_a_gpu_points_to_the_command(via):
-    with pytest.raises(coalcheck.CannotMeasure, match="coalcheck run -- python"), coalcheck.profile(via=via):
+def test_counters_are_left_to_the_command():
+    with pytest.raises(coalcheck.CannotMeasure, match="coalcheck run"), coalcheck.profile(via="counters"):
         pass
+
+
+@pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="there is a GPU")
+def test_tracing_needs_a_gpu_and_leaves_no_block_open():
+    with pytest.raises(coalcheck.CannotMeasure, match="driver|GPU"), coalcheck.profile(via="trace"):
+        pass
+    assert run(transposed_rows).results
+
+
+def test_the_pytest_plugin_does_not_attach_to_cuda():
+    assert python("-c", "import sys, pytest_coalcheck; print('coalcheck' in sys.modules)") == "False\n"
+
+
+def test_a_launch_on_the_hosts_arrays_is_handed_over_once():
+    from coalcheck._host_arrays import before_launch_on_host
+
+    x, y = numbers(256), np.zeros(128, np.float32)
+    with ExitStack() as blocks:
+        reports = []
+        blocks.enter_context(
+            before_launch_on_host(lambda: reports.append(blocks.enter_context(coalcheck.profile(via="cpu"))))
+        )
+        kernels.pairs[(1,)](x, y)
+        kernels.pairs[(1,)](x, y)
+    assert y[0] == x[0] * x[1]
+    assert [report.to_dict()["program"]["launches_seen"] for report in reports] == [2]
 
 
 @pytest.mark.parametrize(
@@ -57,6 +83,8 @@ def test_a_source_that_needs_a_gpu_points_to_the_command(via):
         ({"arch": "sm_35"}, "sm_75 or later"),
         ({"arch": "hopper"}, "unknown architecture"),
         ({"kernel": "("}, "regular expression"),
+        ({"budget": 101}, "budget takes a number from 0 to 100"),
+        ({"via": "trace", "arch": "sm_80"}, "arch is for via='cpu'"),
         ({"skip": -1}, "skip takes a whole number from 0"),
         ({"launches": "some"}, "launches takes a whole number from 1"),
     ],

@@ -141,6 +141,16 @@ TEST(Program, SavesNothingOfASmallLaunchsStart) {
   EXPECT_EQ(rank({&tiny, 1})[0].saved_ns, 0);
 }
 
+TEST(Program, TheRestSaveNoMoreThanAllTheirLaunchesLose) {
+  Result one = launched(estimated(result("k", {load(3, 32), load(4, 32)}), 1e6, {4, 2}), 1, 1e6);
+  one.estimate->slowdown = 5;
+  const std::vector<Result> like = {one, one, one};
+  const std::vector<Entry> entries = rank(like);
+  ASSERT_EQ(entries.size(), 2);
+  EXPECT_DOUBLE_EQ(saved_by_all(entries), 3 * 0.8e6);
+  EXPECT_DOUBLE_EQ(saved_by_all(std::span(entries).subspan(1)), 3 * 0.5e6);
+}
+
 TEST(Program, MergesMeasuredTimesByTheirLaunches) {
   Report first = samples::report(Report::Kind::program, {launched(costly(), 1, 100)});
   Report second = first;

@@ -1,4 +1,4 @@
-"""Finds uncoalesced memory accesses in CUDA kernels.
+"""Finds the memory accesses of CUDA kernels that cost time.
 
     with coalcheck.profile(via="cpu", gpu="h100") as report:
         kernel[grid](x, y, n, BLOCK=1024)
@@ -11,7 +11,10 @@ from __future__ import annotations
 
 from importlib import import_module
 
-from coalcheck._command import include_folder, main
+from coalcheck._command import attach, include_folder, main
+
+attach()
+del attach
 
 TYPE_CHECKING = False  # Type checkers take it as true, and `typing` is slow to import.
 if TYPE_CHECKING:
@@ -19,7 +22,7 @@ if TYPE_CHECKING:
     from coalcheck._errors import BadInput, CannotMeasure, Error
     from coalcheck._profile import profile
     from coalcheck._report import Report
-    from coalcheck._results import Estimate, Finding, Remedy, Result
+    from coalcheck._results import Estimate, Finding, Operator, Remedy, Result
 
 __all__ = [
     "BadInput",
@@ -28,6 +31,7 @@ __all__ = [
     "Estimate",
     "Finding",
     "Meta",
+    "Operator",
     "Remedy",
     "Report",
     "Result",

@@ -1,4 +1,4 @@
-"""Finds what was built with this package, and starts the command with the toolkit from NVIDIA's wheels."""
+"""Finds what was built with this package and the toolkit from NVIDIA's wheels, and puts them to use."""
 
 import os
 import signal
@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 
 PREFIX = Path(__file__).resolve().parent
+CUDA_INJECTION = "CUDA_INJECTION64_PATH"
+IMPORTER = "COALCHECK_RUN_IMPORTER"  # The tracing library does nothing in a process that only inherits it.
 
 
 def built_file(folder: str, name: str) -> Path:
@@ -21,13 +23,32 @@ def include_folder() -> Path:
 
 
 def offer_toolkit() -> None:
+    if not (PREFIX / "bin").is_dir():
+        return  # A checkout uses the toolkit that it was built with.
     # NVIDIA's wheels share one folder, but may be spread over several site-packages.
     toolkits = [Path(entry, "nvidia", "cu13").absolute() for entry in sys.path]
     if found := os.pathsep.join(str(toolkit) for toolkit in toolkits if toolkit.is_dir()):
         os.environ.setdefault("COALCHECK_CUDA_ROOT", found)
 
 
+def attach() -> None:
+    """Has the driver load the tracing library when CUDA starts. It stays idle outside profile() blocks."""
+    library = built_file("lib/coalcheck", "libcoalcheck-trace.so")
+    is_taken = os.environ.get(CUDA_INJECTION) and not os.environ.get(IMPORTER)
+    if is_taken or os.environ.get("COALCHECK_ATTACH") == "0":
+        return
+    if os.path.exists("/dev/nvidiactl") and library.exists():
+        offer_toolkit()
+        os.environ.update({CUDA_INJECTION: str(library), IMPORTER: str(os.getpid())})
+
+
+def detach() -> None:
+    if os.environ.pop(IMPORTER, None):
+        os.environ.pop(CUDA_INJECTION, None)
+
+
 def main() -> None:
+    detach()
     offer_toolkit()
     # Python ignores these, which the binary and any program that it profiles would inherit.
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):

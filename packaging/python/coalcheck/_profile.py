@@ -1,4 +1,4 @@
-"""The block within which Python's kernels run on the CPU."""
+"""The block within which Python's kernels are traced on a GPU, or run on the CPU."""
 
 from __future__ import annotations
 
@@ -10,13 +10,17 @@ from functools import partial
 from importlib import import_module
 from typing import Literal
 
+from coalcheck._command import attach
 from coalcheck._errors import BadInput
 from coalcheck._hooks import once_imported
-from coalcheck._report import Report, whole_number
+from coalcheck._host_arrays import before_launch_on_host
+from coalcheck._report import Report, number_within, whole_number
 from coalcheck._session import Session
 
 # Each compiler, and the module whose `hooked(session)` takes over its launches.
 FRONTS = {"triton": "coalcheck._triton.hooks", "numba.cuda": "coalcheck._numba", "warp": "coalcheck._warp"}
+
+ALL = 2**64 - 1
 
 # The hooks are the whole process's.
 _open_block = threading.Lock()
@@ -36,20 +40,29 @@ def profile(
     arch: str | None = None,
     kernel: str = "",
     skip: int = 0,
-    launches: int | Literal["all"] = "all",
+    launches: int | Literal["all"] | None = None,
+    budget: float | None = None,
+    exact: bool = False,
 ) -> Iterator[Report]:
-    """Runs the block's Triton, Numba and Warp launches on the CPU, and gives the report on them.
+    """Counts the block's launches, and gives the report on them.
 
-    The keywords are the command's flags. `gpu` and `arch` say what to compile and to estimate for: an H100 by
-    default. Every launch is executed, and `kernel`, `skip` and `launches` choose those that are also counted.
+    On a GPU it traces them as `coalcheck run` does. On the CPU it runs those of Triton, Numba and Warp,
+    compiled for `gpu` or `arch`, which is an H100 by default. The keywords are the command's flags.
     """
+    attach()  # A forked process has its parent's import.
     session = Session(
         via=_text("via", via),
         gpu=None if gpu is None else _text("gpu", gpu),
         arch=None if arch is None else _text("arch", arch),
         kernel=_text("kernel", kernel),
         skip=whole_number("skip", skip, 0),
-        launches=None if launches == "all" else whole_number("launches", launches, 1),
+        launches=None
+        if launches is None
+        else ALL
+        if launches == "all"
+        else whole_number("launches", launches, 1),
+        budget=number_within("budget", budget, 0, 100),
+        exact=bool(exact),
     )
     if not _open_block.acquire(blocking=False):
         raise BadInput("another coalcheck.profile() block is open, and there can be only one at a time")
@@ -59,6 +72,18 @@ def profile(
         def take_over(front: str) -> None:
             hooks.enter_context(import_module(front).hooked(session))
 
-        for compiler, front in FRONTS.items():
-            hooks.enter_context(once_imported(compiler, partial(take_over, front)))
+        def run_on_cpu() -> None:
+            for compiler, front in FRONTS.items():
+                hooks.enter_context(once_imported(compiler, partial(take_over, front)))
+
+        def leave_gpu() -> None:
+            session.profiler.call("untrace")
+            run_on_cpu()
+
+        if session.profiler.call("start") == "cpu":
+            run_on_cpu()
+        else:
+            hooks.callback(session.profiler.call, "finish")
+            if via == "auto":
+                hooks.enter_context(before_launch_on_host(leave_gpu))
         yield Report(session.profiler)

@@ -20,7 +20,7 @@ def whole_number(name: str, value: object, least: int) -> int:
     return int(value)
 
 
-def _limit(name: str, value: float | None, least: float, most: float) -> float | None:
+def number_within(name: str, value: float | None, least: float, most: float) -> float | None:
     if value is None:
         return None
     if (
@@ -71,8 +71,8 @@ class Report:
         __tracebackhide__ = True  # pytest then shows the test's own line.
         reasons = self._profiler.call(
             "check",
-            fail_slowdown=_limit("fail_slowdown", fail_slowdown, 1, 1_000_000),
-            fail_above=_limit("fail_above", fail_above, 0, 100),
+            fail_slowdown=number_within("fail_slowdown", fail_slowdown, 1, 1_000_000),
+            fail_above=number_within("fail_above", fail_above, 0, 100),
         )
         if reasons:
             raise AssertionError(f"{reasons}\n{self.to_text(top=10)}")

@@ -36,6 +36,16 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class Operator:
+    name: str
+    shapes: list[list[int]]
+    strides: list[list[int]]
+    dtypes: list[str]
+    module: str | None
+    backward: str | None
+
+
+@dataclass(frozen=True)
 class Result:
     """The like launches of one kernel."""
 
@@ -45,6 +55,7 @@ class Result:
     sampled: bool
     estimate: Estimate | None
     findings: list[Finding]
+    operator: Operator | None = None
 
 
 def _fill(kind: type, values: dict[str, Any], **nested: object) -> Any:
@@ -57,5 +68,9 @@ def to_result(result: dict[str, Any]) -> Result:
         for finding in result["findings"]
     ]
     return _fill(
-        Result, result, findings=findings, estimate=result["estimate"] and _fill(Estimate, result["estimate"])
+        Result,
+        result,
+        findings=findings,
+        estimate=result["estimate"] and _fill(Estimate, result["estimate"]),
+        operator=result.get("operator") and _fill(Operator, result["operator"]),
     )

@@ -48,7 +48,7 @@ std::vector<Option> pattern_options(library::PatternJob& job) {
 Command pattern_command() {
   auto arguments = std::make_shared<Arguments>();
   return {
-      .summary = "Find the memory accesses of CUDA kernels that are not coalesced, why, and what to change",
+      .summary = "Find the memory accesses of CUDA kernels that cost time, their lines, and what to change",
       .description =
           "Without a command, it launches a parameterized access pattern. On a GPU it measures with CUPTI. "
           "Without one it executes the same kernel on the CPU.",

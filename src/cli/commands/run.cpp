@@ -5,6 +5,7 @@
 #include "library/library.h"
 #include "model/names.h"
 #include "support/counts.h"
+#include "support/text.h"
 
 namespace coalcheck::cli {
 namespace {
@@ -24,6 +25,12 @@ uint64_t parse_launches(const std::string& text) {
   return *launches;
 }
 
+double parse_budget(const std::string& text) {
+  const double percent = parse_number<double>(text.substr(0, text.size() - text.ends_with('%'))).value_or(-1);
+  if (percent >= 0 && percent <= 100) return percent;
+  throw BadInput("--budget takes a percentage from 0 to 100, not '{}'", text);
+}
+
 std::vector<Option> selection_options(inject::Selection& selection) {
   return {
       {"--kernel", "REGEX", "Count only kernels whose name has a match for this, as in grep -E",
@@ -31,9 +38,13 @@ std::vector<Option> selection_options(inject::Selection& selection) {
       number("--skip", "N", selection.skip, 0, inject::kAllLaunches,
              "Pass over the first N launches of each kernel and launch shape"),
       {"--launches", "N|all",
-       "Count this many launches of each kernel and launch shape (default: the first 3, and later ones now "
-       "and then)",
+       "Count this many launches of each kernel and launch shape (default: the first 3, and later ones as "
+       "the budget allows)",
        [&selection](const std::string& text) { selection.launches = parse_launches(text); }},
+      {"--budget", "PERCENT",
+       "The share of the program's time that counting later launches may take (default: 2)",
+       [&selection](const std::string& text) { selection.budget_percent = parse_budget(text); }},
+      flag("--exact", selection.exact, "On a GPU, count every block of a large launch, as --launches does"),
   };
 }
 

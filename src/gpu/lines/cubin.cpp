@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include <array>
 #include <vector>
 
 #include "gpu/lines/byte_reader.h"
@@ -76,6 +77,29 @@ Cubin read_cubin(std::string_view image) {
     if (name == ".rel.debug_line" || name == ".rela.debug_line") add_line_addresses(sections, section, cubin);
   }
   return cubin;
+}
+
+// From sm_80 to sm_120, an instruction is two words. LDGSTS has these low bits, and nvdisasm adds .BYPASS
+// where one bit of the second word is clear.
+std::set<std::pair<std::string, uint64_t>> find_bypassing_copies(std::string_view image) {
+  constexpr std::string_view kCode = ".text.";
+  constexpr uint64_t kOpcodeBits = 0x1ff;
+  constexpr uint64_t kCopy = 0x1ae;
+  constexpr uint64_t kKeepsInL1 = 1 << 17;
+  const Sections sections(image);
+  std::set<std::pair<std::string, uint64_t>> copies;
+  for (const Elf64_Shdr& section : sections.all()) {
+    const std::string_view name = sections.name(section);
+    if (!name.starts_with(kCode)) continue;
+    ByteReader code(sections.contents(section));
+    for (uint64_t offset = 0; offset + 16 <= section.sh_size; offset += 16) {
+      const auto words = code.read<std::array<uint64_t, 2>>();
+      if ((words[0] & kOpcodeBits) == kCopy && (words[1] & kKeepsInL1) == 0) {
+        copies.emplace(name.substr(kCode.size()), offset);
+      }
+    }
+  }
+  return copies;
 }
 
 }  // namespace coalcheck::gpu

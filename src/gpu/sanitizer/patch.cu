@@ -1,18 +1,16 @@
-// Runs on the GPU before each access to global memory, in the lanes that make it. It never waits for another
+// Runs on the GPU before each access to memory, in the lanes that make it. It never waits for another
 // warp, so it cannot hang a kernel.
 #include <sanitizer_patching.h>
-
-#include "gpu/sanitizer/table.h"
 
 // Toolkits before 13 also compile for GPUs that lack __match_any_sync. Those get no patch.
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700
 
+#include "gpu/sanitizer/costs.cuh"
+
 namespace coalcheck::gpu::trace {
 namespace {
 
-constexpr uint32_t kSectorBytes = 32;
 constexpr uint32_t kInstructionBytes = 16;
-constexpr uint32_t kAllLanes = ~0U;
 constexpr uint32_t kNoRole = ~0U;
 constexpr uint32_t kNoEntry = ~0U;
 constexpr uint32_t kWorstSoFar = 1U << 31;  // Beside the bits of the roles.
@@ -66,12 +64,6 @@ __device__ uint32_t find_entry(Table* table, Word pc, Word address, uint32_t wid
   }
   table->overflowed = 1;
   return kNoEntry;
-}
-
-__device__ uint32_t lane_id() {
-  uint32_t lane = 0;
-  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
-  return lane;
 }
 
 __device__ uint32_t thread_in_block() {
@@ -183,10 +175,8 @@ __device__ __forceinline__ bool count_usual(Table* table, Word pc, Word address,
 }
 
 __device__ __forceinline__ void count(Table* table, Word pc, uint32_t active, Word address,
-                                      uint32_t width_bytes, uint32_t flags) {
-  const uint32_t same_sector = __match_any_sync(active, address / kSectorBytes);
-  const uint32_t sectors = __popc(__ballot_sync(active, __ffs(same_sector) - 1 == lane_id()));
-  const uint32_t ideal = min(sectors, (__popc(active) * width_bytes + kSectorBytes - 1) / kSectorBytes);
+                                      uint32_t width_bytes, uint32_t flags, Cost cost) {
+  const auto [sectors, ideal] = cost;
   const uint32_t leader = __ffs(active) - 1;
   uint32_t roles = 0;
   const uint32_t index = lane_id() == leader ? find_entry(table, pc, address, width_bytes, flags) : kNoEntry;
@@ -205,52 +195,117 @@ __device__ __forceinline__ void count(Table* table, Word pc, uint32_t active, Wo
   }
 }
 
-// Null if this launch isn't counted.
-__device__ __forceinline__ Table* table_from(uintptr_t data) {
-  if ((data & kIdleBit) != 0) return nullptr;
-  if ((data & kDirectoryBit) == 0) return reinterpret_cast<Table*>(data);
+// Zero if this launch isn't counted.
+__device__ __forceinline__ uintptr_t data_of_launch(uintptr_t data) {
+  if ((data & kIdleBit) != 0) return 0;
+  if ((data & kDirectoryBit) == 0) return data;
   const auto* directory = reinterpret_cast<const Listing*>(data - kDirectoryBit);
   Word grid_id = 0;
   asm("mov.u64 %0, %%gridid;" : "=l"(grid_id));
   for (uint32_t index = home_of(grid_id);; index = (index + 1) % kDirectorySize) {
     const Word table = peek(directory[index].table);
-    if (table == 0 || peek(directory[index].grid_id) == grid_id) return reinterpret_cast<Table*>(table);
+    if (table == 0 || peek(directory[index].grid_id) == grid_id) return table;
   }
 }
 
-__device__ __forceinline__ void on_request(void* data, Word pc, const void* address, uint32_t width_bytes,
-                                           uint32_t flags) {
-  Table* const table = table_from(reinterpret_cast<uintptr_t>(data));
-  if (table == nullptr) return;
-  // An asynchronous copy that only fills with zeros has no address.
-  const bool accesses = address != nullptr && (flags & SANITIZER_MEMORY_DEVICE_FLAG_PREFETCH) == 0;
-  const uint32_t arrived = __activemask();
-  if (arrived == kAllLanes && count_usual(table, pc, reinterpret_cast<Word>(address), accesses, width_bytes))
-    return;
-  const uint32_t active = __ballot_sync(arrived, accesses);
-  if (accesses) {
-    count(table, pc, active, reinterpret_cast<Word>(address), width_bytes, flags & (kReads | kWrites));
+// Null if this block isn't counted. Multiples of the golden ratio spread a sample evenly, and in step with no
+// row's length. Block 0 and its neighbours are always in it, as they are needed to tell causes apart.
+__device__ __forceinline__ Table* table_from(void* given) {
+  const uintptr_t data = data_of_launch(reinterpret_cast<uintptr_t>(given));
+  const auto halvings = static_cast<uint32_t>(data & kSamplingBits) >> kSamplingShift;
+  if (halvings != 0) {
+    const uint32_t block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+    if (block * 0x9e3779b9U >> (32 - halvings) != 0 && blockIdx.x + blockIdx.y + blockIdx.z > 1) return nullptr;
   }
-  __syncwarp(arrived);
+  return reinterpret_cast<Table*>(data & ~kSamplingBits);
 }
+
+// The lanes that entered the patch together. They may part within it, so this is taken once, at its start.
+struct Arrived {
+  uint32_t lanes = __activemask();
+
+  // Calls `work` with the mask of the lanes that make the access, in those lanes.
+  template <class Work>
+  __device__ __forceinline__ void among(bool accesses, Work work) const {
+    const uint32_t active = __ballot_sync(lanes, accesses);
+    if (accesses) work(active);
+    __syncwarp(lanes);
+  }
+
+  __device__ __forceinline__ void on_global(Table* table, Word pc, const void* pointer, uint32_t width_bytes,
+                                            uint32_t flags, bool accesses) const {
+    const auto address = reinterpret_cast<Word>(pointer);
+    if (lanes == kAllLanes && count_usual(table, pc, address, accesses, width_bytes)) return;
+    among(accesses, [&](uint32_t active) {
+      count(table, pc, active, address, width_bytes, flags, sectors_of(active, address, width_bytes));
+    });
+  }
+
+  __device__ __forceinline__ void on_shared(Table* table, Word pc, uint32_t address, uint32_t width_bytes,
+                                            uint32_t flags, bool accesses) const {
+    among(accesses, [&](uint32_t active) {
+      const Cost cost = wavefronts_of(active, address, width_bytes, flags == kReads && width_bytes > 4,
+                                      flags == (kReads | kWrites));
+      count(table, pc + kInShared, active, address, width_bytes, flags, cost);
+    });
+  }
+};
 
 static_assert(kReads == SANITIZER_MEMORY_DEVICE_FLAG_READ && kWrites == SANITIZER_MEMORY_DEVICE_FLAG_WRITE);
 
 }  // namespace
 
-extern "C" __device__ __noinline__ SanitizerPatchResult coalcheck_access(void* data, uint64_t pc,
-                                                                         void* address, uint32_t width_bytes,
-                                                                         uint32_t flags,
-                                                                         const void* /*value*/) {
-  on_request(data, pc, address, width_bytes, flags);
+#define COALCHECK_PATCH extern "C" __device__ __noinline__ SanitizerPatchResult
+
+COALCHECK_PATCH coalcheck_access(void* data, uint64_t pc, void* address, uint32_t width_bytes, uint32_t flags,
+                                 const void* /*value*/) {
+  if (Table* const table = table_from(data)) {
+    Arrived().on_global(table, pc, address, width_bytes, flags & (kReads | kWrites),
+                        address != nullptr && (flags & SANITIZER_MEMORY_DEVICE_FLAG_PREFETCH) == 0);
+  }
   return SANITIZER_PATCH_SUCCESS;
 }
 
-extern "C" __device__ __noinline__ SanitizerPatchResult coalcheck_async_copy(void* data, uint64_t pc,
-                                                                             void* source,
-                                                                             uint32_t /*target*/,
-                                                                             uint32_t width_bytes) {
-  on_request(data, pc, source, width_bytes, kReads);
+// A copy that only fills with zeros has no source.
+COALCHECK_PATCH coalcheck_async_copy(void* data, uint64_t pc, void* source, uint32_t /*target*/,
+                                     uint32_t width_bytes) {
+  if (Table* const table = table_from(data)) {
+    Arrived().on_global(table, pc, source, width_bytes, kReads | kCopies, source != nullptr);
+  }
+  return SANITIZER_PATCH_SUCCESS;
+}
+
+COALCHECK_PATCH coalcheck_landing_copy(void* data, uint64_t pc, void* source, uint32_t target,
+                                       uint32_t width_bytes) {
+  Table* const table = table_from(data);
+  if (table == nullptr) return SANITIZER_PATCH_SUCCESS;
+  const Arrived arrived;
+  arrived.on_global(table, pc, source, width_bytes, kReads | kCopies, source != nullptr);
+  arrived.on_shared(table, pc, target, width_bytes, kWrites | kCopies, true);
+  arrived.among(source != nullptr && width_bytes == kSectorBytes / 2, [&](uint32_t active) {
+    const auto address = reinterpret_cast<Word>(source);
+    count(table, pc + kIfBypassing, active, address, width_bytes, kReads | kCopies,
+          bypassing_sectors_of(active, address, target));
+  });
+  return SANITIZER_PATCH_SUCCESS;
+}
+
+COALCHECK_PATCH coalcheck_shared_access(void* data, uint64_t pc, void* offset, uint32_t width_bytes,
+                                        uint32_t flags, const void* /*value*/) {
+  if (Table* const table = table_from(data)) {
+    Arrived().on_shared(table, pc, static_cast<uint32_t>(reinterpret_cast<uintptr_t>(offset)), width_bytes,
+                        flags & (kReads | kWrites), true);
+  }
+  return SANITIZER_PATCH_SUCCESS;
+}
+
+// Eight lanes name the rows of each matrix.
+COALCHECK_PATCH coalcheck_matrix_access(void* data, uint64_t pc, uint32_t offset, uint32_t width_bytes,
+                                        uint32_t flags, uint32_t matrices, const void* /*value*/) {
+  if (Table* const table = table_from(data)) {
+    Arrived().on_shared(table, pc, offset, width_bytes, (flags & (kReads | kWrites)) | kMatrix,
+                        lane_id() < 8 * matrices);
+  }
   return SANITIZER_PATCH_SUCCESS;
 }
 

@@ -9,6 +9,8 @@ std::span<const EmbeddedFile> embedded_patch();
 
 namespace coalcheck::gpu {
 
+constexpr std::string_view kEnabling = "enable its callbacks";
+
 Sanitizer::Sanitizer(const std::string& library_path)
     : library_(library_path), patch_(embedded_patch().front().content) {}
 
@@ -22,34 +24,47 @@ void Sanitizer::check(SanitizerResult result, std::string_view doing) const {
 
 void Sanitizer::subscribe(Sanitizer_CallbackFunc callback, void* argument,
                           std::span<const uint32_t> ignored_calls) {
-  Sanitizer_SubscriberHandle subscriber = nullptr;
-  const SanitizerResult result = sanitizerSubscribe(&subscriber, callback, argument);
+  const SanitizerResult result = sanitizerSubscribe(&subscriber_, callback, argument);
   if (result == SANITIZER_ERROR_MAX_LIMIT_REACHED) {
     throw CannotMeasure(
         "the program holds CUPTI itself, as PyTorch's profiler does, and CUDA allows one such tool in a "
         "process. Turn that profiler off");
   }
   check(result, "start");
-  for (const auto domain : {SANITIZER_CB_DOMAIN_DRIVER_API, SANITIZER_CB_DOMAIN_RESOURCE,
-                            SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CB_DOMAIN_GRAPHS}) {
-    check(sanitizerEnableDomain(1, subscriber, domain), "enable its callbacks");
+  for (const auto domain : {SANITIZER_CB_DOMAIN_DRIVER_API, SANITIZER_CB_DOMAIN_RESOURCE}) {
+    check(sanitizerEnableDomain(1, subscriber_, domain), kEnabling);
   }
+  check(sanitizerEnableCallback(1, subscriber_, SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CBID_LAUNCH_BEGIN),
+        kEnabling);
+  announce_nodes(true);
   // An older library refuses a number that it doesn't know, and then never calls back with it either.
   for (const uint32_t call : ignored_calls) {
-    sanitizerEnableCallback(0, subscriber, SANITIZER_CB_DOMAIN_DRIVER_API, call);
+    sanitizerEnableCallback(0, subscriber_, SANITIZER_CB_DOMAIN_DRIVER_API, call);
   }
 }
 
-void Sanitizer::patch(CUcontext context, CUmodule module) {
+void Sanitizer::announce_nodes(bool on) const {
+  check(sanitizerEnableCallback(on ? 1 : 0, subscriber_, SANITIZER_CB_DOMAIN_GRAPHS,
+                                SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN),
+        kEnabling);
+}
+
+void Sanitizer::patch(CUcontext context, CUmodule module, bool with_shared_memory) {
   const std::lock_guard lock(patching_);
   if (!have_patch_.contains(context)) {
     check(sanitizerAddPatches(patch_.data(), context), "load the patch for this GPU");
     have_patch_.insert(context);
   }
-  check(sanitizerPatchInstructions(SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS, module, "coalcheck_access"),
-        "patch loads and stores");
-  check(sanitizerPatchInstructions(SANITIZER_INSTRUCTION_MEMCPY_ASYNC, module, "coalcheck_async_copy"),
-        "patch asynchronous copies");
+  const auto patch_each = [&](Sanitizer_InstructionId kind, const char* function) {
+    check(sanitizerPatchInstructions(kind, module, function), "patch memory instructions");
+  };
+  patch_each(SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS, "coalcheck_access");
+  patch_each(SANITIZER_INSTRUCTION_MEMCPY_ASYNC,
+             with_shared_memory ? "coalcheck_landing_copy" : "coalcheck_async_copy");
+  if (with_shared_memory) {
+    patch_each(SANITIZER_INSTRUCTION_SHARED_MEMORY_ACCESS, "coalcheck_shared_access");
+    patch_each(SANITIZER_INSTRUCTION_MATRIX_MEMORY_ACCESS, "coalcheck_matrix_access");
+  }
   check(sanitizerPatchModule(module), "patch a module");
 }
 

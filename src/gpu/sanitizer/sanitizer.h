@@ -28,10 +28,12 @@ class Sanitizer {
 
   // To resources, launches, graphs, and all driver calls but the ignored ones.
   void subscribe(Sanitizer_CallbackFunc callback, void* argument, std::span<const uint32_t> ignored_calls);
+  // Turns the callback for each node of a graph's launch off, or on again.
+  void announce_nodes(bool on) const;
 
   // Both wait for the context's running kernels, except while the module is being loaded. From a launch
   // callback they deadlock.
-  void patch(CUcontext context, CUmodule module);
+  void patch(CUcontext context, CUmodule module, bool with_shared_memory);
   void unpatch(CUmodule module);
 
   // Its address may come again for a new context.
@@ -62,6 +64,7 @@ class Sanitizer {
   COALCHECK_IMPORT(library_, sanitizerMemcpyHostToDeviceAsync);
   COALCHECK_IMPORT(library_, sanitizerSetLaunchCallbackData);
 
+  Sanitizer_SubscriberHandle subscriber_ = nullptr;
   std::string patch_;    // A copy, for its alignment.
   std::mutex patching_;  // The API leaves it to its user to patch one module at a time.
   std::set<CUcontext> have_patch_;

@@ -36,16 +36,17 @@ struct Sample {
 
 // What changes only a few times in a launch, and so stays in every multiprocessor's cache.
 struct alignas(32) Entry {
-  Word pc;                 // Zero while the entry is free.
+  Word pc;                 // Plus one of the offsets below. Zero while the entry is free.
   Word first_warp;         // One more than the index in the grid of the warp that came first.
   uint32_t worst;          // One more than the most excess sectors of any request.
   uint32_t roles_taken;    // A bit for each role.
   uint32_t start_offsets;  // A bit for each offset in a sector at which a request started.
   uint16_t width_bytes;
-  uint16_t flags;  // kReads, kWrites, or both for an atomic.
+  uint16_t flags;  // kReads, kWrites, or both for an atomic; and those that follow them below.
 };
 
 // A full warp's ideal sectors equal the width in bytes. So a full, coalesced request adds to one word only.
+// For shared memory, wavefronts take the place of sectors throughout.
 struct alignas(32) Tally {
   Word requests;
   Word spared_sectors;  // By how much the ideal sectors fell short of a full warp's.
@@ -55,6 +56,13 @@ struct alignas(32) Tally {
 
 inline constexpr uint32_t kReads = 1;
 inline constexpr uint32_t kWrites = 2;
+inline constexpr uint32_t kMatrix = 4;  // ldmatrix or stmatrix.
+inline constexpr uint32_t kCopies = 8;  // Either side of a cp.async.
+
+// One instruction may have several entries, which these tell apart. Instructions are 16 B long.
+inline constexpr Word kInShared = 1;
+inline constexpr Word kIfBypassing = 2;  // What a copy's load costs if it doesn't go through L1.
+inline constexpr Word kPcBits = ~Word{15};
 
 struct alignas(128) Table {
   Sample* samples;
@@ -82,5 +90,8 @@ constexpr uint32_t home_of(Word grid_id) { return (grid_id * 0x9e3779b97f4a7c15 
 // In the address that a launch gets. The patch tests them without a load.
 inline constexpr uintptr_t kIdleBit = 1;  // Count nothing. The API refuses a null pointer.
 inline constexpr uintptr_t kDirectoryBit = 2;
+// The next five bits of a table's address say how often to halve the share of the blocks that is counted.
+inline constexpr uint32_t kSamplingShift = 2;
+inline constexpr uintptr_t kSamplingBits = 31 << kSamplingShift;
 
 }  // namespace coalcheck::gpu::trace

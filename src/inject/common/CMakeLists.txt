@@ -1,1 +1,1 @@
-coalcheck_library(inject USES coalcheck::journal coalcheck::driver coalcheck::lines)
+coalcheck_library(inject USES coalcheck::journal coalcheck::driver coalcheck::lines coalcheck::pytorch)

@@ -10,16 +10,31 @@ namespace {
 
 using Kind = Call::Kind;
 
-template <class Launch>
-Call launch_of(CUfunction function, const Launch& launch) {
-  return {Kind::launch, kernel_launch(function, launch), launch.hStream};
+// `extra` is a list of keys and values.
+std::span<const std::byte> packed_in(void** extra) {
+  const std::byte* start = nullptr;
+  const size_t* size_bytes = nullptr;
+  for (; extra != nullptr && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) start = static_cast<const std::byte*>(extra[1]);
+    if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE) size_bytes = static_cast<const size_t*>(extra[1]);
+  }
+  return {start, start != nullptr && size_bytes != nullptr ? *size_bytes : 0};
 }
 
-Call kernel(const cuLaunchKernel_params& call) { return launch_of(call.f, call); }
-Call cooperative(const cuLaunchCooperativeKernel_params& call) { return launch_of(call.f, call); }
+template <class Arguments, class Launch>
+Call launch_of(const Arguments& call, const Launch& launch, void** extra) {
+  return {.kind = Kind::launch,
+          .kernel = kernel_launch(call.f, launch),
+          .stream = launch.hStream,
+          .arguments = call.kernelParams,
+          .packed_arguments = packed_in(extra)};
+}
+
+Call kernel(const cuLaunchKernel_params& call) { return launch_of(call, call, call.extra); }
+Call cooperative(const cuLaunchCooperativeKernel_params& call) { return launch_of(call, call, nullptr); }
 
 Call extended(const cuLaunchKernelEx_params& call) {
-  return call.config != nullptr ? launch_of(call.f, *call.config) : Call{};
+  return call.config != nullptr ? launch_of(call, *call.config, call.extra) : Call{};
 }
 
 // The calls from before CUDA 4 don't give the block, which is then taken to be one thread.
@@ -146,14 +161,29 @@ Call decode_call(std::string_view name, const void* arguments) {
 }
 
 std::span<const uint32_t> frequent_queries() {
+  // clang-format off
   static constexpr auto kQueries = std::to_array<uint32_t>({
-    CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent, CUPTI_DRIVER_TRACE_CBID_cuCtxGetDevice,
+      CUPTI_DRIVER_TRACE_CBID_cuCtxGetCurrent,
+      CUPTI_DRIVER_TRACE_CBID_cuCtxGetDevice,
+      CUPTI_DRIVER_TRACE_CBID_cuDeviceGetAttribute,
+      CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxGetState,
+      CUPTI_DRIVER_TRACE_CBID_cuEventQuery,
+      CUPTI_DRIVER_TRACE_CBID_cuEventRecord,
+      CUPTI_DRIVER_TRACE_CBID_cuEventRecordWithFlags,
+      CUPTI_DRIVER_TRACE_CBID_cuKernelGetName,
+      CUPTI_DRIVER_TRACE_CBID_cuMemcpyDtoDAsync_v2,
+      CUPTI_DRIVER_TRACE_CBID_cuMemsetD8Async,
+      CUPTI_DRIVER_TRACE_CBID_cuPointerGetAttribute,
+      CUPTI_DRIVER_TRACE_CBID_cuStreamGetCaptureInfo_v3,
+      CUPTI_DRIVER_TRACE_CBID_cuStreamIsCapturing,
+      CUPTI_DRIVER_TRACE_CBID_cuStreamWaitEvent,
+      CUPTI_DRIVER_TRACE_CBID_cuTensorMapEncodeTiled,
+      CUPTI_DRIVER_TRACE_CBID_cuThreadExchangeStreamCaptureMode,
 #if CUDA_VERSION >= 13000
-        CUPTI_DRIVER_TRACE_CBID_cuCtxGetDevice_v2,
+      CUPTI_DRIVER_TRACE_CBID_cuCtxGetDevice_v2,
 #endif
-        CUPTI_DRIVER_TRACE_CBID_cuDeviceGetAttribute, CUPTI_DRIVER_TRACE_CBID_cuDevicePrimaryCtxGetState,
-        CUPTI_DRIVER_TRACE_CBID_cuKernelGetName,
   });
+  // clang-format on
   return kQueries;
 }
 

@@ -33,6 +33,10 @@ struct Call {
   const CUgraphExec* executable = nullptr;  // Points into the call's arguments.
   bool for_device_launch = false;           // The graph is instantiated for kernels to launch.
 
+  // Of a launch: a pointer to each argument, or else the bytes of all.
+  const void* const* arguments = nullptr;
+  std::span<const std::byte> packed_arguments;
+
   bool launches() const { return kind == Kind::launch || kind == Kind::graph_launch; }
 
   bool tears_down() const { return kind == Kind::unload || kind == Kind::end_context; }
@@ -46,8 +50,8 @@ struct Call {
 // From the name and the arguments that a callback of CUPTI or of the Sanitizer API gets.
 Call decode_call(std::string_view name, const void* arguments);
 
-// Calls that only read the driver's state, and that PyTorch makes dozens of for each launch. Their callbacks
-// are worth turning off. CUPTI and the Sanitizer API give a call the same number.
+// Calls that neither start nor load a kernel of the program's, and that PyTorch makes dozens of for each
+// launch. Their callbacks are worth turning off. CUPTI and the Sanitizer API give a call the same number.
 std::span<const uint32_t> frequent_queries();
 
 }  // namespace coalcheck::inject

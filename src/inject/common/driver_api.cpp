@@ -41,6 +41,17 @@ Resources resources_of(CUfunction function) {
           attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)};
 }
 
+// The driver tells how many there are only by refusing the one after the last.
+std::vector<uint32_t> argument_sizes_of(CUfunction function) {
+  std::vector<uint32_t> sizes;
+  size_t offset = 0;
+  size_t size_bytes = 0;
+  while (cuda().cuFuncGetParamInfo(function, sizes.size(), &offset, &size_bytes) == CUDA_SUCCESS) {
+    sizes.push_back(size_bytes);
+  }
+  return sizes;
+}
+
 }  // namespace
 
 const Cuda& cuda() {
@@ -59,7 +70,7 @@ Borrowed::~Borrowed() {
   cuda().cuCtxPopCurrent(&left);
 }
 
-Function describe_function(CUfunction handle) {
+LoadedFunction describe_function(CUfunction handle) {
   CUmodule module = nullptr;
   const char* symbol = nullptr;
   const auto describe = [&] {
@@ -67,9 +78,11 @@ Function describe_function(CUfunction handle) {
            cuda().cuFuncGetName(&symbol, handle) == CUDA_SUCCESS;
   };
   if (handle == nullptr) return {};
-  if (describe()) return {module, symbol, resources_of(handle)};
-  const bool loaded = cuda().cuKernelGetFunction(&handle, reinterpret_cast<CUkernel>(handle)) == CUDA_SUCCESS;
-  return loaded && describe() ? Function{module, symbol, resources_of(handle)} : Function{};
+  const auto load = [&] {
+    return cuda().cuKernelGetFunction(&handle, reinterpret_cast<CUkernel>(handle)) == CUDA_SUCCESS;
+  };
+  if (!describe() && !(load() && describe())) return {};
+  return {module, symbol, resources_of(handle), argument_sizes_of(handle)};
 }
 
 GraphKernels kernels_in(CUgraph graph) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "gpu/driver/driver.h"
+#include "inject/common/schedule.h"
 #include "inject/journal/records.h"
 
 namespace coalcheck::inject {
@@ -23,6 +24,7 @@ struct Cuda {
   COALCHECK_IMPORT(library, cuFuncGetModule);
   COALCHECK_IMPORT(library, cuFuncGetName);
   COALCHECK_IMPORT(library, cuFuncGetAttribute);
+  COALCHECK_IMPORT(library, cuFuncGetParamInfo);
   COALCHECK_IMPORT(library, cuKernelGetFunction);
   COALCHECK_IMPORT(library, cuGraphGetNodes);
   COALCHECK_IMPORT(library, cuGraphNodeGetType);
@@ -47,14 +49,15 @@ class Borrowed {
   CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
-struct Function {
+struct LoadedFunction {
   CUmodule module = nullptr;  // Null for a handle that the driver refuses, as it will the program's launch.
   std::string_view symbol;    // Lives as long as the module.
   Resources resources;        // Without a launch's dynamic shared memory.
+  std::vector<uint32_t> argument_bytes;
 };
 
 // For a CUfunction or a CUkernel, which it loads into the current context.
-Function describe_function(CUfunction handle);
+LoadedFunction describe_function(CUfunction handle);
 
 struct KernelLaunch {
   CUfunction function = nullptr;  // Or a CUkernel, which the driver takes as well.
@@ -84,8 +87,6 @@ struct GraphKernels {
 
 // The kernel nodes of a graph and of its child graphs.
 GraphKernels kernels_in(CUgraph graph);
-
-using Clock = std::chrono::steady_clock;
 
 // False if `done` didn't come true in time. Nothing here waits for the GPU without a limit: a running kernel
 // may itself be waiting for the program's next call.

@@ -1,20 +1,20 @@
 #include "inject/common/ledger.h"
 
+#include <algorithm>
 #include <bit>
 #include <cassert>
 #include <cctype>
 
-#include "inject/common/signature.h"
-
 namespace coalcheck::inject {
 namespace {
 
-constexpr size_t kMaxVariants = 64;  // Of a group.
 constexpr size_t kMaxNumberedRanges = 64;
 constexpr size_t kMaxRanges = 256;
-constexpr uint64_t kTimesNeeded = 3;  // Of a series: enough for a median to ignore a slow first launch.
+constexpr size_t kMaxCallersInTurn = 1024;
+constexpr uint64_t kTimesNeeded = 3;  // Enough for a median to ignore a slow first launch.
 constexpr size_t kMaxProblems = 16;
-constexpr uint64_t kSignatureOfTheRest = ~uint64_t{0};
+// A grid with four times as many blocks or more is sampled, down to about this many.
+constexpr uint64_t kSampledBlocks = 4096;
 
 // "step #" for "step 117".
 std::string without_numbers(std::string_view name) {
@@ -29,24 +29,47 @@ std::string without_numbers(std::string_view name) {
   return result;
 }
 
+// With the same operands, an operator's addresses can change only through indices.
+bool may_change_unseen(const pytorch::Caller* caller) {
+  if (caller == nullptr || caller->launching.name.empty()) return true;
+  const pytorch::Operator& op = caller->launching;
+  const auto is_index = [](const pytorch::Operand& operand) { return operand.dtype().starts_with("int"); };
+  return !op.name.starts_with("aten::") || op.name.find("index") != std::string::npos ||
+         std::ranges::any_of(op.operands, is_index);
+}
+
+uint64_t one_block_in(const Dim3& grid) {
+  constexpr uint64_t kMost = 1 << 16;
+  const uint64_t times = grid.volume() / kSampledBlocks;
+  return times < 4 ? 1 : std::min(std::bit_floor(times), kMost);
+}
+
 }  // namespace
 
-Ledger::Ledger(const Options& options)
-    : journal_(options.folder), filter_(options.selection.kernel), schedule_(options.selection) {}
+Ledger::Ledger(const Options& options, bool samples_blocks)
+    : journal_(options.folder),
+      samples_blocks_(samples_blocks),
+      selection_(options.selection),
+      filter_(options.selection.kernel),
+      schedule_(options.selection) {}
 
-Ledger::Series& Ledger::series(const void* module, std::string_view symbol, const Shape& shape,
-                               const Resources& resources) {
+Ledger::Kernel& Ledger::kernel(const void* module, std::string_view symbol) {
   const std::lock_guard lock(mutex_);
   auto& kernels = kernels_[module];
-  auto found = kernels.find(symbol);
-  if (found == kernels.end()) {
-    found = kernels.emplace(symbol, Kernel{filter_.matches(std::string(symbol))}).first;
-  }
-  Kernel& kernel = found->second;
-  const bool own = kernel.by_shape.size() < kMaxShapes || kernel.by_shape.contains(shape);
-  Series& series =
-      own ? kernel.by_shape[shape] : kernel.by_size[{shape.block, std::bit_width(shape.grid.volume())}];
-  if (series.symbol == nullptr) series = {module, &found->first, shape, kernel.selected, !own};
+  if (const auto found = kernels.find(symbol); found != kernels.end()) return found->second;
+  const std::string name(symbol);
+  return kernels[name] = {module, name, filter_ && filter_->matches(name)};
+}
+
+Ledger::Series& Ledger::series(Kernel& kernel, const Shape& shape, const Resources& resources, bool resized) {
+  const std::lock_guard lock(mutex_);
+  const std::pair size(shape.block, std::bit_width(shape.grid.volume()));
+  const auto known = kernel.by_shape.find(shape);
+  const bool own = !resized && kernel.by_shape.size() < kMaxShapes && !kernel.by_size.contains(size);
+  Series& series = known != kernel.by_shape.end() ? known->second
+                   : own                          ? kernel.by_shape[shape]
+                                                  : kernel.by_size[size];
+  if (series.kernel == nullptr) series = {&kernel, shape, !own};
   if (series.resources == Resources{}) series.resources = resources;
   return series;
 }
@@ -59,108 +82,150 @@ const std::string* Ledger::known_range(std::string_view range) {
   return &*ranges_.insert(std::move(name)).first;
 }
 
-bool Ledger::wants(const Series& series, const std::string* range) const {
-  const auto group = series.groups.find(range);
-  return series.selected &&
-         schedule_.wants(series.pace, group == series.groups.end() || group->second.record->started == 0);
+Ledger::News Ledger::guess_caller(Launch& launch, std::string_view range) {
+  const std::lock_guard lock(mutex_);
+  launch.blamed = Launch::Blamed::by_guess;
+  if (!launch.series->kernel->selected) return News::none;
+  Series::History& history = launch.series->history;
+  if (history.callers.empty()) return News::kind;
+  const std::string* name = known_range(range);
+  launch.caller = history.callers[history.guesses++ % history.callers.size()];
+  if (!history.groups.contains({name, launch.caller})) {
+    const auto in_range = history.groups.lower_bound({name, nullptr});
+    if (in_range == history.groups.end() || in_range->first.first != name) return News::kind;
+    launch.caller = in_range->first.second;
+  }
+  // The kernels for lists of tensors, as an optimizer's are, take other parts of them in each launch.
+  const bool takes_lists = launch.caller != nullptr && !launch.caller->launching.name.empty() &&
+                           launch.caller->launching.operands.empty();
+  if (launch.arguments == nullptr || takes_lists || history.arguments.knows(*launch.arguments))
+    return News::none;
+  // PyTorch passes structs with uninitialised parts, which change once operators are no longer announced.
+  if (history.guesses <= history.callers.size()) {
+    history.arguments.learn(*launch.arguments);
+    return News::none;
+  }
+  return schedule_.can_follow_up(Clock::now()) ? News::arguments : News::none;
 }
 
-Ledger::Outlook Ledger::outlook(const Series& series, std::string_view range) {
+// What came before the process's latest new caller is often its setting up, which doesn't come again.
+void Ledger::remember_caller(const Launch& launch) {
+  Series::History& history = launch.series->history;
+  if (launch.blamed != Launch::Blamed::by_operator && !history.callers.empty()) return;
+  if (history.callers_known != callers_.size()) {
+    history.callers.clear();
+    history.callers_vary = false;
+  }
+  history.callers_known = launch.blamed == Launch::Blamed::by_operator ? callers_.size() : 0;
+  if (history.callers.size() < kMaxCallersInTurn) history.callers.push_back(launch.caller);
+  history.callers_vary |= launch.caller != history.callers.front();
+}
+
+Ledger::Group& Ledger::group_of(const Launch& launch, const std::string* range) {
+  Series& series = *launch.series;
+  const std::pair key(range, launch.caller);
+  if (const auto found = series.history.groups.find(key); found != series.history.groups.end()) {
+    return *found->second;
+  }
+  if (launch.caller != nullptr && !callers_.contains(launch.caller)) {
+    callers_.emplace(launch.caller, journal_.append(*launch.caller));
+  }
+  const bool samples = samples_blocks_ && !selection_.exact && !selection_.launches;
+  const GroupRecord record{.shape = series.shape,
+                           .resources = series.resources,
+                           .caveats = series.grids_vary ? kGridsVary : 0U,
+                           .one_block_in = samples ? one_block_in(series.shape.grid) : 1,
+                           .caller = launch.caller != nullptr ? callers_.at(launch.caller) : 0};
+  groups_.push_back({&series, &journal_.append(record, {series.kernel->symbol, *range}), restarts_,
+                     may_change_unseen(launch.caller)});
+  return *(series.history.groups[key] = &groups_.back());
+}
+
+void Ledger::plan(Launch& launch, const std::string* range, Clock::time_point now) {
+  Series::History& history = launch.series->history;
+  Group& group = *(launch.group = &group_of(launch, range));
+  if (launch.caller != nullptr) remember_caller(launch);
+  const bool guessed = launch.blamed == Launch::Blamed::by_guess;
+  // An operator's call tells all that a kernel's first few launches and its arguments could.
+  const bool has_operator = launch.caller != nullptr && launch.caller->launching.name.starts_with("aten::");
+  const bool judge_arguments = launch.arguments != nullptr && !guessed && !has_operator;
+  launch.is_first = group.record->launches == 0 && group.planned == 0;
+  launch.among_first = history.pace.counted < kFirstFew || group.planned == 0;
+  launch.requests = history.pace.requests;
+  launch.reason = schedule_.next(
+      history.pace,
+      {.first_few = has_operator || launch.blamed != Launch::Blamed::by_operator ? 1 : kFirstFew,
+       .new_group = group.planned == 0 && !launch.cost_of_looking,
+       .new_arguments = judge_arguments && !history.arguments.knows(*launch.arguments),
+       .may_recount = group.may_change && (!guessed || !history.callers_vary)},
+      now);
+  if (launch.cost_of_looking) schedule_.charge(*launch.cost_of_looking);
+  if (launch.blamed == Launch::Blamed::by_frames) launch.caveats |= kOperatorMissed;
+  group.planned += launch.wanted() ? 1 : 0;
+  if (launch.arguments != nullptr && !guessed && (launch.wanted() || has_operator)) {
+    history.arguments.learn(*launch.arguments);
+  }
+  launch.time_wanted = !guessed && !launch.wanted() && group.timing.wants(group.record->launches);
+  launch.time_needed = launch.time_wanted &&
+                       (launch.caller != nullptr ? group.timing.tried : history.times_tried) < kTimesNeeded;
+}
+
+void Ledger::plan(std::span<Launch> launches, std::string_view range, Clock::time_point now) {
   const std::lock_guard lock(mutex_);
   const std::string* name = known_range(range);
-  const auto group = series.groups.find(name);
-  const bool time_wanted = series.selected && (group == series.groups.end() ||
-                                               group->second.timing.wants(group->second.record->launches));
-  return {.wanted = wants(series, name),
-          .among_first = series.pace.counted < kFirstFew,
-          .time_wanted = time_wanted,
-          .time_needed = time_wanted && series.times_tried < kTimesNeeded,
-          .requests = series.pace.requests};
-}
-
-Ledger::Group* Ledger::launched(Series& series, std::string_view range, bool counted) {
-  const std::lock_guard lock(mutex_);
-  ++journal_.header().launches_seen;
-  if (!series.selected) return nullptr;
-  const std::string* name = known_range(range);
-  schedule_.advance(series.pace, wants(series, name), counted);
-  auto group = series.groups.find(name);
-  if (group == series.groups.end()) {
-    const GroupRecord record{
-        .shape = series.shape, .resources = series.resources, .caveats = series.grids_vary ? kGridsVary : 0U};
-    group =
-        series.groups.emplace(name, Group{&series, &journal_.append(record, {*series.symbol, *name})}).first;
+  for (Launch& launch : launches) {
+    if (launch.series->kernel->selected) plan(launch, name, now);
   }
-  ++group->second.record->launches;
-  if (counted) ++group->second.record->started;
-  return &group->second;
 }
 
-void Ledger::spared() {
+void Ledger::book(std::span<const Launch> launches) {
   const std::lock_guard lock(mutex_);
-  ++journal_.header().launches_spared;
-}
-
-void Ledger::timing(Group& group) {
-  const std::lock_guard lock(mutex_);
-  group.timing.advance(group.record->launches);
-  ++group.series->times_tried;
-}
-
-void Ledger::add_time(const Group& group, double ns) {
-  const std::lock_guard lock(mutex_);
-  journal_.append(TimeRecord{journal_.id_of(group.record), ns});
-}
-
-Ledger::Variant& Ledger::variant_for(Group& group, const Counts& counts) {
-  uint64_t signature = signature_of(counts);
-  if (group.variants.size() >= kMaxVariants && !group.variants.contains(signature)) {
-    signature = kSignatureOfTheRest;
+  if (!filter_) return;
+  Header& header = journal_.header();
+  for (const Launch& launch : launches) {
+    header.launches_seen += launch.made ? 1 : 0;
+    if (launch.group == nullptr || launch.group->restarts != restarts_) continue;
+    Group& group = *launch.group;
+    if (launch.wanted() && !launch.counted) {
+      Schedule::take_back(group.series->history.pace);
+      --group.planned;
+    }
+    if (!launch.made) continue;
+    ++group.record->launches;
+    group.record->started += launch.counted ? 1 : 0;
+    group.record->caveats |= launch.caveats;
+    header.launches_spared += launch.spared ? 1 : 0;
+    header.launches_budgeted += launch.counted && launch.reason == Reason::budgeted ? 1 : 0;
+    if (launch.timed) group.timing.advance(group.record->launches);
+    group.series->history.times_tried += launch.timed ? 1 : 0;
   }
-  Variant& variant = group.variants[signature];
-  if (variant.record == nullptr) {
-    variant.record = &journal_.append(VariantRecord{journal_.id_of(group.record), signature, 0,
-                                                    signature == kSignatureOfTheRest ? kUnlikeLaunches : 0U});
-  }
-  return variant;
-}
-
-void Ledger::add_access(Variant& variant, const Place& place, const MeasuredAccess& access) {
-  AccessRecord*& record = variant.accesses[{place, access.space}];
-  if (record == nullptr) {
-    const std::string_view samples(reinterpret_cast<const char*>(access.samples.data()),
-                                   access.samples.size() * sizeof(Request));
-    record = &journal_.append(AccessRecord{journal_.id_of(variant.record), place.offset, access.op,
-                                           access.space, access.width_bytes, access.pinned_host ? 1U : 0U,
-                                           access.buffer_start, access.buffer_bytes},
-                              {place.cubin, place.function, access.buffer, samples});
-  }
-  record->traffic += access.traffic;
 }
 
 void Ledger::add(Group& group, const Counts& counts) {
   assert(counts.launches > 0);
   const std::lock_guard lock(mutex_);
-  Variant& variant = variant_for(group, counts);
+  if (group.restarts != restarts_) return;
+  group.variants.add(counts, journal_.id_of(group.record), journal_);
   uint64_t requests = 0;
-  for (const auto& [place, access] : counts.accesses) {
-    add_access(variant, place, access);
-    requests += access.traffic.requests;
-  }
-  for (const auto& [place, omission] : counts.not_judged) {
-    if (!variant.not_judged.emplace(place, omission.kind).second) continue;
-    journal_.append(
-        OmissionRecord{journal_.id_of(variant.record), place.offset, static_cast<uint64_t>(omission.kind)},
-        {place.cubin, place.function});
-  }
-  variant.record->caveats |= counts.caveats;
-  variant.record->launches += counts.launches;
-  group.series->pace.requests = requests / counts.launches;
+  for (const auto& [place, access] : counts.accesses) requests += access.traffic.requests;
+  group.series->history.pace.requests = requests * group.record->one_block_in / counts.launches;
+}
+
+void Ledger::add_time(const Group& group, double ns) {
+  const std::lock_guard lock(mutex_);
+  if (group.restarts != restarts_) return;
+  journal_.append(TimeRecord{journal_.id_of(group.record), ns});
+  group.series->history.pace.ns = ns;
 }
 
 void Ledger::add_device(const GpuIdentity& device) {
   const std::lock_guard lock(mutex_);
   journal_.append(DeviceRecord{device.arch}, {device.name});
+}
+
+void Ledger::note_patching(Clock::duration cost) {
+  const std::lock_guard lock(mutex_);
+  schedule_.note_patching(cost);
 }
 
 void Ledger::add_problem(std::string_view problem) noexcept {
@@ -171,6 +236,25 @@ void Ledger::add_problem(std::string_view problem) noexcept {
     }
   } catch (const std::exception&) {  // The journal's header says that it is full.
   }
+}
+
+void Ledger::restart(const std::optional<Selection>& selection) {
+  const std::lock_guard lock(mutex_);
+  filter_.reset();
+  if (selection) filter_.emplace(selection->kernel);
+  selection_ = selection.value_or(Selection{});
+  schedule_ = Schedule(selection_);
+  ++restarts_;
+  for (auto& [module, kernels] : kernels_) {
+    for (auto& [symbol, kernel] : kernels) {
+      kernel.selected = filter_ && filter_->matches(symbol);
+      for (auto& [shape, series] : kernel.by_shape) series.history = {};
+      for (auto& [size, series] : kernel.by_size) series.history = {};
+    }
+  }
+  journal_.append(RestartRecord{});
+  Header& header = journal_.header();
+  header.launches_seen = header.launches_spared = header.launches_budgeted = 0;
 }
 
 }  // namespace coalcheck::inject

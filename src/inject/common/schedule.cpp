@@ -5,16 +5,22 @@
 namespace coalcheck::inject {
 namespace {
 
-constexpr uint64_t kMaxRoundLaunches = 384;
-constexpr uint64_t kMaxRun = 16;
-constexpr uint64_t kRequestsPerRun = 4'000'000;  // About 10 ms of counting.
-constexpr uint64_t kHeavyGrowth = 8;
+using namespace std::chrono_literals;
 
-uint64_t round_after(uint64_t launches) {
-  constexpr uint64_t kShortProgram = 1024;
-  constexpr uint64_t kMaxGap = 1 << 18;
-  return launches + (launches < kShortProgram ? launches / 4 : std::min(3 * launches, kMaxGap));
-}
+constexpr uint64_t kMaxRun = 16;
+constexpr uint64_t kMinGap = 12;
+constexpr uint64_t kMaxGap = 1 << 14;
+
+// A share of a test that runs for milliseconds would pay for nothing. So a program may also spend this much,
+// less the time that it took to show all its kernels.
+constexpr auto kAllowance = 250ms;
+
+// What counting adds, as measured on an H100. A kernel with few requests is slowed by their latency instead.
+constexpr auto kCostOfLaunch = 100us;
+constexpr auto kCostOfRequest = 3ns;
+constexpr double kLeastSlowdown = 28;
+// Patching and restoring each wait for an idle GPU, and the host then has to get ahead of it again.
+constexpr auto kCostOfWaiting = 2ms;
 
 }  // namespace
 
@@ -28,36 +34,47 @@ void TimingPace::advance(uint64_t launches) {
   if (++tried >= kTimedInSuccession) next_at = launches + launches / 2;
 }
 
-bool Schedule::wants(const Pace& pace, bool new_range) const {
-  if (pace.launches < skip_) return false;
-  if (launches_) return pace.counted < *launches_;
-  return pace.counted < kFirstFew || new_range || due_in_round(pace);
+Schedule::Seconds Schedule::cost_of(const Pace& pace) const {
+  const Seconds counting =
+      kCostOfLaunch + std::max<Seconds>(kCostOfRequest * static_cast<double>(pace.requests.value_or(0)),
+                                        kLeastSlowdown * pace.ns * 1ns);
+  return counting + (pace.run == 0 ? 2 : 0) * (patching_ + kCostOfWaiting);
 }
 
-bool Schedule::due_in_round(const Pace& pace) const {
-  // The launches that follow the first few are left to be timed.
-  if (left_in_round_ == 0 || pace.launches - skip_ < 2 * kFirstFew) return false;
-  // A run is as many of a kernel's launches as can be counted in the time that a round allows it. If even one
-  // takes longer, one is counted only when the kernel's launches have grown eightfold since the last.
-  const uint64_t run = pace.requests ? std::min(kMaxRun, kRequestsPerRun / (*pace.requests + 1)) : 0;
-  if (run == 0) return pace.launches >= kHeavyGrowth * (pace.last_counted + 1);
-  return pace.round != round_ || pace.counted_in_round < run;
+Reason Schedule::reason_for(const Pace& pace, const Traits& traits, Clock::time_point now) const {
+  if (pace.launches < skip_) return Reason::none;
+  if (launches_) return pace.counted < *launches_ ? Reason::required : Reason::none;
+  if (pace.counted < traits.first_few || traits.new_group) return Reason::required;
+  if (traits.new_arguments && can_follow_up(now)) return Reason::budgeted;
+  const bool due = traits.may_recount && pace.requests && pace.launches >= pace.recount_at;
+  return due && share_ > 0 && balance(now) >= cost_of(pace) ? Reason::budgeted : Reason::none;
 }
 
-void Schedule::advance(Pace& pace, bool wanted, bool counted) {
-  if (counted) {
-    ++pace.counted;
-    pace.last_counted = pace.launches;
-    pace.counted_in_round = pace.round == round_ ? pace.counted_in_round + 1 : 1;
-    pace.round = round_;
+Reason Schedule::next(Pace& pace, const Traits& traits, Clock::time_point now) {
+  if (!first_launch_) {
+    first_launch_ = since_ = now;
+    balance_ = kAllowance;
+  }
+  const Reason reason = reason_for(pace, traits, now);
+  const bool in_run = reason == Reason::budgeted && pace.launches >= pace.recount_at;
+  if (reason == Reason::required) {
+    balance_ = std::min(balance(now), std::max<Seconds>(kAllowance - (now - *first_launch_), 0s));
+    since_ = now;
+  } else if (reason == Reason::budgeted) {
+    balance_ -= cost_of(pace);
   }
   ++pace.launches;
-  if (left_in_round_ > 0 && (counted || !wanted)) --left_in_round_;
-  if (++seen_ == next_round_at_) {
-    ++round_;
-    left_in_round_ = std::min(seen_ / 8, kMaxRoundLaunches);
-    next_round_at_ = round_after(seen_);
+  pace.counted += reason != Reason::none ? 1 : 0;
+  const bool run_ends = in_run ? ++pace.run >= std::min(pace.launches / 8, kMaxRun) : pace.run > 0;
+  if (run_ends || reason == Reason::required) {
+    pace.run = 0;
+    pace.recount_at = pace.launches + std::clamp(pace.launches / 4, kMinGap, kMaxGap);
   }
+  return reason;
+}
+
+void Schedule::note_patching(Clock::duration cost) {
+  patching_ += (cost - patching_) / static_cast<double>(++patchings_);
 }
 
 }  // namespace coalcheck::inject

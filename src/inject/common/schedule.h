@@ -1,12 +1,14 @@
 // Decides which launches are counted, and which are timed.
 //
-// Counting makes a launch tens of times slower, so by default only a sample is counted: the first few
-// launches of each kernel and launch shape, and later ones during "rounds". A round is a stretch of the
-// process's launches, and the gaps between rounds grow as the program goes on. All kernels share the rounds,
-// so that code is patched once for all of them. Within a round a kernel's launches are counted in unbroken
-// succession, so that a kernel which a step uses with several layouts is seen with each.
+// Counting makes a launch tens of times slower. So by default only the first few launches of each kernel and
+// launch shape must be counted, and the first in each NVTX range and from each line of Python. Later ones are
+// paid for from a budget of time. It goes first to a launch with arguments that its kernel hasn't had, since
+// that is how most layouts change. What is left recounts each kernel at growing intervals, which finds
+// layouts that data decides. A recount is a run of launches, so that a kernel which a step uses with several
+// layouts is seen with each.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 
@@ -14,19 +16,21 @@
 
 namespace coalcheck::inject {
 
+using Clock = std::chrono::steady_clock;
+
 inline constexpr uint64_t kFirstFew = 3;
 
 // The history of one kernel at one launch shape.
 struct Pace {
   uint64_t launches = 0;
   uint64_t counted = 0;
-  uint64_t last_counted = 0;  // What `launches` was then.
-  uint64_t round = 0;         // The last that it was counted in.
-  uint64_t counted_in_round = 0;
+  uint64_t recount_at = 0;           // How many launches it must have made for the next run to start.
+  uint64_t run = 0;                  // The length of the present one.
   std::optional<uint64_t> requests;  // Of a launch, once the counts of one have arrived.
+  double ns = 0;                     // Of the last that was timed.
 };
 
-// The history of the timing of a group of launches. Timing costs microseconds, and needs no rounds.
+// The history of the timing of a group of launches. Timing costs microseconds, and needs no budget.
 struct TimingPace {
   uint64_t tried = 0;
   uint64_t next_at = 0;  // How many launches the group must have made.
@@ -37,26 +41,54 @@ struct TimingPace {
   void advance(uint64_t launches);
 };
 
+// What is special about a launch.
+struct Traits {
+  uint64_t first_few = kFirstFew;  // How many of its kernel and shape must be counted.
+  bool new_group = false;          // None in its NVTX range and from its caller has been.
+  bool new_arguments = false;
+  bool may_recount = true;
+};
+
+enum class Reason {
+  none,
+  required,
+  budgeted,
+};
+
 class Schedule {
  public:
-  explicit Schedule(const Selection& selection) : skip_(selection.skip), launches_(selection.launches) {}
+  explicit Schedule(const Selection& selection)
+      : skip_(selection.skip), launches_(selection.launches), share_(selection.budget_percent / 100) {}
 
-  // Whether the next launch should be counted. `new_range` tells that none has been counted in its NVTX range
-  // yet.
-  bool wants(const Pace& pace, bool new_range) const;
+  // Why the next launch is to be counted. It is booked as such at once, so that other threads and the other
+  // nodes of its graph take it into account.
+  Reason next(Pace& pace, const Traits& traits, Clock::time_point now);
 
-  // After each launch. One that was wanted but couldn't be counted doesn't use up any of the round.
-  void advance(Pace& pace, bool wanted, bool counted);
+  // For one that couldn't be counted after all.
+  static void take_back(Pace& pace) { --pace.counted; }
+
+  // Whether there is time to look into new arguments. That may run up a debt, which later launches wait out.
+  bool can_follow_up(Clock::time_point now) const { return share_ > 0 && balance(now) >= Seconds{}; }
+  void charge(Clock::duration cost) { balance_ -= cost; }
+
+  // What it took to instrument a module. A recount must expect to pay that, and again to restore it.
+  void note_patching(Clock::duration cost);
 
  private:
-  bool due_in_round(const Pace& pace) const;
+  using Seconds = std::chrono::duration<double>;
+
+  Reason reason_for(const Pace& pace, const Traits& traits, Clock::time_point now) const;
+  Seconds balance(Clock::time_point now) const { return balance_ + share_ * (now - since_); }
+  Seconds cost_of(const Pace& pace) const;
 
   uint64_t skip_;
   std::optional<uint64_t> launches_;
-  uint64_t seen_ = 0;
-  uint64_t next_round_at_ = 16;
-  uint64_t round_ = 0;
-  uint64_t left_in_round_ = 0;
+  double share_;
+  std::optional<Clock::time_point> first_launch_;
+  Clock::time_point since_;  // The last required count. What had been saved up by then lapsed.
+  Seconds balance_{};
+  Seconds patching_{};  // The mean.
+  uint64_t patchings_ = 0;
 };
 
 }  // namespace coalcheck::inject

@@ -13,27 +13,14 @@
 #include <mutex>
 #include <vector>
 
-#include "inject/common/gate.h"
-#include "inject/common/ledger.h"
+#include "inject/common/planner.h"
 
 namespace coalcheck::inject {
 
-// One call of the program's, from its entry to its return.
-struct Visit {
-  virtual ~Visit() = default;
-
-  Call call;
-  std::shared_ptr<Gate> gate;             // Of the current context.
-  std::vector<Ledger::Series*> launches;  // What the call is expected to launch.
-
-  // For a call that prepares a graph: the kernels that it puts there, and whether these are known to be all.
-  std::vector<Ledger::Series*> nodes;
-  bool nodes_complete = false;
-};
-
 class Watcher {
  public:
-  explicit Watcher(const Options& options) : options_(options), ledger_(options) {}
+  Watcher(const Options& options, bool samples_blocks)
+      : options_(options), ledger_(options, samples_blocks), planner_(ledger_, options.selection) {}
   virtual ~Watcher() = default;
 
   // Subscribes to CUDA's callbacks.
@@ -41,6 +28,11 @@ class Watcher {
 
   // Saves the last counts, as the process exits.
   void finish();
+
+  // For a process that profiles its own blocks of Python. The first forgets all launches so far, and without
+  // a selection ignores those to come. The second waits until the journal has all that was launched.
+  void restart(const std::optional<Selection>& selection);
+  void catch_up();
 
   template <class Work>
   void guarded(Work work) noexcept {
@@ -56,7 +48,7 @@ class Watcher {
   void on_entry(CUcontext context, const char* name, const void* arguments) noexcept;
   void on_return(CUresult result) noexcept;
 
-  void on_module_gone();
+  void on_module_gone() { planner_.forget_functions(); }
   void on_context_gone(CUcontext context);
 
   // The program's call that this thread is in, if it has a context.
@@ -65,44 +57,29 @@ class Watcher {
   virtual std::unique_ptr<Visit> new_visit() { return std::make_unique<Visit>(); }
 
   // Each call passes through these four, in this order. Only `before` and `after` are outside the gate, and
-  // may close it. Between them no other thread changes how code is instrumented.
+  // may close it. Between them no other thread changes how code is instrumented. By the end of `returned`,
+  // the visit's launches must say what became of them.
   virtual void before(Visit& visit) = 0;
   virtual void entered(Visit& /*visit*/) {}
   virtual void returned(Visit& visit, bool succeeded) = 0;
   virtual void after(Visit& visit) = 0;
 
   virtual void at_exit() = 0;
+  virtual void read_all(CUcontext /*idle*/) {}  // For catch_up.
 
   const Options& options() const { return options_; }
   Ledger& ledger() { return ledger_; }
+  bool is_active() const { return planner_.is_active(); }
 
  private:
   std::shared_ptr<Gate> gate_of(CUcontext context);
-  // Null for a kernel that the driver doesn't know.
-  Ledger::Series* series_of(CUcontext context, const KernelLaunch& launch);
-  void plan_graph(Visit& visit);
-  void plan(Visit& visit);
-  void follow_graphs(const Visit& visit);
 
   Options options_;
   Ledger ledger_;
+  Planner planner_;
   pid_t process_ = getpid();
   std::mutex mutex_;
   std::map<CUcontext, std::shared_ptr<Gate>> gates_;
-  std::map<std::pair<CUcontext, CUfunction>, Function> functions_;
-  std::map<CUgraphExec, std::vector<Ledger::Series*>> graphs_;
 };
-
-// The body of InitializeInjection. The watcher is never destroyed, as callbacks come until the very end.
-template <class Source>
-int start_watching() noexcept {
-  try {
-    static Watcher& watcher = *new Source(options_from_environment());
-    watcher.guarded([] { watcher.start(); });
-    std::atexit([] { watcher.finish(); });
-  } catch (const std::exception&) {  // Without a journal there is nobody to tell.
-  }
-  return 1;
-}
 
 }  // namespace coalcheck::inject

@@ -3,7 +3,6 @@
 #include <tuple>
 
 #include "inject/common/cubins.h"
-#include "inject/common/nvtx.h"
 #include "support/files.h"
 
 namespace coalcheck::inject {
@@ -145,13 +144,14 @@ void Counter::warn_of_waiting() {
   });
 }
 
-void Counter::before_launch(Context& context, const Ledger::Series& series) {
-  const bool wanted = ledger().outlook(series, current_range()).wanted;
+void Counter::before_launch(Context& context, const Ledger::Launch& launch) {
+  const bool wanted = launch.wanted();
+  const std::string& symbol = launch.series->kernel->symbol;
   if (wanted && !context.counting && !context.refused) context.gate->when_idle([&] { turn_on(context); });
   if (!context.counting) return;
   std::unique_lock lock(mutex_);
-  const bool first = context.patched.insert(series.symbol).second;
-  const bool clashes = context.batch.clashes(*series.symbol, wanted);
+  const bool first = context.patched.insert(&symbol).second;
+  const bool clashes = context.batch.clashes(symbol, wanted);
   lock.unlock();
   // CUPTI patches a kernel at its first launch, and first waits for the running ones without a limit.
   if (first && !context.gate->if_idle_within(context.gate->patience(), [] {}) && context.counting) {
@@ -169,7 +169,7 @@ void Counter::before(Visit& visit) {
   } else if (visit.call.tears_down()) {
     save_counts(*context, kPatience);
   } else if (!visit.launches.empty()) {
-    before_launch(*context, *visit.launches.front());
+    before_launch(*context, visit.launches.front());
   }
 }
 
@@ -179,14 +179,11 @@ void Counter::returned(Visit& visit, bool succeeded) {
   const bool counting = context->counting;
   const bool off_for_a_graph = context->graph_calls > 0 || visit.gate->capturing();
   const std::lock_guard lock(mutex_);
-  for (Ledger::Series* series : visit.launches) {
-    const bool wanted = ledger().outlook(*series, current_range()).wanted;
-    Ledger::Group* group = ledger().launched(*series, current_range(), counting && wanted);
-    if (counting) {
-      context->batch.add(*series->symbol, group, wanted);
-    } else if (wanted && off_for_a_graph) {
-      ledger().spared();
-    }
+  for (Ledger::Launch& launch : visit.launches) {
+    launch.made = true;
+    launch.counted = counting && launch.wanted();
+    launch.spared = !counting && launch.wanted() && off_for_a_graph;
+    if (counting) context->batch.add(launch.series->kernel->symbol, launch.group, launch.wanted());
   }
 }
 

@@ -17,7 +17,7 @@ namespace coalcheck::inject {
 
 class Counter : public Watcher {
  public:
-  using Watcher::Watcher;
+  explicit Counter(const Options& options) : Watcher(options, false) {}
   void start() override;
 
  private:
@@ -42,7 +42,7 @@ class Counter : public Watcher {
   void at_exit() override;
 
   std::shared_ptr<Context> context_of(const Visit& visit);
-  void before_launch(Context& context, const Ledger::Series& series);
+  void before_launch(Context& context, const Ledger::Launch& launch);
   void turn_on(Context& context);   // With the gate closed.
   void turn_off(Context& context);  // Waits for as long as that takes.
   void warn_of_waiting();

@@ -1,5 +1,19 @@
+#include "inject/common/start.h"
 #include "inject/counters/counter.h"
 
-extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
-  return coalcheck::inject::start_watching<coalcheck::inject::Counter>();
+namespace coalcheck::inject {
+namespace {
+
+Watcher& counter() {
+  static Watcher& only = *new Counter(options_from_environment());
+  return only;
 }
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
+  start_watching<counter>();
+  return 1;
+}
+
+}  // namespace coalcheck::inject

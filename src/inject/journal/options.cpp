@@ -1,11 +1,14 @@
 #include "inject/journal/options.h"
 
+#include <unistd.h>
+
 #include <array>
 
 #include "support/error.h"
 #include "support/process.h"
 #include "support/symbols.h"
 #include "support/text.h"
+#include "support/toolkit.h"
 
 namespace coalcheck::inject {
 namespace {
@@ -15,6 +18,9 @@ constexpr const char* kSanitizer = "COALCHECK_RUN_SANITIZER";
 constexpr const char* kKernel = "COALCHECK_RUN_KERNEL";
 constexpr const char* kSkip = "COALCHECK_RUN_SKIP";
 constexpr const char* kLaunches = "COALCHECK_RUN_LAUNCHES";
+constexpr const char* kBudget = "COALCHECK_RUN_BUDGET";
+constexpr const char* kExact = "COALCHECK_RUN_EXACT";
+constexpr const char* kImporter = "COALCHECK_RUN_IMPORTER";  // The process that imported the package.
 constexpr const char* kGpu = "COALCHECK_RUN_GPU";
 constexpr const char* kStopAfter = "COALCHECK_RUN_STOP_AFTER";
 constexpr const char* kWorkingFolder = "COALCHECK_RUN_WORKING_FOLDER";
@@ -28,20 +34,37 @@ Environment to_environment(const Options& options) {
           {kKernel, selection.kernel},
           {kSkip, std::to_string(selection.skip)},
           {kLaunches, selection.launches ? std::to_string(*selection.launches) : ""},
+          {kBudget, fmt::to_string(selection.budget_percent)},
+          {kExact, selection.exact ? "1" : ""},
+          {kImporter, ""},
           {kGpu, options.gpu},
           {kStopAfter, std::to_string(options.stop_after)},
           {kWorkingFolder, options.working_folder}};
 }
 
 Options options_from_environment() {
+  if (environment_variable(kImporter) == std::to_string(getpid())) return {};
   if (environment_variable(kFolder).empty()) throw CannotMeasure("{} is not set", kFolder);
   return {environment_variable(kFolder),
           environment_variable(kSanitizer),
           {environment_variable(kKernel), parse_number<uint64_t>(environment_variable(kSkip)).value_or(0),
-           parse_number<uint64_t>(environment_variable(kLaunches))},
+           parse_number<uint64_t>(environment_variable(kLaunches)),
+           parse_number<double>(environment_variable(kBudget)).value_or(kDefaultBudgetPercent),
+           !environment_variable(kExact).empty()},
           environment_variable(kGpu),
           parse_number<uint64_t>(environment_variable(kStopAfter)).value_or(kAllLaunches),
           environment_variable(kWorkingFolder)};
+}
+
+bool injection_is_for_python() { return !environment_variable(kImporter).empty(); }
+
+std::filesystem::path find_sanitizer_library() {
+  if (auto path = find_in_toolkit("libsanitizer-public.so")) return *path;
+  std::error_code ignored;
+  if (std::filesystem::exists(COALCHECK_BUILD_SANITIZER, ignored)) return COALCHECK_BUILD_SANITIZER;
+  throw CannotMeasure(
+      "the Compute Sanitizer API (libsanitizer-public.so) was not found. Install the CUDA toolkit's "
+      "compute-sanitizer, or add a folder that has it to COALCHECK_CUDA_ROOT");
 }
 
 KernelFilter::KernelFilter(const std::string& pattern) : empty_(pattern.empty()) {

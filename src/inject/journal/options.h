@@ -14,18 +14,22 @@
 namespace coalcheck::inject {
 
 inline constexpr uint64_t kAllLaunches = std::numeric_limits<uint64_t>::max();
+inline constexpr double kDefaultBudgetPercent = 2;
 
 // Which launches are counted. `skip` and `launches` apply to each kernel and launch shape.
 struct Selection {
   std::string kernel;  // For KernelFilter.
   uint64_t skip = 0;
-  std::optional<uint64_t> launches;  // Unset: the first few, and later ones now and then.
+  std::optional<uint64_t> launches;  // Unset: the first few, and later ones as the budget allows.
+  double budget_percent = kDefaultBudgetPercent;  // Of the program's time, for those later ones.
+  bool exact = false;                             // Count all blocks of even the largest launch.
 
   bool operator==(const Selection&) const = default;
 };
 
 struct Options {
-  std::filesystem::path folder;  // For journals and cubins.
+  // For journals and cubins. Empty after `import coalcheck`, where a process profiles only its own blocks.
+  std::filesystem::path folder;
   std::string sanitizer_library;
   Selection selection;
   // The rest are for the stand-in runtime.
@@ -40,8 +44,14 @@ using Environment = std::map<std::string, std::string>;
 
 Environment to_environment(const Options& options);
 
-// Throws CannotMeasure in a process that coalcheck didn't start.
+// Throws CannotMeasure in a process that coalcheck didn't start, and that hasn't imported it.
 Options options_from_environment();
+
+// Whether CUDA_INJECTION64_PATH was set by `import coalcheck`, in this process or in one that started it.
+bool injection_is_for_python();
+
+// Many toolkits lack it, so the build may have taken it from elsewhere. Throws CannotMeasure.
+std::filesystem::path find_sanitizer_library();
 
 // Searches kernels' demangled names for an extended regular expression, as `grep -E` does. An empty one
 // matches all but NCCL's kernels, whose loads mostly poll other GPUs.

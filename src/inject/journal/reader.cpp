@@ -7,6 +7,7 @@
 
 #include "gpu/lines/byte_reader.h"
 #include "model/omission_kind.h"
+#include "support/text.h"
 
 namespace coalcheck::inject {
 namespace {
@@ -27,6 +28,29 @@ Traffic consistent(const Traffic& traffic, Space space) {
           .ideal_wavefronts = std::min(traffic.wavefronts, traffic.ideal_wavefronts)};
 }
 
+pytorch::Operator next_operator(ByteReader& body, int64_t dim) {
+  pytorch::Operator op{.name = text(body), .dim = dim};
+  for (ByteReader operands(next_text(body)); !operands.done();) {
+    op.operands.push_back(operands.read<pytorch::Operand>());
+    if (op.operands.back().rank > pytorch::kMaxRank) throw std::out_of_range("rank");
+  }
+  return op;
+}
+
+pytorch::Caller read_caller(ByteReader body) {
+  const auto record = body.read<CallerRecord>();
+  pytorch::Caller caller{{.module_path = text(body), .module_class = text(body)}, text(body)};
+  caller.call.written = next_operator(body, record.written_dim);
+  caller.launching = next_operator(body, record.launching_dim);
+  for (ByteReader frames(next_text(body)); !frames.done();) {
+    const std::string_view frame = frames.c_string();
+    const size_t space = frame.find(' ');
+    caller.call.frames.push_back(
+        {std::string(frame.substr(space + 1)), parse_number<uint32_t>(frame.substr(0, space)).value()});
+  }
+  return caller;
+}
+
 // Throws at a record that is cut short or makes no sense.
 class Parser {
  public:
@@ -41,6 +65,8 @@ class Parser {
       case RecordKind::access: return add_access(body);
       case RecordKind::omission: return add_omission(body);
       case RecordKind::time: return add_time(body.read<TimeRecord>());
+      case RecordKind::caller: return add_caller(id, body);
+      case RecordKind::restart: return restart();
     }
     throw std::out_of_range("kind");
   }
@@ -56,9 +82,19 @@ class Parser {
     journal_.problems.push_back(text(body));
   }
 
+  void add_caller(RecordId id, ByteReader body) { callers_[id] = read_caller(body); }
+
+  void restart() {
+    journal_.groups.clear();
+    groups_.clear();
+    variants_.clear();
+  }
+
   void add_group(RecordId id, ByteReader body) {
     const auto record = body.read<GroupRecord>();
+    if (record.one_block_in == 0) throw std::out_of_range("sampling");
     journal_.groups.push_back({text(body), text(body), record});
+    if (record.caller != 0) journal_.groups.back().caller = callers_.at(record.caller);
     groups_[id] = journal_.groups.size() - 1;
   }
 
@@ -75,16 +111,20 @@ class Parser {
 
   void add_access(ByteReader body) {
     const auto record = body.read<AccessRecord>();
-    if (record.op > Op::atomic || record.space > Space::shared) throw std::out_of_range("access");
+    if (record.op > Op::atomic || record.space > Space::shared || record.form > Form::bypassing_copy) {
+      throw std::out_of_range("access");
+    }
     Place place{text(body), text(body), record.offset};
     MeasuredAccess access{.buffer = text(body),
                           .op = record.op,
                           .space = record.space,
                           .width_bytes = record.width_bytes,
+                          .form = record.form,
                           .traffic = consistent(record.traffic, record.space),
                           .pinned_host = record.pinned_host != 0,
                           .buffer_start = record.buffer_start,
-                          .buffer_bytes = record.buffer_bytes};
+                          .buffer_bytes = record.buffer_bytes,
+                          .splits_sectors = record.splits_sectors != 0};
     for (ByteReader samples(next_text(body)); !samples.done();) {
       access.samples.push_back(samples.read<Request>());
     }
@@ -105,6 +145,7 @@ class Parser {
   }
 
   Journal& journal_;
+  std::map<RecordId, pytorch::Caller> callers_;
   std::map<RecordId, size_t> groups_;
   std::map<RecordId, std::pair<size_t, size_t>> variants_;
 };

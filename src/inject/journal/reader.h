@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,7 @@ struct Journal {
     GroupRecord record;
     std::vector<Variant> variants;
     std::vector<double> times_ns;
+    std::optional<pytorch::Caller> caller;
   };
 
   Header header;

@@ -15,6 +15,7 @@
 
 #include "model/gpu_identity.h"
 #include "model/measured.h"
+#include "model/pytorch_call.h"
 
 namespace coalcheck::inject {
 
@@ -23,7 +24,7 @@ inline constexpr std::string_view kJournalPrefix = "journal-";
 inline constexpr std::string_view kReportPrefix = "report-";
 // An empty file of this name beside the journals says that CUPTI is holding a process back, perhaps for ever.
 inline constexpr std::string_view kHeldBackFile = "held-back";
-inline constexpr uint64_t kJournalMagic = 0x32'6c'6e'6a'6c'61'6f'63;  // "coaljnl2"
+inline constexpr uint64_t kJournalMagic = 0x33'6c'6e'6a'6c'61'6f'63;  // "coaljnl3"
 inline constexpr uint64_t kMaxJournalBytes = uint64_t{1} << 30;
 
 // A record's offset in the file.
@@ -33,11 +34,12 @@ struct Header {
   uint64_t magic = kJournalMagic;
   uint64_t used_bytes = sizeof(Header);  // Grows only once a record is whole.
   uint64_t launches_seen = 0;            // Also those of kernels that weren't selected.
-  uint64_t launches_spared = 0;  // Those left uncounted because counting would have endangered a graph.
-  uint64_t full = 0;             // Set if a record found no room.
+  uint64_t launches_spared = 0;    // Those left uncounted because counting would have endangered a graph.
+  uint64_t launches_budgeted = 0;  // Those counted at the expense of the budget.
+  uint64_t full = 0;               // Set if a record found no room.
 };
 
-enum class RecordKind : uint32_t { device, problem, group, variant, access, omission, time };
+enum class RecordKind : uint32_t { device, problem, group, variant, access, omission, time, caller, restart };
 
 struct Frame {
   RecordKind kind;
@@ -79,6 +81,10 @@ enum Caveat : uint32_t {
   kGridsVary = 4,
   kUnlikeLaunches = 8,
   kSummedLaunches = 16,
+  kLibraryKernel = 32,    // It came with cuBLAS, PyTorch or the like.
+  kSharedUnseen = 64,     // A trace left out its accesses to shared memory.
+  kOperatorMissed = 128,  // PyTorch's operators weren't being followed when it was launched.
+  kTritonKernel = 256,
 };
 
 // Text: the name.
@@ -92,7 +98,21 @@ struct ProblemRecord {
   static constexpr RecordKind kKind = RecordKind::problem;
 };
 
-// A group is all launches of one kernel, at one shape, in one NVTX range. Texts: the symbol, the range.
+// A pytorch::Caller. Texts: the module's path and its class, the backward node, the name and the bytes of the
+// operands of both operators, and the frames, each as its line in decimal, a space, its file and a zero byte.
+struct CallerRecord {
+  static constexpr RecordKind kKind = RecordKind::caller;
+  int64_t written_dim = 0;
+  int64_t launching_dim = 0;
+};
+
+// The groups so far belong to an earlier block of Python, and are no part of the report.
+struct RestartRecord {
+  static constexpr RecordKind kKind = RecordKind::restart;
+};
+
+// A group is all launches of one kernel, at one shape, in one NVTX range, from one caller. Texts: the symbol,
+// the range.
 struct GroupRecord {
   static constexpr RecordKind kKind = RecordKind::group;
   Shape shape;
@@ -100,6 +120,8 @@ struct GroupRecord {
   uint64_t launches = 0;
   uint64_t started = 0;  // Launches whose counting began.
   uint64_t caveats = 0;
+  uint64_t one_block_in = 1;  // So many blocks of a counted launch go by for each one that is counted.
+  RecordId caller = 0;        // Zero in a process without PyTorch.
 };
 
 // How long one launch of a group took, which nothing instrumented.
@@ -126,7 +148,9 @@ struct AccessRecord {
   Op op = Op::load;
   Space space = Space::global;
   uint32_t width_bytes = 0;
-  uint32_t pinned_host = 0;
+  Form form = Form::plain;
+  uint8_t pinned_host = 0;
+  uint16_t splits_sectors = 0;
   uint64_t buffer_start = 0;
   uint64_t buffer_bytes = 0;
   Traffic traffic;

@@ -23,6 +23,10 @@ char* put(char* at, const T& value) {
   return std::copy_n(reinterpret_cast<const char*>(&value), sizeof value, at);
 }
 
+std::string_view bytes_of(const std::vector<pytorch::Operand>& operands) {
+  return {reinterpret_cast<const char*>(operands.data()), operands.size() * sizeof(pytorch::Operand)};
+}
+
 }  // namespace
 
 JournalWriter::JournalWriter(const std::filesystem::path& folder) {
@@ -56,6 +60,16 @@ bool JournalWriter::make_room(uint64_t size_bytes) {
   if (posix_fallocate(descriptor_, room_bytes_, wanted - room_bytes_) != 0) return false;
   room_bytes_ = wanted;
   return true;
+}
+
+RecordId JournalWriter::append(const pytorch::Caller& caller) {
+  const pytorch::Call& call = caller.call;
+  std::string frames;
+  for (const SourceLine& frame : call.frames) frames += fmt::format("{} {}", frame.line, frame.file) + '\0';
+  return id_of(&append(
+      CallerRecord{call.written.dim, caller.launching.dim},
+      {call.module_path, call.module_class, caller.backward, call.written.name,
+       bytes_of(call.written.operands), caller.launching.name, bytes_of(caller.launching.operands), frames}));
 }
 
 char* JournalWriter::append(RecordKind kind, std::string_view record,

@@ -26,6 +26,8 @@ class JournalWriter {
     return *reinterpret_cast<Record*>(append(Record::kKind, bytes, texts));
   }
 
+  RecordId append(const pytorch::Caller& caller);
+
   RecordId id_of(const void* record) const { return static_cast<const char*>(record) - start_; }
 
  private:

@@ -1,10 +1,6 @@
 // Where the Sanitizer API's callbacks reach the Tracer.
-#include <link.h>
-#include <unwind.h>
-
-#include <algorithm>
-
 #include "inject/trace/own_work.h"
+#include "inject/trace/stack.h"
 #include "inject/trace/tracer.h"
 
 namespace coalcheck::inject {
@@ -17,30 +13,6 @@ constexpr std::string_view kProgramWantsCupti =
 template <class Data>
 const Data& as(const void* data) {
   return *static_cast<const Data*>(data);
-}
-
-// Not with dladdr, which also searches a library's symbols: that takes milliseconds in PyTorch's.
-bool lies_in_cupti(uintptr_t address) {
-  const auto holds = [](dl_phdr_info* library, size_t /*size*/, void* sought) -> int {
-    const std::string_view path = library->dlpi_name;
-    if (!path.substr(path.rfind('/') + 1).starts_with("libcupti")) return 0;
-    const uintptr_t offset = *static_cast<uintptr_t*>(sought) - library->dlpi_addr;
-    return std::ranges::any_of(std::span(library->dlpi_phdr, library->dlpi_phnum), [&](const auto& segment) {
-      return segment.p_type == PT_LOAD && offset - segment.p_vaddr < segment.p_memsz;
-    });
-  };
-  return dl_iterate_phdr(holds, &address) != 0;
-}
-
-bool called_from_cupti() {
-  bool found = false;
-  const auto look = [](_Unwind_Context* frame, void* result) {
-    if (!lies_in_cupti(_Unwind_GetIP(frame))) return _URC_NO_REASON;
-    *static_cast<bool*>(result) = true;
-    return _URC_END_OF_STACK;
-  };
-  _Unwind_Backtrace(look, &found);
-  return found;
 }
 
 void add_allocation(const Sanitizer_ResourceMemoryData& memory, bool on_host, Allocations& allocations) {
@@ -73,7 +45,8 @@ void Tracer::on_callback(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId i
     call.callbackSite == SANITIZER_API_ENTER ? on_entry(call.context, call.functionName, call.functionParams)
                                              : on_return(as<CUresult>(call.functionReturnValue));
     // That is how CUPTI starts, and this library never uses it.
-    if (id == SANITIZER_CBID_DRIVER_API_cuGetExportTable && called_from_cupti()) {
+    if (id == SANITIZER_CBID_DRIVER_API_cuGetExportTable && call.callbackSite == SANITIZER_API_ENTER &&
+        called_from_cupti()) {
       ledger().add_problem(kProgramWantsCupti);
     }
   } else if (domain == SANITIZER_CB_DOMAIN_RESOURCE) {
@@ -94,10 +67,10 @@ void Tracer::on_resource(Sanitizer_CallbackId id, const void* data) {
       if (OwnWork::under_way()) return;
       const auto& loaded = as<Sanitizer_ResourceModuleData>(data);
       const std::shared_ptr<Module> module = modules_.add(loaded.context, loaded.module);
-      guarded([&] { module->cubin = save_cubin({loaded.pCubin, loaded.cubinSize}, options().folder); });
+      guarded([&] { module->read({loaded.pCubin, loaded.cubinSize}, maker_of_module(), options().folder); });
       const auto* visit = static_cast<const TraceVisit*>(current_visit());
-      if (visit != nullptr && visit->runs_from_gpu) return;
-      return module->patch(*sanitizer_);
+      if (!is_active() || module->maker == Maker::nccl || (visit != nullptr && visit->runs_from_gpu)) return;
+      return patch(*module);
     }
     case SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING:
       modules_.remove(as<Sanitizer_ResourceModuleData>(data).module);

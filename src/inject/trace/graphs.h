@@ -14,6 +14,7 @@
 // all modules of the context are made plain and pinned for such a graph.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "inject/trace/modules.h"

@@ -1,11 +1,20 @@
 #include "inject/trace/modules.h"
 
+#include "gpu/lines/cubin.h"
+
 namespace coalcheck::inject {
+
+void Module::read(std::string_view image, Maker its_maker, const std::filesystem::path& folder) {
+  maker = its_maker;
+  cubin = save_cubin(image, folder);
+  if (maker == Maker::user && !image.empty()) bypassing_copies = gpu::find_bypassing_copies(image);
+}
 
 void Module::patch(gpu::Sanitizer& sanitizer) {
   if (!can_be_patched()) return;
   state = State::off_limits;  // If it fails, once is enough.
-  sanitizer.patch(context, handle);
+  // Following shared memory makes a library's matrix product far slower still, and nobody could mend it.
+  sanitizer.patch(context, handle, maker == Maker::user);
   idle_requests = 0;
   state = State::patched;
 }

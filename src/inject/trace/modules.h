@@ -1,13 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
-#include <map>
 #include <memory>
 #include <mutex>
+#include <set>
+#include <unordered_map>
 
 #include "gpu/sanitizer/sanitizer.h"
 #include "inject/common/cubins.h"
 #include "inject/journal/records.h"
+#include "inject/trace/stack.h"
 
 namespace coalcheck::inject {
 
@@ -17,12 +20,18 @@ struct Module {
 
   CUcontext context = nullptr;
   CUmodule handle = nullptr;
+  Maker maker = Maker::library;
   SavedCubin cubin;
+  std::set<std::pair<std::string, uint64_t>>
+      bypassing_copies;  // By function and offset, if it is the user's.
   std::atomic<State> state = State::plain;
   std::atomic<uint64_t> idle_requests = 0;  // Made through the patch since a launch was last counted.
   std::atomic<int> pins = 0;                // The executable graphs that forbid patching it. See graphs.h.
 
   bool can_be_patched() const { return state == State::plain && pins == 0; }
+
+  // As it is loaded. The cubin is saved in `folder` if it has lines.
+  void read(std::string_view image, Maker its_maker, const std::filesystem::path& folder);
 
   void patch(gpu::Sanitizer& sanitizer);
   void unpatch(gpu::Sanitizer& sanitizer);
@@ -43,9 +52,18 @@ class Modules {
   std::vector<std::shared_ptr<Module>> all_in(CUcontext context) const;
   void remove(CUmodule handle);
 
+  template <class Items, class HandleOf>
+  bool any_is_patched(const Items& items, HandleOf handle_of) const {
+    const std::lock_guard lock(mutex_);
+    return std::ranges::any_of(items, [&](const auto& item) {
+      const auto found = modules_.find(handle_of(item));
+      return found != modules_.end() && found->second->state == Module::State::patched;
+    });
+  }
+
  private:
   mutable std::mutex mutex_;
-  std::map<const void*, std::shared_ptr<Module>> modules_;
+  std::unordered_map<const void*, std::shared_ptr<Module>> modules_;
 };
 
 }  // namespace coalcheck::inject

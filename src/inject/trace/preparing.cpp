@@ -11,8 +11,8 @@ using namespace std::chrono_literals;
 
 ModuleSet Tracer::modules_of_nodes(const TraceVisit& visit) const {
   ModuleSet modules;
-  for (const Ledger::Series* series : visit.nodes) {
-    if (auto module = modules_.find(series->module)) modules.insert(std::move(module));
+  for (const Node& node : visit.nodes) {
+    if (auto module = modules_.find(node.series->kernel->module)) modules.insert(std::move(module));
   }
   if (visit.runs_from_gpu) {
     std::ranges::copy(modules_.all_in(visit.gate->context()), std::inserter(modules, modules.end()));
@@ -32,7 +32,7 @@ void Tracer::patch_for_graph(const TraceVisit& visit) {
   });
   if (modules.empty()) return;
   visit.gate->when_idle([&] {
-    for (const std::shared_ptr<Module>& module : modules) guarded([&] { module->patch(*sanitizer_); });
+    for (const std::shared_ptr<Module>& module : modules) guarded([&] { patch(*module); });
   });
 }
 

@@ -1,6 +1,7 @@
 #include "inject/trace/read_table.h"
 
 #include <algorithm>
+#include <map>
 #include <span>
 #include <utility>
 #include <vector>
@@ -83,19 +84,44 @@ void add_samples(Samples samples, uint64_t first_address, const Allocations& all
   }
 }
 
+void add_shared_samples(Samples samples, MeasuredAccess& access) {
+  if (samples.empty()) return;
+  for (const trace::Sample* sample : choose(samples)) add_if_new(access.samples, to_request(*sample, 0));
+}
+
 MeasuredAccess to_access(const trace::Entry& entry, const trace::Tally& tally) {
   const uint64_t ideal = tally.requests * entry.width_bytes - tally.spared_sectors;
-  return {.op = entry.flags == trace::kReads    ? Op::load
-                : entry.flags == trace::kWrites ? Op::store
-                                                : Op::atomic,
+  const uint64_t cost = ideal + tally.excess_sectors;
+  const bool shared = (entry.pc & trace::kInShared) != 0;
+  const uint32_t kind = entry.flags & (trace::kReads | trace::kWrites);
+  return {.op = kind == trace::kReads    ? Op::load
+                : kind == trace::kWrites ? Op::store
+                                         : Op::atomic,
+          .space = shared ? Space::shared : Space::global,
           .width_bytes = entry.width_bytes,
-          .traffic = Traffic::of_sectors(tally.requests, ideal + tally.excess_sectors, ideal)};
+          .form = (entry.flags & trace::kMatrix) != 0   ? Form::matrix
+                  : (entry.flags & trace::kCopies) != 0 ? Form::async_copy
+                                                        : Form::plain,
+          .traffic = shared
+                         ? Traffic{.requests = tally.requests, .wavefronts = cost, .ideal_wavefronts = ideal}
+                         : Traffic::of_sectors(tally.requests, cost, ideal)};
+}
+
+void correct_for_bypass(const std::map<Place, Traffic>& bypassing, Counts& counts) {
+  for (auto& [place, access] : counts.accesses) {
+    const auto moved = bypassing.find(place);
+    if (moved == bypassing.end() || access.space != Space::global) continue;
+    access.form = Form::bypassing_copy;
+    access.splits_sectors = 2 * access.traffic.excess_bytes() < moved->second.excess_bytes();
+    access.traffic = moved->second;
+  }
 }
 
 }  // namespace
 
 Counts read_table(const trace::Table& table, const Allocations& allocations,
-                  const std::function<Place(uint64_t pc)>& locate) {
+                  const std::function<Place(uint64_t pc)>& locate,
+                  const std::function<bool(const Place&)>& bypasses_l1) {
   const auto* entries = reinterpret_cast<const trace::Entry*>(&table + 1);
   const auto* tallies = reinterpret_cast<const trace::Tally*>(entries + table.capacity);
   std::vector<const trace::Sample*> samples = sorted_samples(table);
@@ -103,14 +129,23 @@ Counts read_table(const trace::Table& table, const Allocations& allocations,
   Counts counts;
   if (table.overflowed != 0) counts.caveats |= kTableFull;
   if (table.samples_dropped != 0) counts.caveats |= kSamplesDropped;
+  std::map<Place, Traffic> bypassing;
   for (uint32_t index = 0; index < table.capacity; ++index) {
     if (entries[index].pc == 0) continue;
     MeasuredAccess access = to_access(entries[index], tallies[index]);
     const auto end =
         std::find_if(next, samples.end(), [&](const auto* each) { return each->entry != index; });
-    add_samples({std::exchange(next, end), end}, tallies[index].first_address, allocations, access);
-    counts.accesses.emplace_back(locate(entries[index].pc), std::move(access));
+    const Samples own(std::exchange(next, end), end);
+    Place place = locate(entries[index].pc & trace::kPcBits);
+    if ((entries[index].pc & trace::kIfBypassing) != 0) {
+      if (bypasses_l1(place)) bypassing[place] = access.traffic;
+      continue;
+    }
+    access.space == Space::shared ? add_shared_samples(own, access)
+                                  : add_samples(own, tallies[index].first_address, allocations, access);
+    counts.accesses.emplace_back(std::move(place), std::move(access));
   }
+  correct_for_bypass(bypassing, counts);
   return counts;
 }
 

@@ -14,8 +14,9 @@ constexpr size_t table_bytes(size_t capacity) {
 }
 
 // `table` is the start of a copy of the whole table. An access is named after the allocation of its worst
-// request, and keeps the samples that lie in it.
+// request, and keeps the samples that lie in it. `bypasses_l1` tells which copies do.
 Counts read_table(const gpu::trace::Table& table, const Allocations& allocations,
-                  const std::function<Place(uint64_t pc)>& locate);
+                  const std::function<Place(uint64_t pc)>& locate,
+                  const std::function<bool(const Place&)>& bypasses_l1);
 
 }  // namespace coalcheck::inject

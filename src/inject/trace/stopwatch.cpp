@@ -80,9 +80,9 @@ void Stopwatch::stop(Lap lap, CUstream stream) {
   under_way_.push_back(lap);
 }
 
-void Stopwatch::collect(Ledger& ledger, bool now) {
+int Stopwatch::collect(Ledger& ledger, bool now) {
   std::unique_lock lock(mutex_);
-  if (under_way_.empty() || (!now && Clock::now() - last_asked_ < 1ms)) return;
+  if (under_way_.empty() || (!now && Clock::now() - last_asked_ < 1ms)) return 0;
   last_asked_ = Clock::now();
   std::list<Lap> running = std::exchange(under_way_, {});
   lock.unlock();
@@ -106,6 +106,7 @@ void Stopwatch::collect(Ledger& ledger, bool now) {
   lock.lock();
   free_.insert(free_.end(), ended.begin(), ended.end());
   under_way_.splice(under_way_.begin(), running);
+  return static_cast<int>(ended.size());
 }
 
 void Stopwatches::prepare(CUcontext context) {

@@ -45,9 +45,9 @@ class Stopwatch {
   // Just after the launch, even if it failed.
   void stop(Lap lap, CUstream stream);
 
-  // Books the times of the launches that have ended. Asking the driver takes microseconds, so unless `now` is
-  // set, it isn't asked more than once a millisecond.
-  void collect(Ledger& ledger, bool now);
+  // Books the times of the launches that have ended, and returns how many those are. Asking the driver takes
+  // microseconds, so unless `now` is set, it isn't asked more than once a millisecond.
+  int collect(Ledger& ledger, bool now);
 
  private:
   CUcontext context_;

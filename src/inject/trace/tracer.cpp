@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "inject/common/nvtx.h"
 #include "inject/trace/read_table.h"
 
 namespace coalcheck::inject {
@@ -10,8 +9,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Patching a module takes about as long as this many requests spend in a patch that counts nothing.
-constexpr uint64_t kRequestsPerPatching = 2'000'000;
+// Patching a module, with the wait for it, takes about as long as this many requests spend in a patch that
+// counts nothing.
+constexpr uint64_t kRequestsPerPatching = 500'000;
 constexpr uint64_t kRequestsPerLaunch = 100'000;  // Small kernels are slowed by latency, not by volume.
 constexpr size_t kSlotsWithoutWaiting = 32;
 
@@ -34,37 +34,45 @@ std::vector<std::shared_ptr<Module>> Tracer::Needs::to_change() const {
   for (const auto& [module, need] : by_module) {
     const bool wasteful = module->idle_requests + need.idle_requests >= kRequestsPerPatching;
     if (need.wanted ? module->can_be_patched()
-                    : module->state == Module::State::patched && (wasteful || need.time_needed)) {
+                    : module->state == Module::State::patched && (wasteful || need.in_the_way)) {
       modules.push_back(module);
     }
   }
   return modules;
 }
 
+// Nothing is to be counted, and nothing is patched. That is so for nearly all launches of a long run.
+bool Tracer::is_plain_sailing(const Visit& visit) const {
+  return std::ranges::none_of(visit.launches, &Ledger::Launch::wanted) &&
+         !modules_.any_is_patched(visit.launches,
+                                  [](const Ledger::Launch& launch) { return launch.series->kernel->module; });
+}
+
 Tracer::Needs Tracer::needs_of(const Visit& visit) {
   Needs needs;
-  for (const Ledger::Series* series : visit.launches) {
-    const std::shared_ptr<Module> module = modules_.find(series->module);
+  for (const Ledger::Launch& launch : visit.launches) {
+    const std::shared_ptr<Module> module = modules_.find(launch.series->kernel->module);
     if (!module || module->state == Module::State::off_limits || module->pins > 0) continue;
-    const Ledger::Outlook outlook = ledger().outlook(*series, current_range());
     Need& need = needs.by_module[module];
-    need.wanted |= outlook.wanted;
-    need.time_needed |= outlook.time_needed && visit.call.kind == Call::Kind::launch;
-    need.idle_requests += outlook.requests.value_or(kRequestsPerPatching) + kRequestsPerLaunch;
-    needs.tables += outlook.wanted ? 1 : 0;
+    need.wanted |= launch.wanted();
+    need.in_the_way |= launch.time_needed || visit.call.kind == Call::Kind::graph_launch;
+    need.idle_requests += launch.requests.value_or(kRequestsPerPatching) + kRequestsPerLaunch;
+    needs.tables += launch.wanted() ? 1 : 0;
   }
   return needs;
 }
 
-// With the context idle, all counts have arrived, and may show that a kernel is too light to bother about.
-void Tracer::change_patches(const Visit& visit) {
-  collect();
-  for (const std::shared_ptr<Module>& module : needs_of(visit).to_change()) {
-    guarded([&] {
-      module->state == Module::State::plain ? module->patch(*sanitizer_) : module->unpatch(*sanitizer_);
-    });
+void Tracer::patch(Module& module) {
+  const Clock::time_point start = Clock::now();
+  module.patch(*sanitizer_);
+  ledger().note_patching(Clock::now() - start);
+}
+
+void Tracer::change_patches(const Needs& needs, CUcontext context) {
+  for (const std::shared_ptr<Module>& module : needs.to_change()) {
+    guarded([&] { module->state == Module::State::plain ? patch(*module) : module->unpatch(*sanitizer_); });
   }
-  guarded([&] { stopwatches_.prepare(visit.gate->context()); });
+  guarded([&] { stopwatches_.prepare(context); });
 }
 
 // Waiting for a slot holds the program back until the GPU has caught up, which keeps memory small. If the
@@ -85,8 +93,10 @@ void Tracer::reserve_slots(TraceVisit& visit, size_t count) {
 }
 
 void Tracer::before_launch(TraceVisit& visit) {
+  if (is_plain_sailing(visit)) return;
   const Needs needs = needs_of(visit);
-  if (!needs.to_change().empty()) visit.gate->when_idle([&] { change_patches(visit); });
+  if (!needs.to_change().empty())
+    visit.gate->when_idle([&] { change_patches(needs, visit.gate->context()); });
   for (const auto& [module, need] : needs.by_module) {
     module->idle_requests = need.wanted ? 0 : module->idle_requests + need.idle_requests;
   }
@@ -96,15 +106,22 @@ void Tracer::before_launch(TraceVisit& visit) {
 
 void Tracer::launched(TraceVisit& visit, bool succeeded) {
   if (visit.lap) {
-    if (!succeeded) visit.lap->group = nullptr;
+    Ledger::Launch& launch = visit.launches.front();
+    launch.timed = succeeded && launch.made;
+    visit.lap->group = launch.timed ? launch.group : nullptr;
+    ++laps_;
     stopwatches_.find(visit.gate->context())->stop(*visit.lap, visit.call.stream);
   }
-  visit.launches = std::move(visit.seen);  // A graph's nodes may have been changed since it was built.
+  if (visit.hears_nodes) node_callbacks_.leave(*sanitizer_, *visit.hears_nodes);
+  if (visit.hears_nodes == true && !visit.launches.empty()) visit.confirmed = true;
+  for (Ledger::Launch& launch : visit.launches) launch.made |= succeeded && visit.hears_nodes == false;
+  if (visit.started.empty()) return;
   for (const Flight& flight : visit.started) {
     succeeded ? flight.slot.copy_back(visit.call.stream) : visit.reserved.push_back(flight.slot);
   }
   const std::lock_guard lock(mutex_);
   if (succeeded) flights_.splice(flights_.end(), visit.started);
+  has_flights_ = true;
 }
 
 void Tracer::before(Visit& visit) {
@@ -120,18 +137,23 @@ void Tracer::before(Visit& visit) {
   } else if (!visit.launches.empty()) {
     before_launch(static_cast<TraceVisit&>(visit));
   } else if (visit.call.tears_down()) {
-    if (const auto stopwatch = stopwatches_.find(visit.gate->context())) stopwatch->collect(ledger(), true);
+    collect_times(visit.gate->context(), true);
   }
 }
 
-void Tracer::entered(Visit& visit) {
+void Tracer::entered(Visit& any) {
+  auto& visit = static_cast<TraceVisit&>(any);
+  if (visit.call.kind == Call::Kind::graph_launch) {
+    visit.hears_nodes = !visit.confirmed || !is_plain_sailing(visit);
+    return node_callbacks_.enter(*sanitizer_, *visit.hears_nodes);
+  }
   if (visit.call.kind != Call::Kind::launch || visit.launches.empty() || visit.gate->capturing()) return;
-  const Ledger::Series& series = *visit.launches.front();
-  const std::shared_ptr<Module> module = modules_.find(series.module);
-  if (!module || module->state != Module::State::plain) return;
-  if (!ledger().outlook(series, current_range()).time_wanted) return;
-  if (const auto stopwatch = stopwatches_.find(visit.gate->context())) {
-    static_cast<TraceVisit&>(visit).lap = stopwatch->start(visit.call.stream);
+  const Ledger::Launch& launch = visit.launches.front();
+  if (!launch.time_wanted) return;
+  const std::shared_ptr<Module> module = modules_.find(launch.series->kernel->module);
+  const std::shared_ptr<Stopwatch> stopwatch = stopwatches_.find(visit.gate->context());
+  if (module && module->state == Module::State::plain && stopwatch) {
+    visit.lap = stopwatch->start(visit.call.stream);
   }
 }
 
@@ -144,10 +166,13 @@ void Tracer::returned(Visit& visit, bool succeeded) {
 
 void Tracer::after(Visit& visit) {
   if (visit.call.kind == Call::Kind::unload) visit.gate->release_captures();
-  collect();
-  if (const auto stopwatch = stopwatches_.find(visit.gate->context())) {
-    stopwatch->collect(ledger(), visit.call.kind == Call::Kind::wait);
-  }
+  if (has_flights_) collect();
+  collect_times(visit.gate->context(), visit.call.kind == Call::Kind::wait);
+}
+
+void Tracer::collect_times(CUcontext context, bool now) {
+  if (laps_ == 0) return;
+  if (const auto stopwatch = stopwatches_.find(context)) laps_ -= stopwatch->collect(ledger(), now);
 }
 
 void Tracer::collect() {
@@ -159,18 +184,27 @@ void Tracer::collect() {
       const auto flight = next++;
       if (flight->slot.arrived()) arrived.splice(arrived.end(), flights_, flight);
     }
+    has_flights_ = !flights_.empty();
   }
   for (const Flight& flight : arrived) {
     const auto locate = [&](uint64_t pc) {
       if (!flight.code.holds(pc)) return flight.module->locate_callee(*sanitizer_, pc);
-      return Place{flight.module->cubin.file, *flight.group->series->symbol, pc - flight.code.start};
+      return Place{flight.module->cubin.file, flight.group->series->kernel->symbol, pc - flight.code.start};
+    };
+    const auto bypasses_l1 = [&](const Place& place) {
+      return flight.module->bypassing_copies.contains({place.function, place.offset});
     };
     guarded([&] {
       if (flight.group == nullptr) return;
-      ledger().add(*flight.group, read_table(flight.slot.host_table(), allocations_, locate));
+      ledger().add(*flight.group, read_table(flight.slot.host_table(), allocations_, locate, bypasses_l1));
     });
     flight.slots->give_back(flight.slot);
   }
+}
+
+void Tracer::read_all(CUcontext idle) {
+  collect();
+  collect_times(idle, true);
 }
 
 void Tracer::wait_for_counts(CUcontext context) {

@@ -13,6 +13,7 @@
 #include "inject/common/watcher.h"
 #include "inject/trace/allocations.h"
 #include "inject/trace/graphs.h"
+#include "inject/trace/node_callbacks.h"
 #include "inject/trace/slots.h"
 #include "inject/trace/stopwatch.h"
 
@@ -20,7 +21,7 @@ namespace coalcheck::inject {
 
 class Tracer : public Watcher {
  public:
-  using Watcher::Watcher;
+  explicit Tracer(const Options& options) : Watcher(options, true) {}
   void start() override;
 
  private:
@@ -39,7 +40,7 @@ class Tracer : public Watcher {
     std::shared_ptr<Slots> slots;
     std::vector<Slot> reserved;
     std::list<Flight> started;
-    std::vector<Ledger::Series*> seen;
+    std::optional<bool> hears_nodes;  // For the launch of a graph: whether it needs a callback for each.
     std::span<gpu::trace::Listing> directory;  // Empty but for a graph with counted nodes.
     std::optional<Stopwatch::Lap> lap;         // Set if the launch is being timed.
 
@@ -51,7 +52,7 @@ class Tracer : public Watcher {
   // What a call's launches ask of a module, and of all.
   struct Need {
     bool wanted = false;
-    bool time_needed = false;
+    bool in_the_way = false;  // Being patched keeps a launch from being timed, or slows a whole graph.
     uint64_t idle_requests = 0;
   };
   struct Needs {
@@ -66,9 +67,12 @@ class Tracer : public Watcher {
   void on_resource(Sanitizer_CallbackId id, const void* data);
 
   // In launches.cpp. The driver holds the stream's lock, so only the Sanitizer API may be called.
-  void on_launch(const Sanitizer_LaunchData& launch);
-  Flight& start_flight(TraceVisit& visit, const std::shared_ptr<Module>& module,
-                       const Sanitizer_LaunchData& launch, bool samples_all);
+  void on_launch(const Sanitizer_LaunchData& data);
+  Ledger::Launch& planned(const Sanitizer_LaunchData& data, std::vector<Ledger::Launch>& launches);
+  void give_table(TraceVisit* visit, const std::shared_ptr<Module>& module, const Sanitizer_LaunchData& data,
+                  Ledger::Launch& launch);
+  CUdeviceptr start_flight(TraceVisit& visit, const std::shared_ptr<Module>& module,
+                           const Sanitizer_LaunchData& data, const Ledger::Launch& launch);
 
   // In preparing.cpp.
   void before_preparing(TraceVisit& visit);
@@ -83,27 +87,34 @@ class Tracer : public Watcher {
   void returned(Visit& visit, bool succeeded) override;
   void after(Visit& visit) override;
   void at_exit() override { wait_for_counts(nullptr); }
+  void read_all(CUcontext idle) override;
 
   void before_launch(TraceVisit& visit);
   void launched(TraceVisit& visit, bool succeeded);
+  bool is_plain_sailing(const Visit& visit) const;
   Needs needs_of(const Visit& visit);
-  void change_patches(const Visit& visit);
+  void patch(Module& module);
+  void change_patches(const Needs& needs, CUcontext context);
   void reserve_slots(TraceVisit& visit, size_t count);
   std::shared_ptr<Slots> slots_of(CUcontext context);
 
   // Books the counts that have arrived.
   void collect();
+  void collect_times(CUcontext context, bool now);
   // Of a context, or of all. Gives up soon, as a kernel that faulted sends none.
   void wait_for_counts(CUcontext context);
 
   std::optional<gpu::Sanitizer> sanitizer_;
   Modules modules_;
   Graphs graphs_;
+  NodeCallbacks node_callbacks_;
   Stopwatches stopwatches_;
   Allocations allocations_;
   std::mutex mutex_;
   std::map<CUcontext, std::shared_ptr<Slots>> slots_;
   std::list<Flight> flights_;
+  std::atomic<bool> has_flights_ = false;
+  std::atomic<int> laps_ = 0;  // Under way. These two spare most calls a look at either.
   std::shared_mutex reading_;  // Shared by those who read a slot, so that its context outlasts them.
 };
 

@@ -93,6 +93,19 @@ void add_time_note(const std::vector<Result>& results, Via via, std::vector<std:
                   untimed, results.size(), results.size() == 1 ? "" : "s"));
 }
 
+void add_unseen_note(const Journal& journal, Via via, std::vector<std::string>& notes) {
+  if (via == Via::counters) {
+    notes.emplace_back("Counters see no addresses, so they give no causes. --via trace does.");
+    return;
+  }
+  const bool some_shared = std::ranges::any_of(journal.groups, [](const Journal::Group& group) {
+    return (group.record.caveats & inject::kSharedUnseen) != 0;
+  });
+  notes.push_back(
+      fmt::format("Not traced: {}local memory, textures and TMA copies. --via counters covers or lists them.",
+                  some_shared ? "the shared memory of libraries' and Triton's kernels, " : ""));
+}
+
 void add_trouble_notes(const Journal& journal, std::vector<std::string>& notes) {
   for (const std::string& problem : journal.problems) {
     notes.push_back(fmt::format("Warning: {}.", problem));
@@ -119,20 +132,19 @@ Report collect(const fs::path& folder, Via via, const inject::Selection& selecti
   if (!gpu && !journal.devices.empty()) gpu = estimate::closest_gpu(journal.devices.front());
   SourceLines lines(folder);
   Report report{.kind = Report::Kind::program,
-                .results = results_of(journal, via, lines, gpu),
-                .program = ProgramRun{journals.size(), journal.header.launches_seen, launches.counted}};
+                .program = ProgramRun{.processes = journals.size(),
+                                      .launches_seen = journal.header.launches_seen,
+                                      .launches_counted = launches.counted,
+                                      .launches_budgeted = journal.header.launches_budgeted}};
+  if (!selection.launches) report.program->budget_percent = selection.budget_percent;
   if (!journal.devices.empty()) report.device = journal.devices.front();
   add_trouble_notes(journal, report.notes);
+  report.results = results_of(journal, via, lines, gpu, report.notes);
   add_coverage_notes(journal, launches, selection, report.notes);
   add_graph_note(journal, via, report.notes);
   add_time_note(report.results, via, report.notes);
   report.notes.insert(report.notes.end(), lines.notes().begin(), lines.notes().end());
-  if (!report.results.empty()) {
-    report.notes.emplace_back(via == Via::trace
-                                  ? "Not traced: shared and local memory, textures and TMA copies. --via "
-                                    "counters covers or lists them."
-                                  : "Counters see no addresses, so they give no causes. --via trace does.");
-  }
+  if (!report.results.empty()) add_unseen_note(journal, via, report.notes);
   return report;
 }
 

@@ -1,25 +1,16 @@
 #include "profile/program/injection.h"
 
+#include "inject/journal/options.h"
 #include "model/names.h"
 #include "support/error.h"
-#include "support/toolkit.h"
 
 namespace coalcheck::profile {
 namespace fs = std::filesystem;
 namespace {
 
-// Many toolkits lack it, so the build may have taken it from elsewhere.
-fs::path sanitizer_library() {
-  if (auto path = find_in_toolkit("libsanitizer-public.so")) return *path;
-  std::error_code ignored;
-  if (fs::exists(COALCHECK_BUILD_SANITIZER, ignored)) return COALCHECK_BUILD_SANITIZER;
-  throw CannotMeasure(
-      "the Compute Sanitizer API (libsanitizer-public.so) was not found. Install the CUDA toolkit's "
-      "compute-sanitizer, or add a folder that has it to COALCHECK_CUDA_ROOT");
-}
-
 Injection injection_for(Via via, const fs::path& folder) {
-  return {via, our_library(name_of(via), folder), via == Via::trace ? sanitizer_library() : fs::path()};
+  return {via, our_library(name_of(via), folder),
+          via == Via::trace ? inject::find_sanitizer_library() : fs::path()};
 }
 
 }  // namespace

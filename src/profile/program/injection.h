@@ -9,6 +9,7 @@
 
 namespace coalcheck::profile {
 
+inline constexpr const char* kCudaInjection = "CUDA_INJECTION64_PATH";
 inline constexpr const char* kNvtxInjection = "NVTX_INJECTION64_PATH";
 
 struct Injection {

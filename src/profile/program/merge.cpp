@@ -44,27 +44,58 @@ void add_group(Journal::Group& sum, const Journal::Group& more) {
   }
 }
 
+// A launch whose operator was missed belongs with the like ones whose operator is known, if there are any.
+void fold_missed_operators(std::vector<Journal::Group>& groups) {
+  const auto is_missed = [](const Journal::Group& group) {
+    return (group.record.caveats & inject::kOperatorMissed) != 0;
+  };
+  for (Journal::Group& missed : groups) {
+    if (!is_missed(missed)) continue;
+    const auto home = std::ranges::find_if(groups, [&](const Journal::Group& known) {
+      const auto has = [&](const Journal::Variant& variant) {
+        return std::ranges::count(known.variants, variant.signature, &Journal::Variant::signature) != 0;
+      };
+      return !is_missed(known) && known.record.shape == missed.record.shape &&
+             known.symbol == missed.symbol && known.nvtx_range == missed.nvtx_range &&
+             std::ranges::all_of(missed.variants, has);
+    });
+    if (home == groups.end()) continue;
+    missed.record.caveats = 0;
+    add_group(*home, missed);
+    missed = {};
+  }
+  std::erase_if(groups, [](const Journal::Group& group) { return group.symbol.empty(); });
+}
+
 }  // namespace
 
 Journal merge_journals(const std::vector<Journal>& journals) {
   Journal sum;
-  std::map<std::tuple<std::string, inject::Shape, std::string>, size_t> groups;
+  std::map<std::tuple<std::string, inject::Shape, std::string, std::optional<pytorch::Caller>>, size_t>
+      groups;
   for (const Journal& journal : journals) {
     sum.header.launches_seen += journal.header.launches_seen;
     sum.header.launches_spared += journal.header.launches_spared;
+    sum.header.launches_budgeted += journal.header.launches_budgeted;
     sum.header.full |= journal.header.full;
     sum.damaged |= journal.damaged;
     add_each_new(sum.devices, journal.devices);
     add_each_new(sum.problems, journal.problems);
     for (const Journal::Group& group : journal.groups) {
-      const auto [found, is_new] =
-          groups.try_emplace({group.symbol, group.record.shape, group.nvtx_range}, sum.groups.size());
+      const auto [found, is_new] = groups.try_emplace(
+          {group.symbol, group.record.shape, group.nvtx_range, group.caller}, sum.groups.size());
       if (is_new) {
-        sum.groups.push_back({group.symbol, group.nvtx_range, {group.record.shape, group.record.resources}});
+        sum.groups.push_back({.symbol = group.symbol,
+                              .nvtx_range = group.nvtx_range,
+                              .record = {.shape = group.record.shape,
+                                         .resources = group.record.resources,
+                                         .one_block_in = group.record.one_block_in},
+                              .caller = group.caller});
       }
       add_group(sum.groups[found->second], group);
     }
   }
+  fold_missed_operators(sum.groups);
   return sum;
 }
 

@@ -15,16 +15,15 @@
 namespace coalcheck::profile {
 namespace {
 
-constexpr const char* kCudaInjection = "CUDA_INJECTION64_PATH";
-
 inject::Environment environment_for(const Injection& injection, const inject::Options& options) {
-  if (!environment_variable(kCudaInjection).empty()) {
+  const bool ours = inject::injection_is_for_python();
+  if (!environment_variable(kCudaInjection).empty() && !ours) {
     throw CannotMeasure("{} is set, so another tool is attached to CUDA. Run without that tool",
                         kCudaInjection);
   }
   inject::Environment environment = inject::to_environment(options);
   environment[kCudaInjection] = injection.library;
-  if (environment_variable(kNvtxInjection).empty()) environment[kNvtxInjection] = injection.library;
+  if (environment_variable(kNvtxInjection).empty() || ours) environment[kNvtxInjection] = injection.library;
   return environment;
 }
 

@@ -6,11 +6,16 @@
 #include <cmath>
 
 #include "advise/advise.h"
+#include "advise/calls.h"
 #include "diagnose/judge.h"
+#include "launch/kernel/shared_arrays.h"
 #include "model/omission_kind.h"
 #include "model/source_files.h"
+#include "profile/program/shared_names.h"
 #include "profile/program/summing.h"
+#include "report/wording.h"
 #include "support/lists.h"
+#include "wording/pytorch.h"
 
 namespace coalcheck::profile {
 namespace {
@@ -33,14 +38,24 @@ constexpr std::pair<inject::Caveat, const char*> kCaveats[] = {
      "--via trace keeps them apart."},
 };
 
+Traffic times(const Traffic& traffic, uint64_t factor) {
+  Traffic product = Traffic::of_sectors(traffic.requests * factor, traffic.sectors * factor,
+                                        traffic.ideal_sectors * factor);
+  product.wavefronts = traffic.wavefronts * factor;
+  product.ideal_wavefronts = traffic.ideal_wavefronts * factor;
+  return product;
+}
+
 void add_instructions(inject::Counts counts, SourceLines& lines, MeasuredLaunch& result) {
   std::ranges::stable_sort(counts.accesses, {}, &std::pair<inject::Place, MeasuredAccess>::first);
   for (auto& [place, access] : counts.accesses) {
     gpu::UserLines found = lines.at(place);
+    access.traffic = times(access.traffic, result.coverage.one_block_in);
     access.source = std::move(found.source);
     access.callers = std::move(found.callers);
     if (!place.function.empty()) access.instruction_offset = place.offset;
-    result.accesses.push_back(std::move(access));
+    const bool lands = access.space == Space::shared && access.form == Form::async_copy;
+    (lands ? result.landings : result.accesses).push_back(std::move(access));
   }
   for (auto& [place, omission] : counts.not_judged) {
     omission.source = lines.at(place).source;
@@ -65,15 +80,21 @@ std::optional<KernelTime> time_of(const Journal::Group& group) {
 std::vector<MeasuredLaunch> measured_in(const Journal::Group& group, Arch arch, Via via, SourceLines& lines) {
   std::vector<MeasuredLaunch> launches;
   for (const Journal::Variant& variant : group.variants) {
-    MeasuredLaunch measured{.symbol = group.symbol,
-                            .grid = group.record.shape.grid,
-                            .block = group.record.shape.block,
-                            .arch = arch,
-                            .via = via,
-                            .coverage = {Coverage::Unit::launches, variant.counts.launches}};
+    MeasuredLaunch measured{
+        .symbol = group.symbol,
+        .grid = group.record.shape.grid,
+        .block = group.record.shape.block,
+        .arch = arch,
+        .via = via,
+        .coverage = {Coverage::Unit::launches, variant.counts.launches, 0, group.record.one_block_in}};
     add_instructions(variant.counts, lines, measured);
+    uint64_t caveats = group.record.caveats | variant.counts.caveats;
+    measured.by_triton = (caveats & inject::kTritonKernel) != 0;
+    // The causes of a call come from its operands.
+    if (group.caller && (caveats & inject::kLibraryKernel) != 0)
+      caveats &= ~uint64_t{inject::kSamplesDropped};
     for (const auto& [caveat, sentence] : kCaveats) {
-      if (((group.record.caveats | variant.counts.caveats) & caveat) != 0) {
+      if ((caveats & caveat) != 0) {
         measured.notes.emplace_back(sentence);
       }
     }
@@ -91,21 +112,49 @@ estimate::BlockNeeds needs_of(const inject::GroupRecord& group) {
           static_cast<uint32_t>(group.resources.shared_bytes), group.resources.local_bytes};
 }
 
+void blame_pytorch(std::span<Result> results, std::span<const Journal::Group* const> groups,
+                   const estimate::GpuModel& gpu, const SourceFiles& files, std::vector<std::string>& notes) {
+  std::vector<advise::CalledKernel> kernels;
+  for (size_t index = 0; index < results.size(); ++index) {
+    const Journal::Group& group = *groups[index];
+    if (!group.caller) continue;
+    kernels.push_back(
+        {&results[index], &*group.caller, (group.record.caveats & inject::kLibraryKernel) != 0});
+  }
+  if (const size_t unmended = advise::blame_calls(kernels, gpu, files)) {
+    notes.push_back(fmt::format(
+        "{} of PyTorch or its libraries may lose time in ways that no change to the operands would mend. "
+        "Those have no finding.",
+        report::count(unmended, "kernel", "kernels")));
+  }
+}
+
 }  // namespace
 
 std::vector<Result> results_of(const Journal& journal, Via via, SourceLines& lines,
-                               const std::optional<estimate::GpuModel>& gpu) {
+                               const std::optional<estimate::GpuModel>& gpu,
+                               std::vector<std::string>& notes) {
   const Arch arch = journal.devices.empty() ? Arch{} : journal.devices.front().arch;
   const SourceFiles files;
+  const auto declaration = [&](const MeasuredAccess& access) {
+    const bool named = access.space == Space::shared && !access.buffer.empty();
+    return named ? launch::shared_declaration(access, files) : Declaration{};
+  };
   std::vector<Result> results;
+  std::vector<const Journal::Group*> groups;  // Of each result.
   for (const Journal::Group& group : journal.groups) {
-    for (const MeasuredLaunch& measured : measured_in(group, arch, via, lines)) {
-      Result& result = results.emplace_back(diagnose::judge(measured, {.files = &files}));
+    for (MeasuredLaunch& measured : measured_in(group, arch, via, lines)) {
+      if (via == Via::trace) name_shared_arrays(measured, files);
+      Result& result = results.emplace_back(diagnose::judge(measured, {declaration, &files}));
+      groups.push_back(&group);
       result.nvtx_range = group.nvtx_range;
       result.kernel_time = time_of(group);
+      if (measured.by_triton && result.verdict == Verdict::uncoalesced)
+        result.notes.emplace_back(wording::kTritonOnGpu);
       if (gpu) advise::advise(result, measured, needs_of(group.record), *gpu, files);
     }
   }
+  if (gpu) blame_pytorch(results, groups, *gpu, files, notes);
   name_and_rank(results);
   return results;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cfenv>
+#include <cmath>
 
 #include "diagnose/judge.h"
 #include "estimate/dram.h"
@@ -88,6 +89,7 @@ struct Session::Series {
   Dim3 grid;
   bool grids_vary = false;
   inject::Pace pace;
+  inject::ArgumentHistory arguments;
   std::optional<double> ns;
   std::map<std::pair<std::string, std::string>, Group> groups;  // By label and range.
 };
@@ -142,12 +144,24 @@ Session::Group& Session::group_of(Series& series, const Occasion& occasion) {
   return entry->second;
 }
 
+// The schedule's clock is the time that a GPU would have taken, so that every run counts the same launches.
+bool Session::is_counted(Series& series, const Group& group, const launch::Launch& launch) {
+  inject::Arguments arguments;
+  arguments.add(launch.parameters);
+  const inject::Traits traits{.new_group = group.variants.empty(),
+                              .new_arguments = !series.arguments.knows(arguments)};
+  if (schedule_.next(series.pace, traits, inject::Clock::time_point(elapsed_)) == inject::Reason::none)
+    return false;
+  series.arguments.learn(arguments);
+  return true;
+}
+
 Session::Launched Session::launch(const launch::Launch& launch, const Occasion& occasion) {
   const StandardFloats floats;
   Kernel& kernel = kernel_of(launch);
   Series& series = kernel.series_of(launch);
   Group* group = kernel.selected ? &group_of(series, occasion) : nullptr;
-  const bool counts = group != nullptr && schedule_.wants(series.pace, group->variants.empty());
+  const bool counts = group != nullptr && is_counted(series, *group, launch);
   const bool is_trial = !launch.buffers.empty();
   const auto to_estimate = [&] {
     estimate::Kernel estimated = kernel_for(*kernel.program, launch, gpu.device.arch);
@@ -177,10 +191,8 @@ Session::Launched Session::launch(const launch::Launch& launch, const Occasion& 
     series.ns = result.estimate->ns;
     ++run_.launches_counted;
   }
-  if (group != nullptr) {
-    ++group->launches;
-    schedule_.advance(series.pace, counts, counts);
-  }
+  if (group != nullptr) ++group->launches;
+  elapsed_ += std::chrono::nanoseconds(std::llround(*series.ns));
   launched.ns = *series.ns;
   return launched;
 }

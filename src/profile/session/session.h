@@ -11,6 +11,7 @@
 
 #include "diagnose/source_facts.h"
 #include "estimate/recorder.h"
+#include "inject/common/arguments.h"
 #include "inject/common/schedule.h"
 #include "model/result.h"
 #include "model/source_files.h"
@@ -64,6 +65,7 @@ class Session {
   struct Kernel;
 
   Kernel& kernel_of(const launch::Launch& launch);
+  bool is_counted(Series& series, const Group& group, const launch::Launch& launch);
   Group& group_of(Series& series, const Occasion& occasion);
   // Returns the result that the launch went into, and whether that is new.
   std::pair<const Result&, bool> add_counts(Group& group, simulate::Outcome outcome,
@@ -73,6 +75,7 @@ class Session {
   const inject::Selection selection_;
   const inject::KernelFilter filter_;
   inject::Schedule schedule_;
+  inject::Clock::duration elapsed_{};
   const SourceFiles files_;
   std::map<std::pair<std::shared_ptr<const launch::Code>, std::string>, std::unique_ptr<Kernel>> kernels_;
   std::vector<const Group*> groups_;  // In the order of their first launches.

@@ -42,7 +42,7 @@ function findingsSection() {
     withGain > 0 && report.kind === "program" && { heading: "saves", numeric: true, cell: ({ savedNs }) => savedNs > 0 && `≈ ${duration(savedNs)}` },
     withGain > 0 && { heading: "gain", numeric: true, cell: (ranked) => entry(ranked).gain },
     withGain < report.ranking.length && { heading: "excess", numeric: true, cell: excessText },
-    { heading: "kernel", cell: (ranked) => shortened(result(ranked).name) },
+    { heading: "kernel", cell: (ranked) => shortened(entry(ranked).culprit) },
     { heading: "line", cell: (ranked) => entry(ranked).place.split("/").at(-1) },
     { heading: "access", cell: (ranked) => entry(ranked).subject },
     ...costColumns,

@@ -8,11 +8,11 @@ function bars(whole, ...parts) {
 
 const costsTime = (result) => result.slowdown >= report.notableGain;
 
-// A program's results of one kernel make a row. Elsewhere each launch has its own.
+// A program's results of one kernel, or of one call of PyTorch, make a row. Elsewhere each launch has its own.
 function kernelRows() {
   const rows = new Map();
   for (const result of report.results) {
-    const key = report.kind === "program" ? result.name : result;
+    const key = report.kind === "program" ? (result.call ?? result.name) : result;
     const row = rows.get(key) ?? { worst: result, totalNs: 0, lostNs: 0, timed: true };
     if ((result.lostNs ?? 0) > (row.worst.lostNs ?? 0)) row.worst = result;
     row.totalNs += result.totalNs;
@@ -28,7 +28,7 @@ function timeSection(onPick) {
   const longest = greatest(rows.map((row) => row.totalNs));
   const time = ({ totalNs, timed }) => totalNs > 0 && (timed ? duration(totalNs, 3) : `≈ ${duration(totalNs)}`);
   const columns = [
-    { heading: "kernel", cell: ({ worst }) => shortened(worst.title) },
+    { heading: "kernel", cell: ({ worst }) => shortened(worst.call ?? worst.title) },
     { heading: "time", numeric: true, cell: time },
     { heading: "", cell: (row) => bars(longest, ["heat", row.lostNs], ["cool", row.totalNs - row.lostNs]) },
     { heading: "lost", numeric: true, cell: ({ lostNs }) => lostNs > 0 && `≈ ${duration(lostNs)}` },

@@ -1,5 +1,7 @@
 #include "report/html/view.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -90,6 +92,7 @@ void write_losses(JsonWriter& json, const Entry& entry) {
 
 void write_entry(JsonWriter& json, const Entry& entry, const std::string& weight) {
   json.key("subject").string(subject(entry));
+  json.key("culprit").string(culprit(entry));
   json.key("cause").string(cause_text(entry));
   json.key("summary").string(summary(entry));
   json.key("place").string(place(entry));
@@ -127,6 +130,7 @@ void write_estimate(JsonWriter& json, const Result& result, const Estimate& esti
   json.key("scaledNs").real(scaled_ns(estimate));
   json.key("mendedNs").real(estimate.mended_ns / estimate.fill);
   json.key("lostNs").real(saved_ns(result, estimate.slowdown));
+  if (result.library_kernel) return;  // Mended, the call takes other kernels.
   const auto write_times = [&](const BusyTimes& times) {
     for (const double ns : times) json.real(std::round(ns));
   };
@@ -149,9 +153,18 @@ void write_figures(JsonWriter& json, const Result& result, Arch oldest_arch) {
   });
 }
 
+// What the kernels of one call have in common.
+std::string call_title(const Result& result) {
+  const OperatorCall& call = result.operator_call.value();
+  const std::string line = call.stack.empty() ? "" : to_string(call.stack.front());
+  return fmt::format("{} {} {}", call.shapes.empty() ? result.name : call.name,
+                     line.substr(line.rfind('/') + 1), call.module);
+}
+
 void write_result(JsonWriter& json, const Result& result, const Context& context) {
   json.key("name").string(result.name);
   json.key("title").string(title(result));
+  if (result.library_kernel && result.operator_call) json.key("call").string(call_title(result));
   json.key("headline").string(headline(result));
   json.key("grounds").strings(grounds(result));
   const std::string launches =

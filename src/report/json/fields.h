@@ -161,6 +161,7 @@ void fields(auto& io, Is<Coverage> auto& coverage) {
   io.always("unit", coverage.unit);
   io.always("counted", coverage.counted);
   io.always("total", coverage.total);
+  io.if_set("one_block_in", coverage.one_block_in, uint64_t{1});
 }
 
 void fields(auto& io, Is<HardwareCounters> auto& counters) {
@@ -184,6 +185,21 @@ void fields(auto& io, Is<Timing> auto& timing) {
   io.if_set("dram_write_bytes", timing.dram_write_bytes);
 }
 
+void fields(auto& io, Is<OperatorCall> auto& call) {
+  io.always("name", call.name);
+  io.always("shapes", call.shapes);
+  io.always("strides", call.strides);
+  io.always("dtypes", call.dtypes);
+  io.if_set("module", call.module);
+  io.if_set("backward", call.backward);
+  io.if_set("stack", call.stack);
+}
+
+void fields(auto& io, Is<CallTime> auto& time) {
+  io.always("ns", time.ns);
+  io.always("measured", time.measured);
+}
+
 void fields(auto& io, Is<Result> auto& result) {
   io.always("name", result.name);
   io.if_set("symbol", result.symbol);
@@ -197,6 +213,9 @@ void fields(auto& io, Is<Result> auto& result) {
   io.derived("sampled", result.coverage.sampled());
   io.if_set("coverage", result.coverage);
   io.if_set("nvtx_range", result.nvtx_range);
+  io.if_set("operator", result.operator_call);
+  io.if_set("library_kernel", result.library_kernel);
+  io.if_set("call_time", result.call_time);
   io.always("verdict", result.verdict);
   io.added("estimate", result.estimate);
   io.added("findings", result.findings);
@@ -221,6 +240,8 @@ void fields(auto& io, Is<ProgramRun> auto& run) {
   io.always("launches_counted", run.launches_counted);
   io.always("failure", run.failure);
   io.if_set("refusal", run.refusal);
+  io.if_set("budget_percent", run.budget_percent);
+  io.if_set("launches_budgeted", run.launches_budgeted);
 }
 
 void fields(auto& io, Is<Report> auto& report) {

@@ -55,6 +55,12 @@ void validate(const Result& result) {
 
 void validate(const Coverage& coverage) {
   require(coverage.counted <= coverage.total, "counts more than its total");
+  require(coverage.one_block_in > 0, "counts one block in none");
+}
+
+void validate(const OperatorCall& call) {
+  require(call.strides.size() == call.shapes.size() && call.dtypes.size() == call.shapes.size(),
+          "should have a shape, strides and a type for each operand");
 }
 
 class Loader {

@@ -64,7 +64,8 @@ class Saver {
   }
   template <class T>
   void write(const std::vector<T>& items) {
-    const bool is_small = Is<T, std::string> || Is<T, Request> || Is<T, SourceLine> || std::is_integral_v<T>;
+    const bool is_small = Is<T, std::string> || Is<T, Request> || Is<T, SourceLine> ||
+                          std::is_integral_v<T> || Is<T, std::vector<uint64_t>>;
     write_items(items, is_small ? Spacing::one_line : Spacing::line_per_item);
   }
   void write_items(const auto& items, Spacing spacing) {

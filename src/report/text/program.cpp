@@ -17,6 +17,7 @@ namespace coalcheck::report {
 namespace {
 
 constexpr size_t kTableNameBytes = 40;
+constexpr size_t kTableOperandBytes = 48;
 constexpr size_t kHeadingNameBytes = 200;
 
 // Cuts out the middle, as the instances of a template often differ only at the end.
@@ -43,42 +44,33 @@ double sum_of(std::span<const Entry> entries, double Entry::*figure) {
 }
 
 // The columns that end both rankings.
-void add_place_columns(Table& table) {
-  for (const char* heading : {"kernel", "line", "access", "cause"}) {
+void add_place_columns(Table& table, std::span<const Entry> entries) {
+  const bool calls = std::ranges::any_of(entries, &Entry::is_call);
+  for (const char* heading :
+       {calls ? "operator" : "kernel", "line", calls ? "operands" : "access", "cause"}) {
     table.columns.push_back({heading, Column::Align::left});
   }
 }
 
 void add_place_cells(std::vector<Cell>& cells, const Entry& entry) {
   const std::string where = place(entry);
-  cells.insert(cells.end(), {{shorten(entry.result->name, kTableNameBytes)},
-                             {where.substr(where.rfind('/') + 1)},
-                             {entry.access != nullptr ? access_label(*entry.access) : subject(entry)},
-                             {cause_text(entry) + (entry.accepted() ? " (accepted)" : "")}});
+  cells.insert(cells.end(),
+               {{shorten(culprit(entry), kTableNameBytes)},
+                {where.substr(where.rfind('/') + 1)},
+                {entry.access != nullptr && !entry.is_call() ? access_label(*entry.access)
+                                                             : shorten(subject(entry), kTableOperandBytes)},
+                {cause_text(entry) + (entry.accepted() ? " (accepted)" : "")}});
 }
 
 std::string saving(const Totals& all, double ns) {
   return all.is_test_sized() ? percent(all.share_of_time(ns)) : rough_duration(ns);
 }
 
-// Findings of one launch often save the same time, and together no more than it loses.
-double saved_by_all(std::span<const Entry> entries) {
-  std::map<const Result*, std::vector<Entry>> by_result;
-  for (const Entry& entry : entries) by_result[entry.result].push_back(entry);
-  double sum = 0;
-  for (const auto& [result, own] : by_result) {
-    const double largest = std::ranges::max(own, {}, &Entry::saved_ns).saved_ns;
-    const double lost = result->estimate ? saved_ns(*result, result->estimate->slowdown) : 0;
-    sum += std::min(sum_of(own, &Entry::saved_ns), std::max(largest, lost));
-  }
-  return sum;
-}
-
 // Savings don't add up, as each is for one change alone. So there is no total.
 Table ranking_by_time(std::span<const Entry> entries, const Totals& all, size_t top) {
   Table table{{{"#"}, {"saves"}, {"share"}, {"gain"}}};
   if (all.is_test_sized()) table.columns = {{"#"}, {"saves"}, {"gain"}};
-  add_place_columns(table);
+  add_place_columns(table, entries);
   const auto row = [&](const std::string& number, double ns) -> std::vector<Cell>& {
     std::vector<Cell>& cells = table.rows.emplace_back(std::vector<Cell>{{number}, {saving(all, ns)}});
     if (!all.is_test_sized()) cells.push_back({percent(all.share_of_time(ns))});
@@ -102,7 +94,7 @@ Table ranking_by_excess(std::span<const Entry> entries, Space space, size_t top)
                {"share"},
                {space == Space::global ? "sectors/request" : "per request"},
                {"minimum"}}};
-  add_place_columns(table);
+  add_place_columns(table, entries);
   const double total = sum_of(entries, &Entry::excess);
   const auto row = [&](const std::string& number, double excess) -> std::vector<Cell>& {
     return table.rows.emplace_back(
@@ -123,9 +115,12 @@ Table ranking_by_excess(std::span<const Entry> entries, Space space, size_t top)
   return table;
 }
 
-void tell_first(Storyteller& teller, std::span<const Entry> entries, const Totals& all) {
+void tell_first(Storyteller& teller, std::span<const Entry> entries, const Totals& all,
+                const TextStyle& style) {
   for (size_t index = 0; index < entries.size() && teller.has_room_for(entries[index]); ++index) {
     const Entry& entry = entries[index];
+    const bool negligible = entry.is_call() && all.share_of_time(entry.saved_ns) < kNegligibleShare;
+    if (negligible && index > 0 && !style.top) return;
     const std::string saves = entry.gain() ? saving(all, entry.saved_ns) + ", " : "";
     teller.tell(entry, fmt::format("{}. {}{}", index + 1, saves, entry_line(entry)),
                 launches_text(entry, shorten(entry.result->name, kHeadingNameBytes)),
@@ -179,7 +174,7 @@ void write_program(Page& page, const Report& report, const TextStyle& style) {
   }
   Storyteller teller(page, report, style);
   page.table(ranking_by_time(costly, all, style.listed()));
-  tell_first(teller, costly, all);
+  tell_first(teller, costly, all, style);
   if (!harmless.empty()) {
     page.gap();
     page.paragraph(fmt::format(
@@ -195,7 +190,7 @@ void write_program(Page& page, const Report& report, const TextStyle& style) {
     }
     page.table(ranking_by_excess(entries, space, style.listed()));
     Storyteller by_excess(page, report, style);
-    tell_first(by_excess, entries, all);
+    tell_first(by_excess, entries, all, style);
   }
   page.table(range_table(report, style.listed()));
   write_limits(page, report.results, style.listed());

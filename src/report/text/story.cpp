@@ -59,7 +59,7 @@ void Storyteller::mention(const Entry& entry, const std::string& heading) {
 void Storyteller::explain(const Entry& entry, const std::string& weight) {
   ++told_;
   if (entry.accepted()) return page_.labelled("Accepted:", *entry.accepted(), 10);
-  if (entry.access != nullptr && is_flagged(*entry.access) && !entry.lacks_data()) {
+  if (entry.access != nullptr && is_flagged(*entry.access) && !entry.lacks_data() && !entry.is_call()) {
     draw(*entry.result, *entry.access);
   }
   page_.paragraph(evidence(entry));

@@ -22,7 +22,8 @@ std::string to_text(const Report& report, const TextStyle& style) {
   page.gap();
   for (const std::string& caveat : caveats(report)) page.paragraph(caveat);
   const auto lacks_line = [](const Entry& entry) {
-    return entry.access != nullptr && entry.source().line == 0 && !is_toolkit_kernel(entry.result->symbol);
+    return entry.access != nullptr && entry.access->source.line == 0 && !entry.result->library_kernel &&
+           !is_toolkit_kernel(entry.result->symbol);
   };
   if (std::ranges::any_of(rank_each(report.results), lacks_line)) {
     page.paragraph("Some findings have no source line. Compile with -lineinfo to get one.");

@@ -34,7 +34,9 @@ class ReadTable : public testing::Test {
     memory_.table.samples = samples_.data();
     memory_.table.sample_capacity = samples_.size();
     memory_.table.samples_taken = samples_.size() + 1;  // As after a race for the last.
-    return read_table(memory_.table, allocations_, [](uint64_t pc) { return Place{.offset = pc - 0x1000}; });
+    return read_table(
+        memory_.table, allocations_, [](uint64_t pc) { return Place{.offset = pc - 0x1000}; },
+        [&](const Place&) { return bypasses_l1_; });
   }
 
   MeasuredAccess access() { return counts().accesses.at(0).second; }
@@ -46,6 +48,7 @@ class ReadTable : public testing::Test {
   } memory_;
   std::vector<trace::Sample> samples_;
   Allocations allocations_;
+  bool bypasses_l1_ = false;
 };
 
 auto of_warp(uint32_t warp) { return Field(&Request::warp, warp); }
@@ -90,6 +93,28 @@ TEST_F(ReadTable, SamplesStayInTheAllocationOfTheWorst) {
   samples_[0].addresses[9] = kBuffer;
   EXPECT_EQ(access().buffer, "");
   EXPECT_EQ(access().samples.at(0).addresses[0], 0x1000);
+}
+
+TEST_F(ReadTable, SharedMemoryHasWavefrontsAndNoAllocation) {
+  memory_.entries[kEntry].pc += trace::kInShared;
+  sample(trace::kWarpGroup, 0, 1, 1024);
+  EXPECT_EQ(counts().accesses.at(0).first.offset, 0x40);
+  EXPECT_EQ(access().traffic, (Traffic{.requests = 3, .wavefronts = 15, .ideal_wavefronts = 10}));
+  EXPECT_EQ(access().buffer, "");
+  EXPECT_EQ(access().samples.at(0).addresses[1], 1032);
+}
+
+TEST_F(ReadTable, OnlyACopyThatBypassesL1PaysForWhereItLands) {
+  memory_.entries[kEntry] = {.pc = 0x1040, .width_bytes = 16, .flags = trace::kReads | trace::kCopies};
+  memory_.entries[kEntry + 1] = memory_.entries[kEntry];
+  memory_.entries[kEntry + 1].pc += trace::kIfBypassing;
+  memory_.tallies[kEntry] = {.requests = 1};
+  memory_.tallies[kEntry + 1] = {.requests = 1, .excess_sectors = 16};
+  ASSERT_THAT(counts().accesses, SizeIs(1));
+  EXPECT_EQ(access().traffic, Traffic::of_sectors(1, 16, 16));
+  bypasses_l1_ = true;
+  EXPECT_EQ(access().traffic, Traffic::of_sectors(1, 32, 16));
+  EXPECT_TRUE(access().splits_sectors);
 }
 
 TEST(Allocations, ANewOneReplacesThoseThatItOverlaps) {

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "harness/gpu_test.h"
@@ -287,6 +288,42 @@ TEST_F(RunOnGpu, GivesOffsetsWithoutLineInformation) {
   EXPECT_THAT(run_.output, HasSubstr("-lineinfo"));
 }
 
+TEST_F(RunOnGpu, SamplesTheBlocksOfALargeLaunchAndScalesThemUp) {
+  const auto estimate = [&](const Words& flags) {
+    const Result& result = run(planted("large"), flags).results.at(0);
+    return static_cast<double>(result.global_traffic().sectors) * result.coverage.scale();
+  };
+  const double exact = estimate({"--exact"});
+  EXPECT_FALSE(worst_result().coverage.sampled());
+  EXPECT_NEAR(estimate({}), exact, exact / 100);
+  EXPECT_GT(worst_result().coverage.one_block_in, 1);
+  EXPECT_THAT(run_.output, HasSubstr("a sample of the blocks was counted"));
+}
+
+TEST_F(RunOnGpu, FindsALayoutThatOneLaunchInThousandsHas) {
+  run(planted("rare-layout", 5000));
+  expect_found(Cause::strided);
+}
+
+TEST_F(RunOnGpu, CountsSharedMemoryAndCopiesAsTheCpuDoes) {
+  const auto sums = [](const Report& report) {
+    std::map<std::tuple<std::string, Space, Op>, Traffic> all;
+    for (const Result& result : report.results) {
+      for (const Access& row : result.accesses) all[{result.name, row.space, row.op}] += row.traffic;
+    }
+    return all;
+  };
+  const CliRun on_cpu = run_coalcheck({"run", "--via", "cpu", "--", kPrograms + "banks.cu"});
+  ASSERT_THAT(on_cpu.report.results, SizeIs(10)) << on_cpu.output;
+  EXPECT_EQ(sums(run({compile("banks", {"-lineinfo"}, "banks.cu")})), sums(on_cpu.report));
+
+  const auto finding_of = [&](const std::string& kernel) {
+    return std::ranges::find(run_.report.results, kernel, &Result::name)->findings.at(0);
+  };
+  EXPECT_THAT(finding_of("transpose").remedies.at(0).code, HasSubstr("__shared__ float tile[32][32 + 1];"));
+  EXPECT_THAT(finding_of("copy_into_columns").evidence, HasSubstr("lanes land 128 B apart"));
+}
+
 // These need PyTorch, Triton and CuPy.
 class PythonOnGpu : public RunOnGpu {
   void SetUp() override {
@@ -302,6 +339,7 @@ TEST_F(PythonOnGpu, Triton) {
   run(python("triton_kernel.py"));
   expect_found(Cause::strided);
   EXPECT_EQ(worst().source.file, kPrograms + "triton_kernel.py");
+  EXPECT_THAT(worst_result().notes, Contains(HasSubstr("only remedies for its data")));
 }
 
 TEST_F(PythonOnGpu, CuPy) {
@@ -320,6 +358,35 @@ TEST_F(PythonOnGpu, TransposedViewUnderTorchrun) {
   EXPECT_EQ(worst_result().coverage.counted, 2);
   EXPECT_EQ(worst().cause, Cause::strided);
   EXPECT_EQ(report.program->launches_counted, report.program->launches_seen);
+}
+
+TEST_F(PythonOnGpu, BlamesEachMarkedLine) {
+  std::map<std::string, Cause> causes;  // By the comment on the line.
+  for (const Result& result : run(python("blame.py")).results) {
+    for (const Finding& finding : result.findings) {
+      if (finding.gain < 1.25) continue;
+      for (const SourceLine& frame : finding.stack) {
+        const std::string text = text_of(run_.report, frame);
+        if (const size_t at = text.find("# "); at != std::string::npos)
+          causes[text.substr(at + 2)] = finding.cause;
+      }
+    }
+  }
+  const std::map<std::string, Cause> expected = {{"in a module", Cause::unaligned_operand},
+                                                 {"graphed", Cause::mixed_layouts},
+                                                 {"compiled", Cause::strided},
+                                                 {"gathers", Cause::scattered},
+                                                 {"queues", Cause::same_address},
+                                                 {"copies", Cause::mixed_layouts},
+                                                 {"changes late", Cause::mixed_layouts}};
+  EXPECT_THAT(causes, testing::IsSupersetOf(expected)) << run_.output;
+}
+
+TEST_F(PythonOnGpu, ProfilesBlocksOfItsOwn) {
+  const std::string build = std::filesystem::path(COALCHECK).parent_path();
+  const ToolRun blocks = run_tool(
+      Words{"env", "PYTHONPATH=packaging/python", "COALCHECK_BUILD_DIR=" + build} + python("blocks.py"));
+  EXPECT_THAT(blocks.output, testing::EndsWith("finished\n"));
 }
 
 TEST_F(PythonOnGpu, TrainingGivesTheSameLoss) {

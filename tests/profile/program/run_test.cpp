@@ -1,13 +1,17 @@
 // `coalcheck run` without a GPU. A shell stands in for the program, and leaves what three runs of
-// programs/planted.cu left on an H100: `ranges`, `plain 5` and `plain 2`. The script `record` made it.
+// programs/planted.cu left on an H200: `ranges`, `plain 5` and `plain 2`. The script `record` made it.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
+#include <map>
+#include <numeric>
 
+#include "inject/journal/options.h"
 #include "profile/cli_run.h"
+#include "report/ranking.h"
 #include "support/files.h"
 #include "support/process.h"
 #include "support/text.h"
@@ -40,8 +44,8 @@ TEST(Run, MergesProcessesAndResolvesLinesThroughInlinedHeaders) {
   for (const std::string via : {"trace", "counters"}) {
     const CliRun done = run(leave(via));
     ASSERT_EQ(done.exit_code, 0) << done.output;
-    EXPECT_EQ(done.report.program, (ProgramRun{3, 9, 7}));
-    EXPECT_THAT(done.report.device.value().name, HasSubstr("H100"));
+    EXPECT_EQ(done.report.program, (ProgramRun{3, 9, 7, {}, {}, inject::kDefaultBudgetPercent}));
+    EXPECT_THAT(done.report.device.value().name, HasSubstr("H200"));
     ASSERT_THAT(done.report.results, SizeIs(3));
 
     const Result& plain = done.report.results[0];
@@ -65,18 +69,66 @@ TEST(Run, GivesEachKernelTheTimeOfItsUncountedLaunches) {
   EXPECT_THAT(done.report.notes, Not(Contains(HasSubstr("No time"))));
   // As timed without coalcheck, from a cold cache.
   for (const auto& [name, us] :
-       {std::pair("transpose_naive", 1288.1), {"all_fields", 108.1}, {"tally", 3073.0}}) {
+       {std::pair("transpose_naive", 1076.2), {"all_fields", 81.5}, {"tally", 3094.6}}) {
     const auto result = std::ranges::find(done.report.results, name, &Result::name);
     ASSERT_NE(result, done.report.results.end());
     EXPECT_NEAR(result->kernel_time.value().ns / 1000, us, us / 10);
   }
 }
 
+// data/pytorch is a run of tests/data/cases/python/torch_ops.py.
+TEST(Run, RanksTheCostlyLinesOfPyTorchFirstAndSpeaksItsTerms) {
+  const CliRun done = run(leave("pytorch"), {"--top", "10"});
+  std::map<uint32_t, Cause> causes;
+  const std::vector<report::Entry> entries = report::rank(done.report.results);
+  for (const report::Entry& entry : std::span(entries).first(5))
+    causes[entry.source().line] = entry.finding->cause;
+  EXPECT_EQ(causes, (std::map<uint32_t, Cause>{{20, Cause::unaligned_operand},
+                                               {21, Cause::unaligned_operand},
+                                               {22, Cause::mixed_layouts},
+                                               {23, Cause::strided},
+                                               {24, Cause::layout_conversion}}));
+  EXPECT_EQ(entries.back().source().line, 26);
+  EXPECT_TRUE(entries.back().harmless);
+
+  const OperatorCall& call = entries[0].result->operator_call.value();
+  EXPECT_EQ(call.name, "aten::linear");
+  EXPECT_EQ(call.shapes, (std::vector<std::vector<uint64_t>>{{4096, 1024}, {32001, 1024}}));
+  EXPECT_THAT(call.dtypes, testing::Each("bfloat16"));
+  for (const char* advice : {"output features to 32008", "input features to 1032", "in one layout",
+                             "Index another axis", "torch.channels_last"}) {
+    EXPECT_THAT(done.output, HasSubstr(advice));
+  }
+  EXPECT_THAT(done.output, Not(testing::ContainsRegex("instruction 0x|device#|threadIdx|-lineinfo")));
+}
+
+TEST(Run, GivesACallOneFindingForAllItsKernels) {
+  std::vector<size_t> findings;
+  double kernels_ns = 0;
+  double call_ns = 0;
+  for (const Result& result : run(leave("pytorch")).report.results) {
+    if (result.operator_call.value().name != "aten::conv2d") continue;
+    findings.push_back(result.findings.size());
+    kernels_ns += report::total_ns(result);
+    if (result.call_time) call_ns = result.call_time->ns * static_cast<double>(result.coverage.total);
+  }
+  EXPECT_GT(findings.size(), 2);
+  EXPECT_EQ(std::accumulate(findings.begin(), findings.end(), size_t{0}), 1);
+  EXPECT_NEAR(call_ns, kernels_ns, kernels_ns / 20);
+}
+
+TEST(Run, StatesItsBudgetAndRefusesABadOne) {
+  EXPECT_THAT(run(leave(), {"--budget", "0.5%"}).output, HasSubstr("a budget of 0.5% of"));
+  EXPECT_EQ(run(leave(), {"--launches", "3"}).report.program.value().budget_percent, std::nullopt);
+  for (const char* budget : {"101", "nan", "much"})
+    EXPECT_EQ(run(leave(), {"--budget", budget}).exit_code, 2);
+}
+
 TEST(Run, EstimatesForTheProgramsGpuUnlessAnotherIsNamed) {
   const Estimate own = run(leave()).report.results.at(0).estimate.value();
-  EXPECT_EQ(own.gpu, "h100");
+  EXPECT_EQ(own.gpu, "h200");
   EXPECT_GT(own.registers, 0);
-  EXPECT_EQ(run(leave(), {"--gpu", "h200"}).report.results.at(0).estimate.value().gpu, "h200");
+  EXPECT_EQ(run(leave(), {"--gpu", "h100"}).report.results.at(0).estimate.value().gpu, "h100");
 }
 
 TEST(Run, SaysWhichResultsHaveNoTime) {

@@ -101,6 +101,12 @@ void changed_layout() {
   work.verify();
 }
 
+void rare_layout() {
+  Work work;
+  for (int i = 0; i < launches; ++i) work.launch(i == launches - 7 ? kStride : 1);
+  work.verify();
+}
+
 void ranges() {
   Work work;
   nvtxRangePushA("step");
@@ -290,6 +296,7 @@ int main(int argc, char** argv) {
       {"abort", [] { repeat(false), std::abort(); }},
       {"_exit", [] { repeat(false), _exit(0); }},
       {"changed-layout", changed_layout},
+      {"rare-layout", rare_layout},
       {"ranges", ranges},
       {"graph", graph},
       {"updated-graph", updated_graph},

@@ -1,0 +1,111 @@
+"""Training loops for scripts/bench/training. Prints the seconds of each step as JSON.
+
+With --mended, each follows the top advice that coalcheck gives for it.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn.functional import cross_entropy
+
+Workload = tuple[nn.Module, Callable[[], Any]]  # The model, and what computes its loss.
+
+
+def llama(mended: bool) -> Workload:
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    sizes = {
+        "hidden_size": 1024,
+        "intermediate_size": 2816,
+        "num_hidden_layers": 6,
+        "num_attention_heads": 16,
+    }
+    with torch.device("cuda"):
+        model = LlamaForCausalLM(LlamaConfig(vocab_size=32008 if mended else 32001, **sizes)).bfloat16()
+    tokens = torch.randint(32001, (4, 1024), device="cuda")
+    return model, lambda: model(input_ids=tokens, labels=tokens).loss
+
+
+def resnet(mended: bool) -> Workload:
+    from torchvision.models import resnet50
+
+    layout = torch.channels_last if mended else torch.contiguous_format
+    model = resnet50().to("cuda", memory_format=layout)
+    images = torch.randn(128, 3, 224, 224, device="cuda").to(memory_format=layout)
+    labels = torch.randint(1000, (128,), device="cuda")
+
+    def loss() -> Any:
+        with torch.autocast("cuda", torch.bfloat16):
+            return cross_entropy(model(images), labels)
+
+    return model, loss
+
+
+def graph(mended: bool) -> Workload:
+    from torch_geometric.nn import GCN
+
+    nodes = 200_000
+    model = GCN(128, 128, num_layers=3, out_channels=47).cuda()
+    features = torch.randn(nodes, 128, device="cuda")
+    edges = torch.randint(nodes, (2, 10 * nodes), device="cuda")
+    if mended:
+        edges = edges[:, edges[1].argsort()]
+    labels = torch.randint(47, (nodes,), device="cuda")
+    return model, lambda: cross_entropy(model(features, edges), labels)
+
+
+def transformer(wrap: Callable[[nn.Module], Any]) -> Workload:
+    """So small that the host's work on each launch sets the pace."""
+    layer = nn.TransformerEncoderLayer(256, 4, 1024, batch_first=True)
+    model = nn.Sequential(
+        nn.Embedding(1000, 256), nn.TransformerEncoder(layer, 4), nn.Linear(256, 1000)
+    ).cuda()
+    tokens = torch.randint(1000, (8, 129), device="cuda")
+    inputs, targets = tokens[:, :-1].contiguous(), tokens[:, 1:].flatten()
+    wrapped = wrap(model)
+    return model, lambda: cross_entropy(wrapped(inputs).flatten(0, 1), targets)
+
+
+def ddp(_: bool) -> Workload:
+    torch.distributed.init_process_group("nccl", f"file://{tempfile.mkdtemp()}/store", world_size=1, rank=0)
+    return transformer(nn.parallel.DistributedDataParallel)
+
+
+def compiled(_: bool) -> Workload:
+    return transformer(lambda model: torch.compile(model, mode="reduce-overhead"))
+
+
+def main() -> None:
+    workloads = {each.__name__: each for each in (llama, resnet, graph, ddp, compiled)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workload", choices=workloads)
+    parser.add_argument("steps", type=int)
+    parser.add_argument("--mended", action="store_true")
+    parser.add_argument("--wait", action="store_true", help="say 'ready', and wait for a line of input")
+    arguments = parser.parse_args()
+    torch.manual_seed(0)
+    model, loss = workloads[arguments.workload](arguments.mended)
+    optimizer = torch.optim.AdamW(model.parameters())
+    if arguments.wait:
+        print("ready", flush=True)
+        sys.stdin.readline()
+    seconds = []
+    for _ in range(arguments.steps):
+        start = time.perf_counter()
+        optimizer.zero_grad()
+        loss().backward()
+        optimizer.step()
+        torch.cuda.synchronize()
+        seconds.append(time.perf_counter() - start)
+    print(json.dumps({"seconds": seconds}), flush=True)
+
+
+if __name__ == "__main__":
+    main()

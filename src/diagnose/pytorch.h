@@ -1,0 +1,13 @@
+// Explains one of PyTorch's kernels by its operands. The counts say whether something is wrong, and the
+// shapes and strides say what.
+#pragma once
+
+#include "model/pytorch_flaw.h"
+#include "model/result.h"
+
+namespace coalcheck::diagnose {
+
+// `result` has the findings that a kernel's own author would get. Nothing if no tensor is to blame.
+std::optional<pytorch::Flaw> find_flaw(const Result& result, const pytorch::Operator& launching);
+
+}  // namespace coalcheck::diagnose

@@ -1,0 +1,188 @@
+#include "inject/common/planner.h"
+
+#include <algorithm>
+
+#include "inject/common/nvtx.h"
+
+namespace coalcheck::inject {
+namespace {
+
+using namespace std::chrono_literals;
+using Blamed = Ledger::Launch::Blamed;
+using pytorch::Drowsiness;
+
+// What following PyTorch's operators adds to each launch, with the timing that comes with it.
+constexpr auto kCostOfBlame = 15us;
+
+// A launch into a stream that is being captured only adds a node to a graph.
+bool is_captured(CUstream stream, const Gate& gate) {
+  if (!gate.capturing()) return false;
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return cuda().cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS ||
+         status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+void read_arguments(const Call& call, std::span<const uint32_t> sizes_bytes, Arguments& arguments) {
+  arguments.add(call.packed_arguments);
+  if (call.arguments == nullptr) return;
+  for (size_t index = 0; index < sizes_bytes.size(); ++index) {
+    const auto* start = static_cast<const std::byte*>(call.arguments[index]);
+    if (start != nullptr) arguments.add({start, sizes_bytes[index]});
+  }
+}
+
+Drowsiness::Launch interest_of(const Ledger::Launch& launch) {
+  if (launch.is_first) return Drowsiness::Launch::novel;
+  const bool needed = launch.timed ? launch.time_needed : launch.counted && launch.reason == Reason::required;
+  return needed ? Drowsiness::Launch::needed : Drowsiness::Launch::known;
+}
+
+}  // namespace
+
+void Planner::look_for_pytorch() {
+  if (blame_ != nullptr) return;
+  blame_ = pytorch::Blame::attach([this](std::string_view problem) { ledger_.add_problem(problem); });
+  if (blame_ != nullptr && !active_) blame_.load()->sleep();
+}
+
+void Planner::restart(const std::optional<Selection>& selection) {
+  active_ = selection.has_value();
+  may_sleep_ = !selection || (selection->skip == 0 && !selection->launches);
+  if (pytorch::Blame* blame = blame_) selection ? blame->start_afresh() : blame->sleep();
+}
+
+void Planner::forget_functions() {
+  const std::lock_guard lock(mutex_);
+  functions_.clear();
+}
+
+std::shared_ptr<const Planner::Function> Planner::function_of(CUcontext context, CUfunction handle) {
+  const std::pair key(context, handle);
+  std::unique_lock lock(mutex_);
+  if (const auto known = functions_.find(key); known != functions_.end()) return known->second;
+  lock.unlock();
+  LoadedFunction loaded = describe_function(handle);
+  if (loaded.module == nullptr) return nullptr;
+  look_for_pytorch();
+  auto function = std::make_shared<const Function>(Function{
+      &ledger_.kernel(loaded.module, loaded.symbol), loaded.resources, std::move(loaded.argument_bytes)});
+  lock.lock();
+  return functions_[key] = std::move(function);
+}
+
+Ledger::Series& Planner::series_of(const Function& function, const KernelLaunch& launch, bool resized) {
+  Resources resources = function.resources;
+  resources.shared_bytes += launch.dynamic_shared_bytes;
+  return ledger_.series(*function.kernel, launch.shape, resources, resized);
+}
+
+void Planner::plan_kernel(Visit& visit, bool captured) {
+  const std::shared_ptr<const Function> function =
+      function_of(visit.gate->context(), visit.call.kernel.function);
+  if (!function) return;
+  pytorch::Blame* const blame = blame_;
+  const bool followed = blame != nullptr && blame->is_awake();
+  const pytorch::Blame::Sighting seen = followed ? blame->sight() : pytorch::Blame::Sighting{};
+  Ledger::Series& series = series_of(*function, visit.call.kernel, seen.resized);
+  if (captured) {
+    const std::lock_guard lock(mutex_);
+    if (followed) captured_[&series].push_back(seen.caller);
+    return;
+  }
+  Arguments arguments;
+  read_arguments(visit.call, function->argument_bytes, arguments);
+  Ledger::Launch launch{.series = &series, .caller = seen.caller, .arguments = &arguments};
+  if (seen.doubtful) {
+    Ledger::Launch guessed{&series};
+    if (ledger_.guess_caller(guessed, current_range()) == Ledger::News::none) launch = guessed;
+  } else if (blame != nullptr && !followed) {
+    const Ledger::News news = ledger_.guess_caller(launch, current_range());
+    if (news != Ledger::News::none) {
+      launch.caller = blame->sight().caller;
+      launch.blamed = Blamed::by_frames;
+      if (news == Ledger::News::arguments) launch.cost_of_looking = blame->patience() * kCostOfBlame;
+      blame->wake();
+    }
+  }
+  ledger_.plan({&launch, 1}, current_range());
+  launch.arguments = nullptr;
+  visit.launches.push_back(launch);
+}
+
+void Planner::plan_graph_launch(Visit& visit) {
+  std::unique_lock lock(mutex_);
+  const Graph& graph = graphs_[*visit.call.executable];
+  visit.confirmed = graph.confirmed;
+  visit.launches.reserve(graph.nodes.size());
+  for (const Node& node : graph.nodes) visit.launches.push_back({node.series, node.caller});
+  lock.unlock();
+  ledger_.plan(visit.launches, current_range());
+}
+
+void Planner::plan_nodes(Visit& visit) {
+  const Call& call = visit.call;
+  GraphKernels kernels = call.graph != nullptr ? kernels_in(call.graph) : GraphKernels{};
+  if (call.kernel.function != nullptr) kernels.launches.push_back(call.kernel);
+  for (const KernelLaunch& launch : kernels.launches) {
+    const std::shared_ptr<const Function> function = function_of(visit.gate->context(), launch.function);
+    if (!function) continue;
+    Node& node = visit.nodes.emplace_back(Node{&series_of(*function, launch)});
+    const std::lock_guard lock(mutex_);
+    if (const auto callers = captured_.find(node.series);
+        callers != captured_.end() && !callers->second.empty()) {
+      node.caller = callers->second.front();
+      callers->second.pop_front();
+    }
+  }
+  visit.nodes_complete = kernels.complete && visit.nodes.size() == kernels.launches.size();
+}
+
+void Planner::plan(Visit& visit) {
+  const Call& call = visit.call;
+  if (call.prepares_graph()) return plan_nodes(visit);
+  if (call.kind == Call::Kind::begin_capture && blame_ != nullptr) {
+    blame_.load()->wake();
+    const std::lock_guard lock(mutex_);
+    if (!visit.gate->capturing()) captured_.clear();
+  }
+  if (!call.launches()) return;
+  const bool captured = is_captured(call.stream, *visit.gate);
+  if (!captured) visit.gate->expect_launch(call.stream);
+  if (call.kind == Call::Kind::launch) {
+    plan_kernel(visit, captured);
+  } else if (!captured) {
+    plan_graph_launch(visit);
+  }
+}
+
+// An edit of one node is left to the graph's next launch, whose callbacks may tell what really ran.
+void Planner::follow_graph(const Visit& visit) {
+  const Call& call = visit.call;
+  const std::lock_guard lock(mutex_);
+  Graph& graph = graphs_[*call.executable];
+  if (call.kind == Call::Kind::graph_destroy) {
+    graphs_.erase(*call.executable);
+  } else if (call.prepares_graph()) {
+    graph.confirmed = false;
+    if (call.kind != Call::Kind::graph_edit) graph.nodes = visit.nodes;
+  } else if (visit.confirmed && !graph.confirmed) {
+    graph = {.confirmed = true};
+    for (const Ledger::Launch& launch : visit.launches) {
+      if (launch.made) graph.nodes.push_back({launch.series, launch.caller});
+    }
+  }
+}
+
+void Planner::conclude(const Visit& visit, bool succeeded) {
+  if (!visit.launches.empty()) ledger_.book(visit.launches);
+  if (succeeded && visit.call.executable != nullptr) follow_graph(visit);
+  pytorch::Blame* const blame = blame_;
+  if (blame == nullptr || !blame->is_awake() || !may_sleep_ || visit.gate->capturing()) return;
+  for (const Ledger::Launch& launch : visit.launches) {
+    const bool in_pass = visit.call.kind == Call::Kind::launch && launch.caller != nullptr &&
+                         (!launch.caller->backward.empty() || !launch.caller->call.module_class.empty());
+    blame->launched(interest_of(launch), in_pass);
+  }
+}
+
+}  // namespace coalcheck::inject

@@ -1,0 +1,87 @@
+// Works out which kernels a call to the driver will launch, and from which line of Python, and has the ledger
+// plan and book them. Any thread may call.
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "inject/common/gate.h"
+#include "inject/common/ledger.h"
+#include "inject/pytorch/blame.h"
+
+namespace coalcheck::inject {
+
+// A kernel in a graph, and the line that was captured into it.
+struct Node {
+  Ledger::Series* series = nullptr;
+  const pytorch::Caller* caller = nullptr;
+};
+
+// One call of the program's, from its entry to its return.
+struct Visit {
+  virtual ~Visit() = default;
+
+  Call call;
+  std::shared_ptr<Gate> gate;            // Of the current context.
+  std::vector<Ledger::Launch> launches;  // What the call is expected to launch.
+
+  // For the launch of a graph: whether it has been seen to make exactly those, since it was last changed. A
+  // source that sees what it makes sets this.
+  bool confirmed = false;
+
+  // For a call that prepares a graph: the kernels that it puts there, and whether these are known to be all.
+  std::vector<Node> nodes;
+  bool nodes_complete = false;
+};
+
+class Planner {
+ public:
+  Planner(Ledger& ledger, const Selection& selection) : ledger_(ledger) { restart(selection); }
+
+  // Before the gate, as it may wait for Python's lock.
+  void plan(Visit& visit);
+  void conclude(const Visit& visit, bool succeeded);
+
+  // Starts to follow its operators, if the process has loaded it.
+  void look_for_pytorch();
+  // Their handles may come again for others.
+  void forget_functions();
+
+  void restart(const std::optional<Selection>& selection);
+  bool is_active() const { return active_; }
+
+ private:
+  struct Function {
+    Ledger::Kernel* kernel = nullptr;
+    Resources resources;
+    std::vector<uint32_t> argument_bytes;
+  };
+  struct Graph {
+    std::vector<Node> nodes;
+    bool confirmed = false;
+  };
+
+  // Null for a kernel that the driver doesn't know.
+  std::shared_ptr<const Function> function_of(CUcontext context, CUfunction handle);
+  Ledger::Series& series_of(const Function& function, const KernelLaunch& launch, bool resized = false);
+  void plan_kernel(Visit& visit, bool captured);
+  void plan_graph_launch(Visit& visit);
+  void plan_nodes(Visit& visit);
+  void follow_graph(const Visit& visit);
+
+  Ledger& ledger_;
+  std::atomic<bool> active_ = true;
+  std::atomic<bool> may_sleep_ = true;
+  std::atomic<pytorch::Blame*> blame_ = nullptr;
+  std::mutex mutex_;
+  std::map<std::pair<CUcontext, CUfunction>, std::shared_ptr<const Function>> functions_;
+  std::map<CUgraphExec, Graph> graphs_;
+  // The driver lists a graph's nodes in the order of their capture.
+  std::map<const Ledger::Series*, std::deque<const pytorch::Caller*>> captured_;
+};
+
+}  // namespace coalcheck::inject

@@ -1,0 +1,1 @@
+coalcheck_library(pytorch USES coalcheck::model)

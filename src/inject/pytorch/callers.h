@@ -1,0 +1,41 @@
+// One copy of each call and caller that a process has had, so that launches can be sorted by their addresses.
+// Any thread may call.
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "inject/pytorch/python.h"
+
+namespace coalcheck::pytorch {
+
+// Equal for operators that take the same kernels the same way: their operands have the same types, order of
+// axes and alignment, and sizes within one power of two. So a batch whose size varies makes few callers.
+uint64_t layout_hash(const Operator& op);
+
+class Callers {
+ public:
+  // A call with no operator, for the frames that are running.
+  const Call* place(const PythonFrames& frames);
+
+  // `inner` as called from `outer`, as a function is that the backward pass runs again.
+  const Call* within(const Call* inner, const Call* outer);
+
+  // These keep the first of the operators that are laid out alike.
+  const Call* call(const Call* place, const Operator& written);
+  const Caller* caller(const Call* call, std::string_view backward, const Operator& launching);
+
+  const Call* nowhere() const { return &nowhere_; }
+
+ private:
+  template <class T, class Make>
+  const T* find(std::unordered_map<uint64_t, T>& known, uint64_t key, const T& if_full, Make make);
+
+  const Call nowhere_;
+  const Caller nobody_;
+  std::mutex mutex_;
+  std::unordered_map<uint64_t, Call> calls_;
+  std::unordered_map<uint64_t, Caller> callers_;
+};
+
+}  // namespace coalcheck::pytorch

@@ -1,0 +1,111 @@
+// The parts of a process's own PyTorch that tell which operator is running.
+//
+// PyTorch announces each operator to the callbacks of at::RecordFunction, as it does for its own profiler.
+// Unlike a dispatch mode in Python, that changes no choice of kernel, and also covers the backward pass. But
+// it is a C++ interface, and coalcheck is built without PyTorch's headers. So the structs below restate the
+// layouts that it has had from 2.7 to 2.14, and `is_as_expected` checks them before they are trusted.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "model/pytorch_call.h"
+#include "support/shared_library.h"
+
+namespace coalcheck::pytorch {
+
+struct TensorImpl;
+
+// c10::IValue
+struct Argument {
+  enum class Tag : uint32_t { tensor = 1, integer = 5 };
+
+  union {
+    const TensorImpl* tensor;
+    int64_t integer;
+  };
+  Tag tag;
+};
+
+struct Record;
+using State = std::unique_ptr<char>;  // What a callback could keep with a record. These keep nothing.
+using OnStart = State (*)(const Record&);
+using OnEnd = void (*)(const Record&, void* state);
+
+// The start of at::RecordFunction.
+struct Record {
+  enum class Scope : uint8_t { function, backward };
+
+  const void* virtual_table;
+  std::array<uint64_t, 10> callbacks;
+  uint64_t thread;
+  Scope scope;
+  std::array<uint64_t, 11> states_and_name;
+  bool is_operator;  // Otherwise it is a named region, such as an autograd.Function.
+  int64_t sequence;  // Of the autograd node that it makes, or that it is.
+  const Argument* first_argument;
+  uint64_t argument_count;
+  std::array<uint64_t, 10> keywords_and_outputs;
+  uint64_t forward_thread;
+
+  // Only while the start is announced.
+  std::span<const Argument> arguments() const { return {first_argument, argument_count}; }
+};
+
+// An operator that is running. Its tensors live at least as long.
+struct OpenOperator {
+  const Record* record = nullptr;
+  std::array<const TensorImpl*, 4> tensors{};  // Up to the first null.
+  int64_t dim = kNoDim;
+
+  OpenOperator() = default;
+  explicit OpenOperator(const Record& started);
+};
+
+class LibTorch {
+ public:
+  static bool is_loaded();
+
+  // The callbacks then hear of operators and autograd's nodes on all threads. Throws CannotMeasure if
+  // PyTorch lacks a function.
+  LibTorch(OnStart on_start, OnEnd on_end);
+
+  // An operator that has been announced is announced to its end.
+  void announce(bool on) const { (on ? enable_ : disable_)(handle_); }
+
+  // For an operator of the forward pass, whose start is being announced.
+  bool is_as_expected(const Record& record) const;
+
+  const char* name_of(const Record& record) const { return name_(&record); }
+  // What this thread's next autograd node will be numbered.
+  uint64_t next_sequence() const { return next_sequence_(); }
+
+  // Only for one that is launching a kernel: at other times its tensors may be a compiler's stand-ins, which
+  // refuse these questions noisily.
+  Operator describe(const OpenOperator& open) const;
+
+ private:
+  // Of PyTorch's stable C interface. They return zero on success.
+  template <class T>
+  using Question = int32_t (*)(const TensorImpl* const*, T*);
+
+  bool read(const TensorImpl* tensor, Operand& operand) const;
+
+  SharedLibrary library_;
+  const char* (*name_)(const Record*) = nullptr;
+  uint64_t (*next_sequence_)() = nullptr;
+  void (*enable_)(uint64_t) = nullptr;
+  void (*disable_)(uint64_t) = nullptr;
+  Question<int32_t> layout_ = nullptr;  // Null before 2.9. It rules out jagged tensors, which have no sizes.
+  Question<int32_t> type_ = nullptr;
+  Question<int64_t> rank_ = nullptr;
+  Question<int64_t> offset_ = nullptr;
+  Question<const int64_t*> sizes_ = nullptr;
+  Question<const int64_t*> strides_ = nullptr;
+  const void* plain_tensors_ = nullptr;  // The virtual table that sparse, nested and wrapped tensors lack.
+  uint64_t handle_ = 0;
+};
+
+}  // namespace coalcheck::pytorch

@@ -1,0 +1,31 @@
+// Reads the Python frames of the calling thread, through the C API of whichever Python the process has. It
+// runs no Python code, which torch.compile would try to compile.
+#pragma once
+
+#include <cstdint>
+
+#include "model/pytorch_call.h"
+
+namespace coalcheck::pytorch {
+
+// Holds Python's lock while it lives, so no lock that a Python thread may wait for can be held around it.
+// On a thread that isn't Python's, it has no frames.
+class PythonFrames {
+ public:
+  PythonFrames();
+  PythonFrames(const PythonFrames&) = delete;
+  PythonFrames& operator=(const PythonFrames&) = delete;
+  ~PythonFrames();
+
+  // Equal where the same lines are running. Zero without frames. It takes a few microseconds.
+  uint64_t hash() const;
+
+  // The frames and the module, with no operator. This takes far longer.
+  Call describe() const;
+
+ private:
+  bool locked_ = false;
+  int before_ = 0;  // The lock's state.
+};
+
+}  // namespace coalcheck::pytorch

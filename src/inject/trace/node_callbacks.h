@@ -1,0 +1,32 @@
+#pragma once
+
+#include <mutex>
+#include <utility>
+
+#include "gpu/sanitizer/sanitizer.h"
+
+namespace coalcheck::inject {
+
+// A callback for each node makes the launch of a graph many times slower. So they are off while all graphs
+// that are being launched can do without them. Any thread may call.
+class NodeCallbacks {
+ public:
+  // Around the launch of a graph.
+  void enter(const gpu::Sanitizer& sanitizer, bool needed) { change(sanitizer, needed, 1); }
+  void leave(const gpu::Sanitizer& sanitizer, bool needed) { change(sanitizer, needed, -1); }
+
+ private:
+  void change(const gpu::Sanitizer& sanitizer, bool needed, int step) {
+    const std::lock_guard lock(mutex_);
+    (needed ? needing_ : others_) += step;
+    const bool on = needing_ > 0 || others_ == 0;
+    if (on != std::exchange(on_, on)) sanitizer.announce_nodes(on);
+  }
+
+  std::mutex mutex_;
+  int needing_ = 0;
+  int others_ = 0;
+  bool on_ = true;
+};
+
+}  // namespace coalcheck::inject

@@ -1,0 +1,18 @@
+// Tells from this thread's stack on whose behalf the driver is working.
+#pragma once
+
+namespace coalcheck::inject {
+
+bool called_from_cupti();
+
+enum class Maker {
+  user,
+  triton,   // The user wrote its kernels, but Triton lays out their shared memory.
+  library,  // cuBLAS, cuDNN, PyTorch and the like.
+  nccl,     // Its kernels are counted only on request, and take seconds to patch.
+};
+
+// While a module is being loaded: whose it is. CUDA loads one when its kernels are first used.
+Maker maker_of_module();
+
+}  // namespace coalcheck::inject

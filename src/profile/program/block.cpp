@@ -1,0 +1,67 @@
+#include "profile/program/block.h"
+
+#include "gpu/driver/driver.h"
+#include "model/sources.h"
+#include "profile/program/collect.h"
+#include "profile/program/injection.h"
+#include "support/error.h"
+#include "support/process.h"
+
+namespace coalcheck::profile {
+namespace {
+
+using Kind = inject::BlockOrder::Kind;
+
+std::string tracing_library() {
+  gpu::driver();  // Throws if there is none.
+  const std::string library = environment_variable(kCudaInjection);
+  if (!library.empty() && !inject::injection_is_for_python()) {
+    throw CannotMeasure(
+        "another tool is attached to CUDA, such as `coalcheck run`, and CUDA allows only one");
+  }
+  if (library.empty()) {
+    throw CannotMeasure(
+        "`import coalcheck` found no GPU or no libcoalcheck-trace.so, or COALCHECK_ATTACH is 0");
+  }
+  return library;
+}
+
+bool cuda_has_started() {
+  int count = 0;
+  return gpu::driver().cuDeviceGetCount(&count) != CUDA_ERROR_NOT_INITIALIZED;
+}
+
+}  // namespace
+
+TracedBlock::TracedBlock(inject::Selection selection, std::optional<estimate::GpuModel> gpu)
+    : selection_(std::move(selection)), gpu_(std::move(gpu)), tracer_(tracing_library()) {
+  if (!order(Kind::end).attached && cuda_has_started()) {
+    throw CannotMeasure(
+        "CUDA had started before `import coalcheck`, as even torch.cuda.is_available() starts it. Move that "
+        "import to the top of the script, or restart the notebook's kernel");
+  }
+  order(Kind::begin);
+}
+
+TracedBlock::~TracedBlock() {
+  try {
+    order(Kind::end);
+  } catch (const Error&) {  // The next block starts afresh in any case.
+  }
+}
+
+inject::BlockReply TracedBlock::order(Kind kind) const {
+  const inject::BlockOrder order{kind, &selection_};
+  inject::BlockReply reply;
+  tracer_.get<decltype(coalcheck_block)>("coalcheck_block")(&order, &reply);
+  if (reply.failure != nullptr) throw CannotMeasure("{}", reply.failure);
+  return reply;
+}
+
+Report TracedBlock::report() const {
+  Report report = collect(order(Kind::catch_up).folder, Via::trace, selection_, gpu_);
+  attach_sources(report);
+  return report;
+}
+
+}  // namespace coalcheck::profile

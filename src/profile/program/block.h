@@ -1,0 +1,34 @@
+// Traces the launches that this very process makes on a GPU, for `coalcheck.profile()`.
+#pragma once
+
+#include <optional>
+
+#include "estimate/gpu_model.h"
+#include "inject/journal/block.h"
+#include "model/result.h"
+#include "support/shared_library.h"
+
+namespace coalcheck::profile {
+
+// One at a time. Counting starts with its construction.
+class TracedBlock {
+ public:
+  // Throws CannotMeasure if the driver hasn't loaded the tracing library and won't, with the reason.
+  // Estimates are for `gpu`, or without one for the GPU that is used.
+  TracedBlock(inject::Selection selection, std::optional<estimate::GpuModel> gpu);
+  TracedBlock(const TracedBlock&) = delete;
+  TracedBlock& operator=(const TracedBlock&) = delete;
+  ~TracedBlock();
+
+  // On the launches so far, for which it waits.
+  Report report() const;
+
+ private:
+  inject::BlockReply order(inject::BlockOrder::Kind kind) const;
+
+  inject::Selection selection_;
+  std::optional<estimate::GpuModel> gpu_;
+  SharedLibrary tracer_;
+};
+
+}  // namespace coalcheck::profile
