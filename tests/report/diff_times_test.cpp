@@ -30,6 +30,31 @@ Report report_of(const Version& run) {
 bool fails(const Report& before, const Report& after) { return compare(before, after, 2).regressed(); }
 bool fails(const Version& before, const Version& after) { return fails(report_of(before), report_of(after)); }
 
+// A call of aten::linear with this many outputs, which is made `calls` times and takes one kernel.
+Report linear(const std::string& kernel, uint64_t outputs, double ns, uint64_t calls, double gain = 1) {
+  Result made =
+      report_of({.ns = ns, .step_bytes = gain > 1 ? 64U : 4U, .gain = gain, .name = kernel}).results[0];
+  made.coverage = {Coverage::Unit::launches, 1, calls};
+  made.kernel_time = {ns, 3};
+  made.library_kernel = true;
+  made.operator_call = {"aten::linear", {{outputs, 1024}}, {{1024, 1}}, {"bfloat16"}, "head", "",
+                        {{"a.py", 3}}};
+  return samples::report(Report::Kind::program, {made});
+}
+
+TEST(DiffTimes, ComparesPyTorchByItsCallsWhicheverKernelsTheyTake) {
+  const Report odd = linear("align1", 32001, 2.8e6, 10, 7), padded = linear("nvjet", 32008, 4e5, 1000);
+  EXPECT_THAT(to_text(compare(odd, padded, 2), false), StartsWith("IMPROVED  measured to be 7.0× faster\n"));
+  EXPECT_TRUE(fails(padded, odd));
+  EXPECT_FALSE(fails(padded, linear("other", 128032, 1.6e6, 5)));
+
+  Report more = padded;
+  more.results.push_back(odd.results[0]);
+  more.results[1].operator_call.value().module = "second";
+  EXPECT_THAT(to_text(compare(padded, more, 2), false), HasSubstr("new, and 7.0× slower than it need be"));
+  EXPECT_FALSE(fails(more, padded));
+}
+
 TEST(DiffTimes, FailsASlowdownWithEveryAccessCoalescedWhateverTheNames) {
   EXPECT_TRUE(fails(Version{}, {.ns = 1.3e5, .name = "other"}));
   EXPECT_FALSE(fails({.ns = 1.3e5}, Version{}));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "inject/common/nvtx.h"
+#include "support/process.h"
 
 namespace coalcheck::inject {
 namespace {
@@ -40,7 +41,7 @@ Drowsiness::Launch interest_of(const Ledger::Launch& launch) {
 }  // namespace
 
 void Planner::look_for_pytorch() {
-  if (blame_ != nullptr) return;
+  if (blame_ != nullptr || environment_variable("COALCHECK_PYTORCH") == "0") return;
   blame_ = pytorch::Blame::attach([this](std::string_view problem) { ledger_.add_problem(problem); });
   if (blame_ != nullptr && !active_) blame_.load()->sleep();
 }

@@ -40,7 +40,12 @@ std::string time_answer(const Diff& diff) {
   const size_t slower = diff.count(TimeChange::Kind::slower);
   const size_t faster = diff.count(TimeChange::Kind::faster);
   if (slower + faster == 0) return "";
-  const char* how = std::ranges::all_of(diff.times, &TimeChange::measured) ? "measured" : "estimated";
+  const char* how = std::ranges::all_of(diff.times,
+                                        [](const TimeChange& time) {
+                                          return time.measured || time.kind == TimeChange::Kind::same;
+                                        })
+                        ? "measured"
+                        : "estimated";
   if (diff.times.size() == 1) return fmt::format("{} to be {}; ", how, diff.times[0].what);
   return fmt::format("of {} launches, {} {} to be slower and {} faster; ", diff.times.size(),
                      count(slower, "is", "are"), how, faster);
@@ -58,8 +63,13 @@ void write_answer(Page& page, const Diff& diff) {
   const Cell answer = diff.regressed() ? Cell{"REGRESSED", Tone::bad}
                       : improved       ? Cell{"IMPROVED", Tone::good}
                                        : Cell{"NO REGRESSION", Tone::strong};
-  page.heading(answer, fmt::format("{}of {}, {}", time_answer(diff),
-                                   count(diff.changes.size(), "access", "accesses"), list(tallies)));
+  const std::string times = time_answer(diff);
+  if (diff.changes.empty() && !diff.times.empty()) {
+    return page.heading(answer,
+                        times.empty() ? "no time has changed clearly" : times.substr(0, times.rfind(';')));
+  }
+  page.heading(answer, fmt::format("{}of {}, {}", times, count(diff.changes.size(), "access", "accesses"),
+                                   list(tallies)));
 }
 
 void write_times(Page& page, const Diff& diff) {
@@ -75,7 +85,7 @@ void write_times(Page& page, const Diff& diff) {
     const auto shown = time.measured ? duration : rough_duration;
     table.rows.push_back({kind_cell(time.kind),
                           {time.kernel},
-                          {shown(time.before_ns)},
+                          {time.before_ns > 0 ? shown(time.before_ns) : "-"},
                           {shown(time.after_ns)},
                           {time.measured ? "measured" : "estimated"},
                           {time.what}});

@@ -114,6 +114,10 @@ bool is_slower(double time, double work, double slowdown, double margin) {
 
 }  // namespace
 
+double measured_noise(double before_ns, double after_ns) {
+  return std::max(kMeasuredChange, 1 + ratio(kLeastMeasuredChangeNs, std::min(before_ns, after_ns)));
+}
+
 std::optional<TimeChange> compare_times(const Counterparts& launch, bool same_accesses,
                                         double tolerance_percent) {
   const auto was_timed = [](const Result* result) { return result->kernel_time.has_value(); };
@@ -123,9 +127,7 @@ std::optional<TimeChange> compare_times(const Counterparts& launch, bool same_ac
   const Side after(launch.after, measured);
   if (before.gpus != after.gpus || after.gpus.size() != 1 || after.gpus.contains("")) return std::nullopt;
 
-  const double noise =
-      measured ? std::max(kMeasuredChange, 1 + ratio(kLeastMeasuredChangeNs, std::min(before.ns, after.ns)))
-               : kNotableGain;
+  const double noise = measured ? measured_noise(before.ns, after.ns) : kNotableGain;
   const double margin = std::max(noise, 1 + tolerance_percent / 100);
   const bool same_code = same_accesses && before.blocks == after.blocks && before.causes == after.causes;
   const double work = work_growth(before, after, same_code);

@@ -8,6 +8,9 @@
 
 namespace coalcheck::report {
 
+// The factor by which two times that a program measured may differ by chance.
+double measured_noise(double before_ns, double after_ns);
+
 // Times are estimates, unless both sides are of programs that timed the kernel. Nothing unless both sides
 // have estimates, for the same GPU. `same_accesses` tells whether every access costs what it did.
 std::optional<TimeChange> compare_times(const Counterparts& launch, bool same_accesses,

@@ -1,0 +1,123 @@
+#include "report/diff/calls.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <numeric>
+
+#include "model/names.h"
+#include "report/diff/pairing.h"
+#include "report/diff/times.h"
+#include "report/estimates.h"
+#include "report/ranking.h"
+#include "report/summary.h"
+#include "report/wording.h"
+
+namespace coalcheck::report {
+namespace {
+
+using Kind = TimeChange::Kind;
+
+// A kernel with less of a call's time, such as one of its first use, doesn't tell how often it was made.
+constexpr double kLeastTellingShare = 0.05;
+
+struct Call {
+  OperatorCall op;
+  SourceLine line;
+  std::string_view text;  // Of the line. Empty if the report doesn't have it.
+  double ns = 0;          // Of one call.
+  bool measured = true;
+  double slowdown = 1;  // Without an accepted finding.
+
+  double elements() const {
+    double sum = 1;
+    for (const std::vector<uint64_t>& shape : op.shapes) {
+      sum += std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies{});
+    }
+    return sum;
+  }
+  std::string title() const {
+    const std::string place = to_string(line);
+    return fmt::format("{} at {}{}{}", op.name.empty() ? "compiled code" : op.name,
+                       place.substr(place.rfind('/') + 1), op.module.empty() ? "" : " in ", op.module);
+  }
+};
+
+Call sum_up(const OperatorCall& op, const std::vector<const Result*>& kernels, const Report& report) {
+  Call call{op};
+  double all_ns = 0;
+  for (const Result* kernel : kernels) all_ns += total_ns(*kernel);
+  uint64_t times = ~uint64_t{0};
+  for (const Result* kernel : kernels) {
+    if (!kernel->accesses.empty()) call.line = kernel->accesses.front().source;
+    if (kernel->estimate) call.slowdown = std::max(call.slowdown, kernel->estimate->unaccepted_slowdown);
+    if (total_ns(*kernel) < kLeastTellingShare * all_ns / static_cast<double>(kernels.size())) continue;
+    times = std::min(times, launches_of(*kernel));
+    call.measured &= kernel->kernel_time.has_value();
+  }
+  if (call.line.line == 0 && !op.stack.empty()) call.line = op.stack.front();
+  call.text = source_text(report, call.line);
+  call.ns = ratio(all_ns, times);
+  return call;
+}
+
+std::vector<Call> calls_in(const Report& report) {
+  std::map<OperatorCall, std::vector<const Result*>> kernels;
+  for (const Result& result : report.results) {
+    if (!result.library_kernel || !result.operator_call) continue;
+    OperatorCall op = *result.operator_call;
+    op.backward.clear();
+    kernels[op].push_back(&result);
+  }
+  std::vector<Call> calls;
+  calls.reserve(kernels.size());
+  for (const auto& [op, own] : kernels) calls.push_back(sum_up(op, own, report));
+  return calls;
+}
+
+// Without measured times, only a finding that has come or gone tells of a change.
+TimeChange compare_pair(const Call& before, const Call& after, double tolerance_percent) {
+  const bool measured = before.measured && after.measured;
+  const double time = measured ? ratio(after.ns, before.ns) : after.slowdown / before.slowdown;
+  const double work = measured ? after.elements() / before.elements() : 1;
+  const double margin = std::max(measured_noise(before.ns, after.ns), 1 + tolerance_percent / 100);
+  TimeChange change{Kind::same, after.title(), before.ns, after.ns, measured, "about the same"};
+  if (time > margin * std::max(1.0, work * work)) {
+    std::tie(change.kind, change.what) = std::pair(Kind::slower, factor(time) + " slower");
+  } else if (time > 0 && time * margin < std::min(1.0, work * work)) {
+    std::tie(change.kind, change.what) = std::pair(Kind::faster, factor(1 / time) + " faster");
+  }
+  return change;
+}
+
+}  // namespace
+
+std::vector<TimeChange> compare_calls(const Report& before, const Report& after, double tolerance_percent) {
+  const std::vector<Call> olds = calls_in(before);
+  const std::vector<Call> news = calls_in(after);
+  Pairing<Call> calls(olds, news);
+  const auto pair_by = [&](auto sign) {
+    calls.pair_by(
+        [&](const Call& of) { return std::optional(std::tuple(of.op.name, of.op.module, sign(of))); });
+  };
+  pair_by([](const Call& of) { return std::tuple(of.op.stack, of.text, of.op.shapes); });
+  pair_by([](const Call& of) { return std::tuple(of.text, of.op.shapes); });
+  pair_by([](const Call& of) { return of.op.stack; });
+  pair_by([](const Call& of) { return of.text; });
+  pair_by([](const Call& of) { return of.op.shapes; });
+
+  std::vector<TimeChange> changes;
+  for (const auto& [old, now] : calls.pairs()) {
+    if (old != nullptr && now != nullptr) {
+      changes.push_back(compare_pair(*old, *now, tolerance_percent));
+    } else if (now != nullptr && now->slowdown >= measured_noise(now->ns / now->slowdown, now->ns)) {
+      changes.push_back({Kind::slower, now->title(), 0, now->ns, now->measured,
+                         fmt::format("new, and {} slower than it need be", factor(now->slowdown))});
+    }
+  }
+  return changes;
+}
+
+}  // namespace coalcheck::report
