@@ -29,6 +29,13 @@ std::string not_multiples(const Flaw& flaw) {
                 vector_elements(flaw.operand.value()));
 }
 
+// By what the models of Transformers call their last layer.
+bool is_vocabulary(std::string_view module_path) {
+  constexpr std::array kNames = {"lm_head", "lm_head.decoder", "predictions.decoder", "embed_out",
+                                 "vocab_projector"};
+  return std::ranges::any_of(kNames, [&](std::string_view name) { return module_path.ends_with(name); });
+}
+
 // The weight of a linear layer is [output features, input features].
 Remedy pad_product(const Flaw& flaw, const Call& call) {
   const auto padded = [&](uint64_t size) { return round_up(size, vector_elements(flaw.operand.value())); };
@@ -51,7 +58,7 @@ Remedy pad_product(const Flaw& flaw, const Call& call) {
   if (is_odd(outputs)) changes.push_back(format("the output features to {}", padded(outputs)));
   Remedy remedy{RemedyKind::pad, true, format("Pad {}.", fmt::join(changes, " and "))};
   if (is_odd(inputs)) remedy.text += " Fill the extra inputs with zeros.";
-  if (is_odd(outputs) && call.module_path.ends_with("lm_head")) {
+  if (is_odd(outputs) && is_vocabulary(call.module_path)) {
     remedy.text += " They are the vocabulary, which may have more entries than there are tokens.";
     remedy.code =
         format("model.resize_token_embeddings({0})  # or vocab_size={0} in the config", padded(outputs));

@@ -102,6 +102,14 @@ TEST(Schedule, NewArgumentsMayRunUpADebtThatLaterOnesWaitOut) {
   EXPECT_EQ(program.launch({.new_arguments = true}), Reason::budgeted);
 }
 
+TEST(Schedule, ADebtFromAProgramsStartDoesNotHideLaterArguments) {
+  Program program({}, 1s, 100'000'000);
+  program.counted(3);
+  EXPECT_EQ(program.launch({.new_arguments = true}), Reason::budgeted);
+  EXPECT_EQ(program.launch({.new_group = true}), Reason::required);
+  EXPECT_EQ(program.launch({.new_arguments = true}), Reason::budgeted);
+}
+
 TEST(Schedule, ALaunchThatCouldNotBeCountedIsMadeUpFor) {
   Program program({.launches = 1});
   EXPECT_EQ(program.launch(), Reason::required);

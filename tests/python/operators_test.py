@@ -73,6 +73,14 @@ def test_a_checkpoint_keeps_the_line_that_it_runs_again(products):
     assert {each[-1] for each in products} == {line}
 
 
+def test_a_file_that_a_package_generates_is_not_the_users(products):
+    space = {"__name__": "graphs.conv_propagate"}
+    exec(compile("def square(x): x @ x", "/tmp/graphs.conv_propagate_k3x.py", "exec"), space)
+    line = next_line()
+    space["square"](torch.rand(2, 2))
+    assert products[0][-1] == line
+
+
 def test_while_asleep_only_the_line_is_known(probe, products):
     probe.set_awake(False)
     torch.rand(2, 2) @ torch.rand(2, 2)

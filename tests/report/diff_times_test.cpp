@@ -53,6 +53,8 @@ TEST(DiffTimes, ComparesPyTorchByItsCallsWhicheverKernelsTheyTake) {
   more.results[1].operator_call.value().module = "second";
   EXPECT_THAT(to_text(compare(padded, more, 2), false), HasSubstr("new, and 7.0× slower than it need be"));
   EXPECT_FALSE(fails(more, padded));
+  more.results[1].coverage.total = 1;  // As a model's weights are converted once.
+  EXPECT_FALSE(fails(padded, more));
 }
 
 TEST(DiffTimes, FailsASlowdownWithEveryAccessCoalescedWhateverTheNames) {

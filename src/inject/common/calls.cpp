@@ -10,24 +10,11 @@ namespace {
 
 using Kind = Call::Kind;
 
-// `extra` is a list of keys and values.
-std::span<const std::byte> packed_in(void** extra) {
-  const std::byte* start = nullptr;
-  const size_t* size_bytes = nullptr;
-  for (; extra != nullptr && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
-    if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) start = static_cast<const std::byte*>(extra[1]);
-    if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE) size_bytes = static_cast<const size_t*>(extra[1]);
-  }
-  return {start, start != nullptr && size_bytes != nullptr ? *size_bytes : 0};
-}
-
 template <class Arguments, class Launch>
 Call launch_of(const Arguments& call, const Launch& launch, void** extra) {
   return {.kind = Kind::launch,
-          .kernel = kernel_launch(call.f, launch),
-          .stream = launch.hStream,
-          .arguments = call.kernelParams,
-          .packed_arguments = packed_in(extra)};
+          .kernel = kernel_launch(call.f, launch, call.kernelParams, extra),
+          .stream = launch.hStream};
 }
 
 Call kernel(const cuLaunchKernel_params& call) { return launch_of(call, call, call.extra); }

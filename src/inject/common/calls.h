@@ -33,10 +33,6 @@ struct Call {
   const CUgraphExec* executable = nullptr;  // Points into the call's arguments.
   bool for_device_launch = false;           // The graph is instantiated for kernels to launch.
 
-  // Of a launch: a pointer to each argument, or else the bytes of all.
-  const void* const* arguments = nullptr;
-  std::span<const std::byte> packed_arguments;
-
   bool launches() const { return kind == Kind::launch || kind == Kind::graph_launch; }
 
   bool tears_down() const { return kind == Kind::unload || kind == Kind::end_context; }

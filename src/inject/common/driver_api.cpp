@@ -85,6 +85,16 @@ LoadedFunction describe_function(CUfunction handle) {
   return {module, symbol, resources_of(handle), argument_sizes_of(handle)};
 }
 
+std::span<const std::byte> packed_in(void** extra) {
+  const std::byte* start = nullptr;
+  const size_t* size_bytes = nullptr;
+  for (; extra != nullptr && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (*extra == CU_LAUNCH_PARAM_BUFFER_POINTER) start = static_cast<const std::byte*>(extra[1]);
+    if (*extra == CU_LAUNCH_PARAM_BUFFER_SIZE) size_bytes = static_cast<const size_t*>(extra[1]);
+  }
+  return {start, start != nullptr && size_bytes != nullptr ? *size_bytes : 0};
+}
+
 GraphKernels kernels_in(CUgraph graph) {
   GraphKernels kernels;
   kernels.complete = add_kernels(graph, kernels.launches);

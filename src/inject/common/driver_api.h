@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <span>
 #include <string_view>
 #include <thread>
 #include <vector>
@@ -63,21 +64,31 @@ struct KernelLaunch {
   CUfunction function = nullptr;  // Or a CUkernel, which the driver takes as well.
   Shape shape;
   uint32_t dynamic_shared_bytes = 0;
+
+  // A pointer to each argument, or else the bytes of all. They last as long as the call or the graph.
+  const void* const* arguments = nullptr;
+  std::span<const std::byte> packed_arguments;
 };
+
+// `extra` is a launch's list of keys and values.
+std::span<const std::byte> packed_in(void** extra);
 
 // From any of the driver's structs that describe a launch.
 template <class Parameters>
-KernelLaunch kernel_launch(CUfunction function, const Parameters& launch) {
+KernelLaunch kernel_launch(CUfunction function, const Parameters& launch, void** arguments, void** extra) {
   return {function,
           {{launch.gridDimX, launch.gridDimY, launch.gridDimZ},
            {launch.blockDimX, launch.blockDimY, launch.blockDimZ}},
-          launch.sharedMemBytes};
+          launch.sharedMemBytes,
+          arguments,
+          packed_in(extra)};
 }
 
 // From either of its structs that describe a kernel node.
 template <class Parameters>
 KernelLaunch node_launch(const Parameters& node) {
-  return kernel_launch(node.func != nullptr ? node.func : reinterpret_cast<CUfunction>(node.kern), node);
+  return kernel_launch(node.func != nullptr ? node.func : reinterpret_cast<CUfunction>(node.kern), node,
+                       node.kernelParams, node.extra);
 }
 
 struct GraphKernels {

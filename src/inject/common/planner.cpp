@@ -23,11 +23,11 @@ bool is_captured(CUstream stream, const Gate& gate) {
          status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-void read_arguments(const Call& call, std::span<const uint32_t> sizes_bytes, Arguments& arguments) {
-  arguments.add(call.packed_arguments);
-  if (call.arguments == nullptr) return;
+void read_arguments(const KernelLaunch& launch, std::span<const uint32_t> sizes_bytes, Arguments& arguments) {
+  arguments.add(launch.packed_arguments);
+  if (launch.arguments == nullptr) return;
   for (size_t index = 0; index < sizes_bytes.size(); ++index) {
-    const auto* start = static_cast<const std::byte*>(call.arguments[index]);
+    const auto* start = static_cast<const std::byte*>(launch.arguments[index]);
     if (start != nullptr) arguments.add({start, sizes_bytes[index]});
   }
 }
@@ -91,7 +91,7 @@ void Planner::plan_kernel(Visit& visit, bool captured) {
     return;
   }
   Arguments arguments;
-  read_arguments(visit.call, function->argument_bytes, arguments);
+  read_arguments(visit.call.kernel, function->argument_bytes, arguments);
   Ledger::Launch launch{.series = &series, .caller = seen.caller, .arguments = &arguments};
   if (seen.doubtful) {
     Ledger::Launch guessed{&series};
@@ -112,12 +112,18 @@ void Planner::plan_kernel(Visit& visit, bool captured) {
 
 void Planner::plan_graph_launch(Visit& visit) {
   std::unique_lock lock(mutex_);
-  const Graph& graph = graphs_[*visit.call.executable];
+  Graph& graph = graphs_[*visit.call.executable];
   visit.confirmed = graph.confirmed;
   visit.launches.reserve(graph.nodes.size());
-  for (const Node& node : graph.nodes) visit.launches.push_back({node.series, node.caller});
+  std::vector<std::shared_ptr<const Arguments>> unjudged;
+  for (Node& node : graph.nodes) {
+    visit.launches.push_back(
+        {.series = node.series, .caller = node.caller, .arguments = node.arguments.get()});
+    if (node.arguments) unjudged.push_back(std::move(node.arguments));
+  }
   lock.unlock();
   ledger_.plan(visit.launches, current_range());
+  for (Ledger::Launch& launch : visit.launches) launch.arguments = nullptr;
 }
 
 void Planner::plan_nodes(Visit& visit) {
@@ -127,7 +133,9 @@ void Planner::plan_nodes(Visit& visit) {
   for (const KernelLaunch& launch : kernels.launches) {
     const std::shared_ptr<const Function> function = function_of(visit.gate->context(), launch.function);
     if (!function) continue;
-    Node& node = visit.nodes.emplace_back(Node{&series_of(*function, launch)});
+    const auto arguments = std::make_shared<Arguments>();
+    read_arguments(launch, function->argument_bytes, *arguments);
+    Node& node = visit.nodes.emplace_back(Node{&series_of(*function, launch), nullptr, arguments});
     const std::lock_guard lock(mutex_);
     if (const auto callers = captured_.find(node.series);
         callers != captured_.end() && !callers->second.empty()) {
@@ -156,7 +164,8 @@ void Planner::plan(Visit& visit) {
   }
 }
 
-// An edit of one node is left to the graph's next launch, whose callbacks may tell what really ran.
+// An edit of one node is left to the graph's next launch, whose callbacks may tell what really ran. Any node
+// of that kernel and shape may be the one that has the new arguments.
 void Planner::follow_graph(const Visit& visit) {
   const Call& call = visit.call;
   const std::lock_guard lock(mutex_);
@@ -165,7 +174,15 @@ void Planner::follow_graph(const Visit& visit) {
     graphs_.erase(*call.executable);
   } else if (call.prepares_graph()) {
     graph.confirmed = false;
-    if (call.kind != Call::Kind::graph_edit) graph.nodes = visit.nodes;
+    if (call.kind != Call::Kind::graph_edit) {
+      graph.nodes = visit.nodes;
+    } else {
+      for (const Node& edited : visit.nodes) {
+        for (Node& node : graph.nodes) {
+          if (node.series == edited.series) node.arguments = edited.arguments;
+        }
+      }
+    }
   } else if (visit.confirmed && !graph.confirmed) {
     graph = {.confirmed = true};
     for (const Ledger::Launch& launch : visit.launches) {

@@ -19,6 +19,7 @@ namespace coalcheck::inject {
 struct Node {
   Ledger::Series* series = nullptr;
   const pytorch::Caller* caller = nullptr;
+  std::shared_ptr<const Arguments> arguments;  // Until its first launch with them.
 };
 
 // One call of the program's, from its entry to its return.

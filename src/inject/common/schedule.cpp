@@ -58,7 +58,8 @@ Reason Schedule::next(Pace& pace, const Traits& traits, Clock::time_point now) {
   const Reason reason = reason_for(pace, traits, now);
   const bool in_run = reason == Reason::budgeted && pace.launches >= pace.recount_at;
   if (reason == Reason::required) {
-    balance_ = std::min(balance(now), std::max<Seconds>(kAllowance - (now - *first_launch_), 0s));
+    balance_ =
+        std::clamp<Seconds>(balance(now), 0s, std::max<Seconds>(kAllowance - (now - *first_launch_), 0s));
     since_ = now;
   } else if (reason == Reason::budgeted) {
     balance_ -= cost_of(pace);

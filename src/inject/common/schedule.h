@@ -85,7 +85,7 @@ class Schedule {
   std::optional<uint64_t> launches_;
   double share_;
   std::optional<Clock::time_point> first_launch_;
-  Clock::time_point since_;  // The last required count. What had been saved up by then lapsed.
+  Clock::time_point since_;  // The last required count. Savings and debts lapsed then.
   Seconds balance_{};
   Seconds patching_{};  // The mean.
   uint64_t patchings_ = 0;

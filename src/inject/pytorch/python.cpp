@@ -86,9 +86,12 @@ void for_each_frame(Visit visit) {
 }
 
 // The code that torch.compile generates is in modules of PyTorch too, or has neither a module nor a file.
+// A file that is named after its module's whole dotted name was generated as well, as PyTorch Geometric's
+// are.
 bool is_frameworks(std::string_view module, std::string_view file) {
   const std::string_view package = module.substr(0, module.find('.'));
-  return package == "torch" || package == "triton" || file.starts_with("<frozen") ||
+  const bool generated = package != module && file.substr(file.rfind('/') + 1).starts_with(module);
+  return package == "torch" || package == "triton" || generated || file.starts_with("<frozen") ||
          (module.empty() && file.starts_with('<'));
 }
 

@@ -141,8 +141,8 @@ void Tracer::before(Visit& visit) {
   }
 }
 
-void Tracer::entered(Visit& any) {
-  auto& visit = static_cast<TraceVisit&>(any);
+void Tracer::entered(Visit& call_visit) {
+  auto& visit = static_cast<TraceVisit&>(call_visit);
   if (visit.call.kind == Call::Kind::graph_launch) {
     visit.hears_nodes = !visit.confirmed || !is_plain_sailing(visit);
     return node_callbacks_.enter(*sanitizer_, *visit.hears_nodes);

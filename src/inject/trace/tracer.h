@@ -83,7 +83,7 @@ class Tracer : public Watcher {
 
   std::unique_ptr<Visit> new_visit() override { return std::make_unique<TraceVisit>(); }
   void before(Visit& visit) override;
-  void entered(Visit& visit) override;
+  void entered(Visit& call_visit) override;
   void returned(Visit& visit, bool succeeded) override;
   void after(Visit& visit) override;
   void at_exit() override { wait_for_counts(nullptr); }

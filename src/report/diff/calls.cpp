@@ -22,15 +22,19 @@ using Kind = TimeChange::Kind;
 
 // A kernel with less of a call's time, such as one of its first use, doesn't tell how often it was made.
 constexpr double kLeastTellingShare = 0.05;
+// A call that adds less to the time of all is no regression. Among hundreds, one always does.
+constexpr double kLeastShareOfRun = 0.01;
 
 struct Call {
   OperatorCall op;
   SourceLine line;
   std::string_view text;  // Of the line. Empty if the report doesn't have it.
   double ns = 0;          // Of one call.
+  double share = 0;       // Of the time in all kernels.
   bool measured = true;
   double slowdown = 1;  // Without an accepted finding.
 
+  bool matters(double slower_by) const { return share * (1 - 1 / slower_by) >= kLeastShareOfRun; }
   double elements() const {
     double sum = 1;
     for (const std::vector<uint64_t>& shape : op.shapes) {
@@ -45,7 +49,8 @@ struct Call {
   }
 };
 
-Call sum_up(const OperatorCall& op, const std::vector<const Result*>& kernels, const Report& report) {
+Call sum_up(const OperatorCall& op, const std::vector<const Result*>& kernels, const Report& report,
+            double run_ns) {
   Call call{op};
   double all_ns = 0;
   for (const Result* kernel : kernels) all_ns += total_ns(*kernel);
@@ -60,12 +65,15 @@ Call sum_up(const OperatorCall& op, const std::vector<const Result*>& kernels, c
   if (call.line.line == 0 && !op.stack.empty()) call.line = op.stack.front();
   call.text = source_text(report, call.line);
   call.ns = ratio(all_ns, times);
+  call.share = ratio(all_ns, run_ns);
   return call;
 }
 
 std::vector<Call> calls_in(const Report& report) {
   std::map<OperatorCall, std::vector<const Result*>> kernels;
+  double run_ns = 0;
   for (const Result& result : report.results) {
+    run_ns += total_ns(result);
     if (!result.library_kernel || !result.operator_call) continue;
     OperatorCall op = *result.operator_call;
     op.backward.clear();
@@ -73,7 +81,7 @@ std::vector<Call> calls_in(const Report& report) {
   }
   std::vector<Call> calls;
   calls.reserve(kernels.size());
-  for (const auto& [op, own] : kernels) calls.push_back(sum_up(op, own, report));
+  for (const auto& [op, own] : kernels) calls.push_back(sum_up(op, own, report, run_ns));
   return calls;
 }
 
@@ -85,7 +93,8 @@ TimeChange compare_pair(const Call& before, const Call& after, double tolerance_
   const double margin = std::max(measured_noise(before.ns, after.ns), 1 + tolerance_percent / 100);
   TimeChange change{Kind::same, after.title(), before.ns, after.ns, measured, "about the same"};
   if (time > margin * std::max(1.0, work * work)) {
-    std::tie(change.kind, change.what) = std::pair(Kind::slower, factor(time) + " slower");
+    std::tie(change.kind, change.what) =
+        std::pair(after.matters(time) ? Kind::slower : Kind::same, factor(time) + " slower");
   } else if (time > 0 && time * margin < std::min(1.0, work * work)) {
     std::tie(change.kind, change.what) = std::pair(Kind::faster, factor(1 / time) + " faster");
   }
@@ -112,7 +121,8 @@ std::vector<TimeChange> compare_calls(const Report& before, const Report& after,
   for (const auto& [old, now] : calls.pairs()) {
     if (old != nullptr && now != nullptr) {
       changes.push_back(compare_pair(*old, *now, tolerance_percent));
-    } else if (now != nullptr && now->slowdown >= measured_noise(now->ns / now->slowdown, now->ns)) {
+    } else if (now != nullptr && now->matters(now->slowdown) &&
+               now->slowdown >= measured_noise(now->ns / now->slowdown, now->ns)) {
       changes.push_back({Kind::slower, now->title(), 0, now->ns, now->measured,
                          fmt::format("new, and {} slower than it need be", factor(now->slowdown))});
     }

@@ -55,6 +55,7 @@ struct Diff {
   std::vector<TimeChange> times;  // One for every launch with an estimate on both sides, ordered by kind.
   std::vector<Change> changes;    // One for every access, ordered by kind.
   std::vector<std::string> notes;
+  bool by_call = false;  // The times are mostly those of PyTorch's calls.
 
   size_t count(Change::Kind kind) const;
   size_t count(TimeChange::Kind kind) const;

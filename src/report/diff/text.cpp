@@ -47,8 +47,8 @@ std::string time_answer(const Diff& diff) {
                         ? "measured"
                         : "estimated";
   if (diff.times.size() == 1) return fmt::format("{} to be {}; ", how, diff.times[0].what);
-  return fmt::format("of {} launches, {} {} to be slower and {} faster; ", diff.times.size(),
-                     count(slower, "is", "are"), how, faster);
+  return fmt::format("of {} {}, {} {} to be slower and {} faster; ", diff.times.size(),
+                     diff.by_call ? "calls" : "launches", count(slower, "is", "are"), how, faster);
 }
 
 void write_answer(Page& page, const Diff& diff) {

@@ -1,5 +1,7 @@
 """Wastes time in each of the places where PyTorch hides the line. The comments mark the lines to blame."""
 
+import time
+
 import torch
 from torch import nn
 from torch.utils.checkpoint import checkpoint
@@ -49,5 +51,7 @@ for step in range(400):
         a.t().contiguous()  # copies
     for _ in range(8):
         small += 1
+    if step == 379:
+        time.sleep(3)  # As in a long run, the budget has recovered from any false alarm.
     a[:, :2048] * (b[:, :2048] if step < 380 else b[:2048].t())  # changes late
 torch.cuda.synchronize()
