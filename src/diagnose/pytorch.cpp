@@ -70,8 +70,9 @@ bool leaves_gaps(const Operand& operand) {
 // The stride of its rows, if they don't all start on a multiple of kVectorBytes.
 std::optional<uint64_t> odd_pitch(const Operand& operand) {
   const std::vector<uint32_t> axes = axes_of(operand);
-  if (axes.size() < 2 || operand.steps[axes[0]] != 1 || is_aligned(operand, operand.steps[axes[1]]))
+  if (axes.size() < 2 || operand.steps[axes[0]] != 1 || is_aligned(operand, operand.steps[axes[1]])) {
     return {};
+  }
   return operand.steps[axes[1]];
 }
 

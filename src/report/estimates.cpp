@@ -26,7 +26,7 @@ std::string some_have(std::span<const Result> results, Holds holds) {
   uint64_t all = 0;
   for (const Result& result : results) {
     all += launches_of(result);
-    if (result.estimate && holds(*result.estimate)) some += launches_of(result);
+    if (result.estimate && holds(result)) some += launches_of(result);
   }
   if (some == 0) return "";
   if (some == all) return all == 1 ? "The launch has" : "Every launch has";
@@ -116,7 +116,8 @@ std::vector<std::string> doubts(std::span<const Result> results) {
   std::vector<std::string> sentences;
   for (size_t index = 0; index < kNames<Doubt>.size(); ++index) {
     const auto doubt = static_cast<Doubt>(index);
-    const std::string some = some_have(results, [&](const Estimate& each) { return each.doubt == doubt; });
+    const std::string some =
+        some_have(results, [&](const Result& each) { return each.estimate->doubt == doubt; });
     if (!some.empty()) {
       sentences.push_back(fmt::format("{} only a rough estimate, as {}.", some, doubt_text(doubt)));
     }
@@ -126,7 +127,10 @@ std::vector<std::string> doubts(std::span<const Result> results) {
 
 std::vector<std::string> estimate_caveats(std::span<const Result> results) {
   std::vector<std::string> sentences = doubts(results);
-  const std::string some = some_have(results, [](const Estimate& each) { return !each.fills_gpu; });
+  // Most kernels of a model are small, and have no gain that this could concern.
+  const std::string some = some_have(results, [](const Result& each) {
+    return !each.estimate->fills_gpu && (!each.library_kernel || each.estimate->slowdown >= kNotableGain);
+  });
   if (!some.empty()) {
     sentences.push_back(some +
                         " too little work to fill the GPU, so gains there are those of a grid that does.");

@@ -70,8 +70,9 @@ Remedy pad_product(const Flaw& flaw, const Call& call) {
   remedy.code = call.module_class == "Linear" ? format("nn.Linear({}, {})", new_inputs, new_outputs)
                                               : format("weight = F.pad(weight, (0, {}, 0, {}))  # once",
                                                        new_inputs - inputs, new_outputs - outputs);
-  if (is_odd(inputs))
+  if (is_odd(inputs)) {
     remedy.code += format("\nx = F.pad(x, (0, {}))  # where it is made", new_inputs - inputs);
+  }
   return remedy;
 }
 

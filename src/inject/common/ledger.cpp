@@ -98,8 +98,9 @@ Ledger::News Ledger::guess_caller(Launch& launch, std::string_view range) {
   // The kernels for lists of tensors, as an optimizer's are, take other parts of them in each launch.
   const bool takes_lists = launch.caller != nullptr && !launch.caller->launching.name.empty() &&
                            launch.caller->launching.operands.empty();
-  if (launch.arguments == nullptr || takes_lists || history.arguments.knows(*launch.arguments))
+  if (launch.arguments == nullptr || takes_lists || history.arguments.knows(*launch.arguments)) {
     return News::none;
+  }
   // PyTorch passes structs with uninitialised parts, which change once operators are no longer announced.
   if (history.guesses <= history.callers.size()) {
     history.arguments.learn(*launch.arguments);

@@ -95,8 +95,9 @@ void Tracer::reserve_slots(TraceVisit& visit, size_t count) {
 void Tracer::before_launch(TraceVisit& visit) {
   if (is_plain_sailing(visit)) return;
   const Needs needs = needs_of(visit);
-  if (!needs.to_change().empty())
+  if (!needs.to_change().empty()) {
     visit.gate->when_idle([&] { change_patches(needs, visit.gate->context()); });
+  }
   for (const auto& [module, need] : needs.by_module) {
     module->idle_requests = need.wanted ? 0 : module->idle_requests + need.idle_requests;
   }

@@ -91,8 +91,9 @@ std::vector<MeasuredLaunch> measured_in(const Journal::Group& group, Arch arch, 
     uint64_t caveats = group.record.caveats | variant.counts.caveats;
     measured.by_triton = (caveats & inject::kTritonKernel) != 0;
     // The causes of a call come from its operands.
-    if (group.caller && (caveats & inject::kLibraryKernel) != 0)
+    if (group.caller && (caveats & inject::kLibraryKernel) != 0) {
       caveats &= ~uint64_t{inject::kSamplesDropped};
+    }
     for (const auto& [caveat, sentence] : kCaveats) {
       if ((caveats & caveat) != 0) {
         measured.notes.emplace_back(sentence);
@@ -149,8 +150,9 @@ std::vector<Result> results_of(const Journal& journal, Via via, SourceLines& lin
       groups.push_back(&group);
       result.nvtx_range = group.nvtx_range;
       result.kernel_time = time_of(group);
-      if (measured.by_triton && result.verdict == Verdict::uncoalesced)
+      if (measured.by_triton && result.verdict == Verdict::uncoalesced) {
         result.notes.emplace_back(wording::kTritonOnGpu);
+      }
       if (gpu) advise::advise(result, measured, needs_of(group.record), *gpu, files);
     }
   }

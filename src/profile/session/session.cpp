@@ -150,8 +150,9 @@ bool Session::is_counted(Series& series, const Group& group, const launch::Launc
   arguments.add(launch.parameters);
   const inject::Traits traits{.new_group = group.variants.empty(),
                               .new_arguments = !series.arguments.knows(arguments)};
-  if (schedule_.next(series.pace, traits, inject::Clock::time_point(elapsed_)) == inject::Reason::none)
+  if (schedule_.next(series.pace, traits, inject::Clock::time_point(elapsed_)) == inject::Reason::none) {
     return false;
+  }
   series.arguments.learn(arguments);
   return true;
 }

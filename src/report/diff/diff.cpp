@@ -63,8 +63,9 @@ Diff compare(const Report& before, const Report& after, double tolerance_percent
                  std::ranges::any_of(after.results, &Result::library_kernel);
   if (diff.by_call) diff.times = compare_calls(before, after, tolerance_percent);
   for (const Counterparts& launch : match_launches(before, after)) {
-    if (diff.by_call && (launch.after.empty() ? launch.before : launch.after).front()->library_kernel)
+    if (diff.by_call && (launch.after.empty() ? launch.before : launch.after).front()->library_kernel) {
       continue;
+    }
     std::vector<Change> changes = compare_accesses(before, after, launch, tolerance_percent);
     if (auto time = compare_times(launch, std::ranges::all_of(changes, same_cost), tolerance_percent)) {
       weigh(*time, changes);

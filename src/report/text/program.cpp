@@ -32,6 +32,14 @@ std::string shorten(std::string_view name, size_t most_bytes) {
                      name.substr(character_start(name.size() - tail_bytes)));
 }
 
+// Leaves out whole operands, as half a shape would mislead.
+std::string first_operands(std::string_view operands) {
+  if (operands.size() <= kTableOperandBytes) return std::string(operands);
+  const size_t end = operands.rfind(']', kTableOperandBytes - 3);
+  return end == std::string_view::npos ? shorten(operands, kTableOperandBytes)
+                                       : fmt::format("{} …", operands.substr(0, end + 1));
+}
+
 std::string amount(double value, Space space) {
   return space == Space::global ? format_bytes(static_cast<uint64_t>(std::min(value, 0x1p63)))
                                 : fmt::format("{:.0f}", value);
@@ -54,12 +62,11 @@ void add_place_columns(Table& table, std::span<const Entry> entries) {
 
 void add_place_cells(std::vector<Cell>& cells, const Entry& entry) {
   const std::string where = place(entry);
-  cells.insert(cells.end(),
-               {{shorten(culprit(entry), kTableNameBytes)},
-                {where.substr(where.rfind('/') + 1)},
-                {entry.access != nullptr && !entry.is_call() ? access_label(*entry.access)
-                                                             : shorten(subject(entry), kTableOperandBytes)},
-                {cause_text(entry) + (entry.accepted() ? " (accepted)" : "")}});
+  cells.insert(cells.end(), {{shorten(culprit(entry), kTableNameBytes)},
+                             {where.substr(where.rfind('/') + 1)},
+                             {entry.access != nullptr && !entry.is_call() ? access_label(*entry.access)
+                                                                          : first_operands(subject(entry))},
+                             {cause_text(entry) + (entry.accepted() ? " (accepted)" : "")}});
 }
 
 std::string saving(const Totals& all, double ns) {

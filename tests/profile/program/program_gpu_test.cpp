@@ -367,8 +367,9 @@ TEST_F(PythonOnGpu, BlamesEachMarkedLine) {
       if (finding.gain < 1.25) continue;
       for (const SourceLine& frame : finding.stack) {
         const std::string text = text_of(run_.report, frame);
-        if (const size_t at = text.find("# "); at != std::string::npos)
+        if (const size_t at = text.find("# "); at != std::string::npos) {
           causes[text.substr(at + 2)] = finding.cause;
+        }
       }
     }
   }

@@ -81,8 +81,9 @@ TEST(Run, RanksTheCostlyLinesOfPyTorchFirstAndSpeaksItsTerms) {
   const CliRun done = run(leave("pytorch"), {"--top", "10"});
   std::map<uint32_t, Cause> causes;
   const std::vector<report::Entry> entries = report::rank(done.report.results);
-  for (const report::Entry& entry : std::span(entries).first(5))
+  for (const report::Entry& entry : std::span(entries).first(5)) {
     causes[entry.source().line] = entry.finding->cause;
+  }
   EXPECT_EQ(causes, (std::map<uint32_t, Cause>{{20, Cause::unaligned_operand},
                                                {21, Cause::unaligned_operand},
                                                {22, Cause::mixed_layouts},
@@ -120,8 +121,9 @@ TEST(Run, GivesACallOneFindingForAllItsKernels) {
 TEST(Run, StatesItsBudgetAndRefusesABadOne) {
   EXPECT_THAT(run(leave(), {"--budget", "0.5%"}).output, HasSubstr("a budget of 0.5% of"));
   EXPECT_EQ(run(leave(), {"--launches", "3"}).report.program.value().budget_percent, std::nullopt);
-  for (const char* budget : {"101", "nan", "much"})
+  for (const char* budget : {"101", "nan", "much"}) {
     EXPECT_EQ(run(leave(), {"--budget", budget}).exit_code, 2);
+  }
 }
 
 TEST(Run, EstimatesForTheProgramsGpuUnlessAnotherIsNamed) {

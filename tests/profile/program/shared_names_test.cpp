@@ -29,6 +29,7 @@ TEST(SharedNames, ComeFromTheLineAndWhereItHasSeveralFromTheAddress) {
                                      shared(5, Op::load, 2112), shared(6, Op::store, 4096)}};
   name_shared_arrays(launch, files);
   std::vector<std::pair<std::string, uint64_t>> named;
+  named.reserve(launch.accesses.size());
   for (const MeasuredAccess& access : launch.accesses) named.emplace_back(access.buffer, access.buffer_start);
   using testing::Pair;
   EXPECT_THAT(named, testing::ElementsAre(Pair("a", 1024), Pair("b", 2048), Pair("a", 1024), Pair("a", 1024),
