@@ -119,6 +119,12 @@ void blame_call(std::span<const Share> shares, const SourceFiles& files) {
     call_ns += share.ns;
     if (share.flaw) saved_ns[share.flaw->kind] += share.saved_ns;
   }
+  const bool measured = std::ranges::all_of(
+      shares, [](const Share& share) { return share.kernel->result->kernel_time.has_value(); });
+  // The estimate sees nothing of a convolution that uses TMA. It must move once what the copies move twice.
+  if (const auto copies = saved_ns.find(Flaw::Kind::converted); !measured && copies != saved_ns.end()) {
+    call_ns = std::max(call_ns, 1.5 * copies->second);
+  }
   const Share& lead = *std::ranges::max_element(shares, {}, [&](const Share& share) {
     return std::tuple(share.flaw ? saved_ns[share.flaw->kind] : -1, share.saved_ns,
                       share.harmless.has_value());
@@ -141,8 +147,6 @@ void blame_call(std::span<const Share> shares, const SourceFiles& files) {
   estimate.slowdown = gain;
   estimate.unaccepted_slowdown = finding.accepted ? 1 : gain;
   estimate.mended_ns = estimate.filled_ns / gain;
-  const bool measured = std::ranges::all_of(
-      shares, [](const Share& share) { return share.kernel->result->kernel_time.has_value(); });
   result.call_time = {call_ns / static_cast<double>(result.coverage.total), measured};
   result.findings = {std::move(finding)};
 }

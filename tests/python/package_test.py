@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -10,6 +11,7 @@ from pathlib import Path
 import coalcheck
 import numpy as np
 import pytest
+from coalcheck import _command
 from helpers import numbers, run
 
 import kernels
@@ -17,6 +19,16 @@ import kernels
 
 def python(*arguments):
     return subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=True).stdout
+
+
+def test_a_wheel_takes_from_the_machine_s_toolkit_what_nvidia_s_wheels_lack(tmp_path, monkeypatch):
+    for folder in ("bin", "nvidia/cu13"):
+        (tmp_path / folder).mkdir(parents=True)
+    monkeypatch.setattr(_command, "PREFIX", tmp_path)
+    monkeypatch.setattr(sys, "path", [str(tmp_path)])
+    monkeypatch.setattr(os, "environ", {"CUDA_HOME": "/opt/cuda"})
+    _command.offer_toolkit()
+    assert os.environ["COALCHECK_CUDA_ROOT"] == f"{tmp_path}/nvidia/cu13:/opt/cuda"
 
 
 def transposed_rows():

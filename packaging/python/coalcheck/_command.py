@@ -28,7 +28,9 @@ def offer_toolkit() -> None:
     # NVIDIA's wheels share one folder, but may be spread over several site-packages.
     toolkits = [Path(entry, "nvidia", "cu13").absolute() for entry in sys.path]
     if found := os.pathsep.join(str(toolkit) for toolkit in toolkits if toolkit.is_dir()):
-        os.environ.setdefault("COALCHECK_CUDA_ROOT", found)
+        # After `pip install --no-deps`, they are only PyTorch's, which lack nvcc and the Sanitizer API.
+        rest = os.environ.get("CUDA_HOME") or "/usr/local/cuda"
+        os.environ.setdefault("COALCHECK_CUDA_ROOT", found + os.pathsep + rest)
 
 
 def attach() -> None:

@@ -11,6 +11,7 @@
 
 #include "inject/journal/options.h"
 #include "profile/cli_run.h"
+#include "profile/program/results.h"
 #include "report/ranking.h"
 #include "support/files.h"
 #include "support/process.h"
@@ -116,6 +117,22 @@ TEST(Run, GivesACallOneFindingForAllItsKernels) {
   EXPECT_GT(findings.size(), 2);
   EXPECT_EQ(std::accumulate(findings.begin(), findings.end(), size_t{0}), 1);
   EXPECT_NEAR(call_ns, kernels_ns, kernels_ns / 20);
+}
+
+TEST(Run, PromisesNoMoreForAConvolutionThatWasNotTimed) {
+  const std::filesystem::path folder = "tests/profile/program/data/pytorch";
+  inject::Journal journal =
+      inject::read_journal(read_file(*std::filesystem::directory_iterator(folder), inject::kMaxJournalBytes));
+  for (inject::Journal::Group& group : journal.groups) group.times_ns.clear();
+  SourceLines lines(folder);
+  std::vector<std::string> notes;
+  std::vector<double> gains;
+  for (const Result& result : results_of(journal, Via::trace, lines, estimate::load_gpu("h200"), notes)) {
+    for (const Finding& finding : result.findings) {
+      if (finding.cause == Cause::layout_conversion) gains.push_back(finding.gain.value());
+    }
+  }
+  EXPECT_THAT(gains, testing::ElementsAre(testing::DoubleNear(2.5, 0.6)));  // It is 2.5 with the times.
 }
 
 TEST(Run, StatesItsBudgetAndRefusesABadOne) {
