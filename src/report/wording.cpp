@@ -118,10 +118,9 @@ std::string place(const Access& access) {
   return fmt::format("instruction {:#x}", *access.instruction_offset);
 }
 
-std::string short_place(const Access& access) {
-  const std::string whole = place(access);
-  return whole.substr(whole.rfind('/') + 1);
-}
+std::string without_folders(const std::string& place) { return place.substr(place.rfind('/') + 1); }
+
+std::string short_place(const Access& access) { return without_folders(place(access)); }
 
 std::string verdict_text(const Access& access) {
   std::string text = words(name_of(access.verdict));

@@ -31,6 +31,7 @@ std::string launch_shape(const Result& result);  // "64 blocks of 32×8 threads"
 std::string subject(const Access& access);       // "load from 'in'", "shared store"
 std::string place(const Access& access);         // "copy.cu:9", "instruction 0x1a0"
 std::string short_place(const Access& access);   // Without folders, for tables.
+std::string without_folders(const std::string& place);
 std::string verdict_text(const Access& access);  // "uncoalesced: strided"
 std::string verdict_text(const Result& result);  // "coalesced; bank conflict"
 

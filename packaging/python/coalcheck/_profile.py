@@ -32,6 +32,10 @@ def _text(name: str, value: object) -> str:
     return os.fspath(value)
 
 
+def _launches(value: object) -> int:
+    return ALL if value == "all" else whole_number("launches", value, 1)
+
+
 @contextmanager
 def profile(
     *,
@@ -56,11 +60,7 @@ def profile(
         arch=None if arch is None else _text("arch", arch),
         kernel=_text("kernel", kernel),
         skip=whole_number("skip", skip, 0),
-        launches=None
-        if launches is None
-        else ALL
-        if launches == "all"
-        else whole_number("launches", launches, 1),
+        launches=None if launches is None else _launches(launches),
         budget=number_within("budget", budget, 0, 100),
         exact=bool(exact),
     )

@@ -43,9 +43,8 @@ struct Call {
     return sum;
   }
   std::string title() const {
-    const std::string place = to_string(line);
     return fmt::format("{} at {}{}{}", op.name.empty() ? "compiled code" : op.name,
-                       place.substr(place.rfind('/') + 1), op.module.empty() ? "" : " in ", op.module);
+                       without_folders(to_string(line)), op.module.empty() ? "" : " in ", op.module);
   }
 };
 
@@ -93,10 +92,11 @@ TimeChange compare_pair(const Call& before, const Call& after, double tolerance_
   const double margin = std::max(measured_noise(before.ns, after.ns), 1 + tolerance_percent / 100);
   TimeChange change{Kind::same, after.title(), before.ns, after.ns, measured, "about the same"};
   if (time > margin * std::max(1.0, work * work)) {
-    std::tie(change.kind, change.what) =
-        std::pair(after.matters(time) ? Kind::slower : Kind::same, factor(time) + " slower");
+    if (after.matters(time)) change.kind = Kind::slower;
+    change.what = factor(time) + " slower";
   } else if (time > 0 && time * margin < std::min(1.0, work * work)) {
-    std::tie(change.kind, change.what) = std::pair(Kind::faster, factor(1 / time) + " faster");
+    change.kind = Kind::faster;
+    change.what = factor(1 / time) + " faster";
   }
   return change;
 }

@@ -35,7 +35,7 @@ Cell kind_cell(TimeChange::Kind kind) {
   return cells.at(static_cast<size_t>(kind));
 }
 
-// "scale is 3.5× slower; ", "2 launches are slower and 1 is faster; "
+// "measured to be 3.5× slower". Empty if no time has changed.
 std::string time_answer(const Diff& diff) {
   const size_t slower = diff.count(TimeChange::Kind::slower);
   const size_t faster = diff.count(TimeChange::Kind::faster);
@@ -46,8 +46,8 @@ std::string time_answer(const Diff& diff) {
                                         })
                         ? "measured"
                         : "estimated";
-  if (diff.times.size() == 1) return fmt::format("{} to be {}; ", how, diff.times[0].what);
-  return fmt::format("of {} {}, {} {} to be slower and {} faster; ", diff.times.size(),
+  if (diff.times.size() == 1) return fmt::format("{} to be {}", how, diff.times[0].what);
+  return fmt::format("of {} {}, {} {} to be slower and {} faster", diff.times.size(),
                      diff.by_call ? "calls" : "launches", count(slower, "is", "are"), how, faster);
 }
 
@@ -65,11 +65,10 @@ void write_answer(Page& page, const Diff& diff) {
                                        : Cell{"NO REGRESSION", Tone::strong};
   const std::string times = time_answer(diff);
   if (diff.changes.empty() && !diff.times.empty()) {
-    return page.heading(answer,
-                        times.empty() ? "no time has changed clearly" : times.substr(0, times.rfind(';')));
+    return page.heading(answer, times.empty() ? "no time has changed clearly" : times);
   }
-  page.heading(answer, fmt::format("{}of {}, {}", times, count(diff.changes.size(), "access", "accesses"),
-                                   list(tallies)));
+  page.heading(answer, fmt::format("{}{}of {}, {}", times, times.empty() ? "" : "; ",
+                                   count(diff.changes.size(), "access", "accesses"), list(tallies)));
 }
 
 void write_times(Page& page, const Diff& diff) {

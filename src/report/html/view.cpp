@@ -157,8 +157,8 @@ void write_figures(JsonWriter& json, const Result& result, Arch oldest_arch) {
 std::string call_title(const Result& result) {
   const OperatorCall& call = result.operator_call.value();
   const std::string line = call.stack.empty() ? "" : to_string(call.stack.front());
-  return fmt::format("{} {} {}", call.name.empty() ? result.name : call.name,
-                     line.substr(line.rfind('/') + 1), call.module);
+  return fmt::format("{} {} {}", call.name.empty() ? result.name : call.name, without_folders(line),
+                     call.module);
 }
 
 void write_result(JsonWriter& json, const Result& result, const Context& context) {

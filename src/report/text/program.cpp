@@ -61,9 +61,8 @@ void add_place_columns(Table& table, std::span<const Entry> entries) {
 }
 
 void add_place_cells(std::vector<Cell>& cells, const Entry& entry) {
-  const std::string where = place(entry);
   cells.insert(cells.end(), {{shorten(culprit(entry), kTableNameBytes)},
-                             {where.substr(where.rfind('/') + 1)},
+                             {without_folders(place(entry))},
                              {entry.access != nullptr && !entry.is_call() ? access_label(*entry.access)
                                                                           : first_operands(subject(entry))},
                              {cause_text(entry) + (entry.accepted() ? " (accepted)" : "")}});
