@@ -43,6 +43,10 @@ void Sanitizer::subscribe(Sanitizer_CallbackFunc callback, void* argument,
   }
 }
 
+// sanitizerUnsubscribe would keep the place. The library exports this for compute-sanitizer, without a
+// header.
+void Sanitizer::detach() const { check(library_.get<SanitizerResult()>("SanitizerDetach")(), "detach"); }
+
 void Sanitizer::announce_nodes(bool on) const {
   check(sanitizerEnableCallback(on ? 1 : 0, subscriber_, SANITIZER_CB_DOMAIN_GRAPHS,
                                 SANITIZER_CBID_GRAPHS_NODE_LAUNCH_BEGIN),

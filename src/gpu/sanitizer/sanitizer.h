@@ -28,6 +28,8 @@ class Sanitizer {
 
   // To resources, launches, graphs, and all driver calls but the ignored ones.
   void subscribe(Sanitizer_CallbackFunc callback, void* argument, std::span<const uint32_t> ignored_calls);
+  // Frees the one place that CUDA has for a tool. No call may follow.
+  void detach() const;
   // Turns the callback for each node of a graph's launch off, or on again.
   void announce_nodes(bool on) const;
 

@@ -68,17 +68,29 @@ void Watcher::restart(const std::optional<Selection>& selection) {
   planner_.restart(selection);
 }
 
-void Watcher::catch_up() {
+bool Watcher::when_idle(const std::function<bool(CUcontext)>& wanted,
+                        const std::function<void(CUcontext)>& work) {
   std::unique_lock lock(mutex_);
   const auto gates = gates_;
   lock.unlock();
   ++depth;
+  bool all_done = true;
   for (const auto& each : gates) {
     Gate& gate = *each.second;
-    // Counts that don't arrive in time are reported as lost.
-    guarded([&] { gate.if_idle_within(std::chrono::minutes(1), [&] { read_all(gate.context()); }); });
+    bool done = false;
+    guarded([&] {
+      done = !wanted(gate.context()) ||
+             gate.if_idle_within(std::chrono::minutes(1), [&] { work(gate.context()); });
+    });
+    all_done &= done;
   }
   --depth;
+  return all_done;
+}
+
+// Counts that don't arrive in time are reported as lost.
+void Watcher::catch_up() {
+  when_idle([](CUcontext) { return true; }, [&](CUcontext context) { read_all(context); });
 }
 
 }  // namespace coalcheck::inject

@@ -51,6 +51,10 @@ class Watcher {
   void on_module_gone() { planner_.forget_functions(); }
   void on_context_gone(CUcontext context);
 
+  // Does the work in each context that is wanted, once that is idle. False if it was left undone in any. Not
+  // between on_entry and on_return.
+  bool when_idle(const std::function<bool(CUcontext)>& wanted, const std::function<void(CUcontext)>& work);
+
   // The program's call that this thread is in, if it has a context.
   static Visit* current_visit();
 

@@ -30,6 +30,8 @@ void add_allocation(const Sanitizer_ResourceMemoryData& memory, bool on_host, Al
 }  // namespace
 
 void Tracer::start() {
+  has_made_way_ = !is_active() && called_from_cupti();
+  if (has_made_way_) return;
   sanitizer_.emplace(options().sanitizer_library);
   sanitizer_->subscribe(
       [](void* self, Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void* data) {
@@ -45,9 +47,9 @@ void Tracer::on_callback(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId i
     call.callbackSite == SANITIZER_API_ENTER ? on_entry(call.context, call.functionName, call.functionParams)
                                              : on_return(as<CUresult>(call.functionReturnValue));
     // That is how CUPTI starts, and this library never uses it.
-    if (id == SANITIZER_CBID_DRIVER_API_cuGetExportTable && call.callbackSite == SANITIZER_API_ENTER &&
-        called_from_cupti()) {
-      ledger().add_problem(kProgramWantsCupti);
+    if (id == SANITIZER_CBID_DRIVER_API_cuGetExportTable && called_from_cupti()) {
+      if (is_active()) ledger().add_problem(kProgramWantsCupti);
+      if (call.callbackSite == SANITIZER_API_EXIT) make_way();
     }
   } else if (domain == SANITIZER_CB_DOMAIN_RESOURCE) {
     on_resource(id, data);

@@ -3,6 +3,7 @@
 #include "inject/common/start.h"
 #include "inject/journal/block.h"
 #include "inject/trace/tracer.h"
+#include "support/error.h"
 #include "support/files.h"
 
 namespace coalcheck::inject {
@@ -21,8 +22,8 @@ const std::filesystem::path& own_folder() {
   return kFolder->path();
 }
 
-Watcher& tracer() {
-  static Watcher& only = *[] {
+Tracer& tracer() {
+  static Tracer& only = *[] {
     const Options given = options_from_environment();
     if (!given.folder.empty()) return new Tracer(given);
     auto* const idle = new Tracer({own_folder(), find_sanitizer_library()});
@@ -32,7 +33,15 @@ Watcher& tracer() {
   return only;
 }
 
+Watcher& watcher() { return tracer(); }
+
 void obey(const BlockOrder& order) {
+  if (tracer().has_made_way()) {
+    throw CannotMeasure(
+        "a profiler that uses CUPTI, as PyTorch's does, has run in this process, and CUDA allows one such "
+        "tool. "
+        "Open the block before that profiler starts");
+  }
   switch (order.kind) {
     case BlockOrder::Kind::begin: return tracer().restart(*order.selection);
     case BlockOrder::Kind::catch_up: return tracer().catch_up();
@@ -43,7 +52,7 @@ void obey(const BlockOrder& order) {
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
-  attached = start_watching<tracer>();
+  attached = start_watching<watcher>();
   return 1;
 }
 

@@ -23,6 +23,7 @@ class Tracer : public Watcher {
  public:
   explicit Tracer(const Options& options) : Watcher(options, true) {}
   void start() override;
+  bool has_made_way() const { return has_made_way_; }  // For another tool, and for good.
 
  private:
   // A counted launch, until its counts have arrived.
@@ -74,6 +75,10 @@ class Tracer : public Watcher {
   CUdeviceptr start_flight(TraceVisit& visit, const std::shared_ptr<Module>& module,
                            const Sanitizer_LaunchData& data, const Ledger::Launch& launch);
 
+  // In making_way.cpp.
+  void make_way();
+  bool restore_all();
+
   // In preparing.cpp.
   void before_preparing(TraceVisit& visit);
   void prepared(const TraceVisit& visit, bool succeeded);
@@ -105,6 +110,7 @@ class Tracer : public Watcher {
   void wait_for_counts(CUcontext context);
 
   std::optional<gpu::Sanitizer> sanitizer_;
+  std::atomic<bool> has_made_way_ = false;
   Modules modules_;
   Graphs graphs_;
   NodeCallbacks node_callbacks_;

@@ -390,6 +390,15 @@ TEST_F(PythonOnGpu, ProfilesBlocksOfItsOwn) {
   EXPECT_THAT(blocks.output, testing::EndsWith("finished\n"));
 }
 
+TEST_F(PythonOnGpu, MakesWayForItsProfiler) {
+  const std::string build = std::filesystem::path(COALCHECK).parent_path();
+  const Words script = Words{"env", "PYTHONPATH=packaging/python", "COALCHECK_BUILD_DIR=" + build} +
+                       python("beside_profiler.py");
+  for (const char* moment : {"first", "after_kernels", "after_block"}) {
+    EXPECT_THAT(run_tool(script + Words{moment}).output, HasSubstr("finished\n")) << moment;
+  }
+}
+
 TEST_F(PythonOnGpu, TrainingGivesTheSameLoss) {
   const auto loss_in = [](const std::string& output) {
     const size_t start = output.find("\"loss\"");

@@ -1,0 +1,28 @@
+// CUDA allows one tool in a process, so between blocks of Python the Tracer makes way for any that uses
+// CUPTI.
+//
+// It can't wait with subscribing until a block opens, nor come back once it has left: the Sanitizer API
+// patches code only in contexts whose creation it has seen.
+#include <algorithm>
+
+#include "inject/trace/tracer.h"
+
+namespace coalcheck::inject {
+
+// Patched code needs data that only a subscriber can give to each launch.
+bool Tracer::restore_all() {
+  const auto has_patched = [&](CUcontext context) {
+    return std::ranges::any_of(modules_.all_in(context),
+                               [](const auto& module) { return module->state == Module::State::patched; });
+  };
+  return when_idle(has_patched, [&](CUcontext context) {
+    for (const std::shared_ptr<Module>& module : modules_.all_in(context)) module->unpatch(*sanitizer_);
+  });
+}
+
+void Tracer::make_way() {
+  if (is_active() || !restore_all() || has_made_way_.exchange(true)) return;
+  sanitizer_->detach();
+}
+
+}  // namespace coalcheck::inject
