@@ -1,5 +1,6 @@
 """The block, its keywords and its report."""
 
+import ctypes.util
 import html
 import json
 import os
@@ -60,7 +61,7 @@ def test_counters_are_left_to_the_command():
         pass
 
 
-@pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="there is a GPU")
+@pytest.mark.skipif(ctypes.util.find_library("cuda") is not None, reason="there is a driver")
 def test_tracing_needs_a_gpu_and_leaves_no_block_open():
     with pytest.raises(coalcheck.CannotMeasure, match="driver|GPU"), coalcheck.profile(via="trace"):
         pass

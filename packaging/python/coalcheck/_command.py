@@ -7,6 +7,7 @@ from pathlib import Path
 
 PREFIX = Path(__file__).resolve().parent
 CUDA_INJECTION = "CUDA_INJECTION64_PATH"
+RUN_FOLDER = "COALCHECK_RUN_FOLDER"  # Set under `coalcheck run`, also without a GPU.
 IMPORTER = "COALCHECK_RUN_IMPORTER"  # The tracing library does nothing in a process that only inherits it.
 
 
@@ -34,12 +35,13 @@ def offer_toolkit() -> None:
 
 
 def attach() -> None:
-    """Has the driver load the tracing library when CUDA starts. It stays idle outside profile() blocks."""
+    """Has the driver load the tracing library if CUDA starts. Outside profile() blocks, that is idle and
+    makes way for other profilers. Whether there is a GPU is left for a block to ask."""
     library = built_file("lib/coalcheck", "libcoalcheck-trace.so")
-    is_taken = os.environ.get(CUDA_INJECTION) and not os.environ.get(IMPORTER)
-    if is_taken or os.environ.get("COALCHECK_ATTACH") == "0":
+    has_other_tool = os.environ.get(CUDA_INJECTION) or os.environ.get(RUN_FOLDER)
+    if (has_other_tool and not os.environ.get(IMPORTER)) or os.environ.get("COALCHECK_ATTACH") == "0":
         return
-    if os.path.exists("/dev/nvidiactl") and library.exists():
+    if library.exists():
         offer_toolkit()
         os.environ.update({CUDA_INJECTION: str(library), IMPORTER: str(os.getpid())})
 

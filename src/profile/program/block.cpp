@@ -1,6 +1,6 @@
 #include "profile/program/block.h"
 
-#include "gpu/driver/driver.h"
+#include "gpu/driver/presence.h"
 #include "model/sources.h"
 #include "profile/program/collect.h"
 #include "profile/program/injection.h"
@@ -13,7 +13,7 @@ namespace {
 using Kind = inject::BlockOrder::Kind;
 
 std::string tracing_library() {
-  gpu::driver();  // Throws if there is none.
+  gpu::require_gpu();
   const std::string library = environment_variable(kCudaInjection);
   if (!library.empty() && !inject::injection_is_for_python()) {
     throw CannotMeasure(
@@ -21,21 +21,17 @@ std::string tracing_library() {
   }
   if (library.empty()) {
     throw CannotMeasure(
-        "`import coalcheck` found no GPU or no libcoalcheck-trace.so, or COALCHECK_ATTACH is 0");
+        "`import coalcheck` found no libcoalcheck-trace.so, COALCHECK_ATTACH is 0, or this is under "
+        "`coalcheck run`");
   }
   return library;
-}
-
-bool cuda_has_started() {
-  int count = 0;
-  return gpu::driver().cuDeviceGetCount(&count) != CUDA_ERROR_NOT_INITIALIZED;
 }
 
 }  // namespace
 
 TracedBlock::TracedBlock(inject::Selection selection, std::optional<estimate::GpuModel> gpu)
     : selection_(std::move(selection)), gpu_(std::move(gpu)), tracer_(tracing_library()) {
-  if (!order(Kind::end).attached && cuda_has_started()) {
+  if (!order(Kind::end).attached && gpu::has_started()) {
     throw CannotMeasure(
         "CUDA had started before `import coalcheck`, as even torch.cuda.is_available() starts it. Move that "
         "import to the top of the script, or restart the notebook's kernel");

@@ -1,4 +1,5 @@
 #include <cuda.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -18,6 +19,7 @@ std::map<CUdeviceptr, size_t> allocations;
 CUdeviceptr next_address = CUdeviceptr{1} << 40;
 std::vector<std::string> launches;
 thread_local CUcontext current_context = nullptr;
+bool has_started = false;
 int opaque;
 
 template <class Handle>
@@ -63,7 +65,10 @@ std::vector<std::string> fake::take_launches() { return std::exchange(launches, 
 bool fake::has_current_context() { return current_context != nullptr; }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-CUresult cuInit(unsigned) { return call(__func__); }
+CUresult cuInit(unsigned) {
+  FAKE_ENTER(CUresult, std::to_string(getpid()));
+  return give(&has_started, true);
+}
 CUresult cuGetExportTable(const void**, const CUuuid*) { return CUDA_ERROR_NOT_SUPPORTED; }  // NVRTC asks.
 CUresult cuDriverGetVersion(int* version) {
   const int staged = fake::enter(__func__);
@@ -71,7 +76,7 @@ CUresult cuDriverGetVersion(int* version) {
 }
 CUresult cuGetErrorName(CUresult, const char** name) { return give(name, "CUDA_ERROR_FAKE"); }
 CUresult cuGetErrorString(CUresult, const char** text) { return give(text, "a staged failure"); }
-CUresult cuDeviceGetCount(int* count) { return give(count, 1); }
+CUresult cuDeviceGetCount(int* count) { return has_started ? give(count, 1) : CUDA_ERROR_NOT_INITIALIZED; }
 CUresult cuDeviceGet(CUdevice* device, int index) { return give(device, index); }
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) { return give(bytes, kMemoryBytes); }
 
@@ -84,10 +89,19 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) {
   static const std::map<CUdevice_attribute, int> kValues = {
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
+      {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 2048},
+      {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, 32},
+      {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 65536},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 233'472},
+      {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1'980'000},
+      {CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, 2},
       {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 50 << 20},
       {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 2'619'000},
       {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 5120}};
-  return give(value, kValues.at(which));
+  const char* bus_bits = std::getenv("FAKE_GPU_BUS_BITS");
+  const bool staged = bus_bits != nullptr && which == CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH;
+  return give(value, staged ? std::stoi(bus_bits) : kValues.at(which));
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice) {

@@ -3,6 +3,7 @@
 //
 //   FAKE_GPU_FAIL=FUNCTION=CODE   That function returns that code. A negative one is a signal to raise.
 //                                 For cuDriverGetVersion, the code is the version that it gives.
+//   FAKE_GPU_BUS_BITS=BITS        The width of the memory bus.
 //   FAKE_GPU_LOG=FILE             Each call appends its name, and what matters of its arguments.
 //   FAKE_GPU_RECORDING=FILE       What CUPTI reports. See tests/gpu/data/h100.txt.
 //
