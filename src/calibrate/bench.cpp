@@ -19,7 +19,7 @@ using gpu::check;
 using gpu::driver;
 
 Bench::Bench(const gpu::Gpu& gpu)
-    : eviction_bytes_(round_up(static_cast<uint32_t>(4 * gpu.l2_bytes), kStreamBlockBytes)) {
+    : eviction_bytes_(round_up(4 * gpu.device.sizes.l2_bytes, kStreamBlockBytes)) {
   const EmbeddedFile& file = embedded_benchmarks().front();
   const launch::Compiled compiled =
       launch::compile_with_nvrtc({std::string(file.name), std::string(file.content)}, {}, {},

@@ -1,7 +1,6 @@
 #include "calibrate/calibrate.h"
 
 #include <algorithm>
-#include <regex>
 
 #include "calibrate/bench.h"
 #include "estimate/recording.h"
@@ -131,31 +130,10 @@ class Calibration {
   const uint32_t blocks_;  // Enough to fill the GPU several times.
 };
 
-// The model, by which reports call it: "h100" for "NVIDIA H100 80GB HBM3", "rtx4090" for "NVIDIA GeForce RTX
-// 4090".
-std::string short_name(const std::string& device_name) {
-  std::smatch model;
-  std::regex_search(device_name, model, std::regex("(RTX )?[A-Za-z]*[0-9]+[A-Za-z]*"));
-  return model.empty() ? device_name : estimate::plain_name(model.str());
-}
-
-// The sizes that the driver reports, without speeds.
-estimate::GpuModel describe(const gpu::Gpu& gpu) {
-  const auto attribute = [&](CUdevice_attribute which) { return gpu::attribute(gpu.ordinal, which); };
-  return {.name = short_name(gpu.device.name),
-          .device = gpu.device,
-          .sms = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-          .warps_per_sm = attribute(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR) / kWarpSize,
-          .blocks_per_sm = attribute(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
-          .registers_per_sm = attribute(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
-          .shared_bytes_per_sm = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
-          .l2_bytes = static_cast<uint32_t>(gpu.l2_bytes)};
-}
-
 }  // namespace
 
 estimate::GpuModel calibrate(const gpu::Gpu& gpu) {
-  estimate::GpuModel model = describe(gpu);
+  estimate::GpuModel model = estimate::sized_as(gpu.device);
   model.calibrated = true;
   Calibration calibration(gpu, model);
   calibration.measure_launches();

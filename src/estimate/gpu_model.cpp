@@ -1,13 +1,16 @@
 #include "estimate/gpu_model.h"
 
 #include <algorithm>
+#include <bit>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <regex>
 
 #include "model/names.h"
 #include "support/embedded.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/hash.h"
 #include "support/text.h"
 
 namespace coalcheck {
@@ -84,11 +87,16 @@ constexpr auto kSizeKeys = std::to_array<std::pair<const char*, uint32_t GpuMode
     {"l2_bytes", &GpuModel::l2_bytes},
 });
 
-// NVIDIA's figures for the H100 SXM, under the keys of a description's "published".
-constexpr double kH100ClockGhz = 1.98;
-constexpr double kH100DramGbPerSecond = 3350;
-constexpr double kH100FloatLanes = 128;
-constexpr double kH100DoubleLanes = 64;
+// A description's "published".
+struct Published {
+  double clock_ghz = 0;
+  double dram_gb_per_second = 0;
+  double float_lanes_per_sm = 0;
+  double double_lanes_per_sm = 0;
+};
+
+// NVIDIA's figures for the H100 SXM.
+constexpr Published kH100{1.98, 3350, 128, 64};
 
 double number_at(const Json& object, const char* key, double least = 1e-6) {
   constexpr double kMost = 4e9;
@@ -99,18 +107,18 @@ double number_at(const Json& object, const char* key, double least = 1e-6) {
   return value;
 }
 
-Speeds scaled_from_h100(const GpuModel& gpu, const Json& published) {
+Speeds scaled_from_h100(const GpuModel& gpu, const Published& published) {
   const GpuModel h100 = load_gpu("h100");
-  const double clock = number_at(published, "clock_ghz") / kH100ClockGhz;
+  const double clock = published.clock_ghz / kH100.clock_ghz;
   const double chip = clock * gpu.sms / h100.sms;
   const Ratios ratios{.clock = clock,
                       .cycle = 1 / clock,
                       .chip = chip,
                       .chip_cycle = 1 / chip,
-                      .dram = number_at(published, "dram_gb_per_second") / kH100DramGbPerSecond,
+                      .dram = published.dram_gb_per_second / kH100.dram_gb_per_second,
                       .l2_size = static_cast<double>(gpu.l2_bytes) / h100.l2_bytes,
-                      .floats = clock * number_at(published, "float_lanes_per_sm") / kH100FloatLanes,
-                      .doubles = clock * number_at(published, "double_lanes_per_sm") / kH100DoubleLanes};
+                      .floats = clock * published.float_lanes_per_sm / kH100.float_lanes_per_sm,
+                      .doubles = clock * published.double_lanes_per_sm / kH100.double_lanes_per_sm};
   Speeds speeds;
   for (const auto& [key, field, scaled_by] : kSpeedKeys) {
     speeds.*field = h100.speeds.*field * ratios.*scaled_by;
@@ -126,7 +134,9 @@ GpuModel read_description(const Json& json) {
   for (const auto& [key, field] : kSizeKeys) gpu.*field = static_cast<uint32_t>(number_at(json, key, 1));
   if (json.contains("memory_gib")) gpu.memory_gib = static_cast<uint32_t>(number_at(json, "memory_gib", 1));
   if (!gpu.calibrated) {
-    gpu.speeds = scaled_from_h100(gpu, json.at("published"));
+    const auto figure = [&](const char* key) { return number_at(json.at("published"), key); };
+    gpu.speeds = scaled_from_h100(gpu, {figure("clock_ghz"), figure("dram_gb_per_second"),
+                                        figure("float_lanes_per_sm"), figure("double_lanes_per_sm")});
     return gpu;
   }
   for (const SpeedKey& speed : kSpeedKeys) {
@@ -146,8 +156,7 @@ GpuModel parse(std::string_view text, std::string_view file) {
   }
 }
 
-}  // namespace
-
+// In lower case, without spaces and hyphens: "rtx4090" for "RTX 4090".
 std::string plain_name(std::string_view name) {
   std::string plain;
   for (const unsigned char letter : name) {
@@ -155,6 +164,41 @@ std::string plain_name(std::string_view name) {
   }
   return plain;
 }
+
+// "h100" for "NVIDIA H100 80GB HBM3", and "rtx4090" for "NVIDIA GeForce RTX 4090".
+std::string short_name(const std::string& device_name) {
+  std::smatch model;
+  std::regex_search(device_name, model, std::regex("(RTX )?[A-Za-z]*[0-9]+[A-Za-z]*"));
+  return model.empty() ? device_name : plain_name(model.str());
+}
+
+GpuModel usual_gpu(Arch arch) {
+  // From each of these generations on, until the next.
+  constexpr auto kUsual = std::to_array<std::pair<uint32_t, const char*>>({{120, "rtx5090"},
+                                                                           {100, "b200"},
+                                                                           {90, "h100"},
+                                                                           {89, "rtx4090"},
+                                                                           {86, "rtx3090"},
+                                                                           {80, "a100"},
+                                                                           {0, "t4"}});
+  return load_gpu(
+      std::ranges::find_if(kUsual, [&](const auto& usual) { return usual.first <= arch.sm; })->second);
+}
+
+// Unset unless the driver has told every size.
+std::optional<Published> figures_of(const GpuIdentity& device) {
+  const GpuSizes& sizes = device.sizes;
+  if (std::min({sizes.sms, sizes.threads_per_sm, sizes.blocks_per_sm, sizes.registers_per_sm,
+                sizes.shared_bytes_per_sm, sizes.l2_bytes, sizes.clock_khz, sizes.memory_clock_khz,
+                sizes.bus_bits, sizes.floats_per_double}) == 0) {
+    return std::nullopt;
+  }
+  const double float_lanes = device.arch <= Arch{80} ? 64 : 128;
+  return Published{sizes.clock_khz / 1e6, sizes.peak_bytes_per_second() / 1e9, float_lanes,
+                   float_lanes / sizes.floats_per_double};
+}
+
+}  // namespace
 
 GpuModel load_gpu(const std::string& name_or_path) {
   const std::string wanted = plain_name(name_or_path);
@@ -179,16 +223,30 @@ std::optional<GpuModel> closest_gpu(const GpuIdentity& device) {
     if (device.name.empty()) break;
     if (GpuModel gpu = parse(file.content, file.name); gpu.device == device) return gpu;
   }
-  // From each of these generations on, until the next.
-  constexpr auto kUsual = std::to_array<std::pair<uint32_t, const char*>>({{120, "rtx5090"},
-                                                                           {100, "b200"},
-                                                                           {90, "h100"},
-                                                                           {89, "rtx4090"},
-                                                                           {86, "rtx3090"},
-                                                                           {80, "a100"},
-                                                                           {0, "t4"}});
-  return load_gpu(
-      std::ranges::find_if(kUsual, [&](const auto& usual) { return usual.first <= device.arch.sm; })->second);
+  const std::optional<Published> figures = figures_of(device);
+  if (!figures) return usual_gpu(device.arch);
+  GpuModel gpu = sized_as(device);
+  gpu.speeds = scaled_from_h100(gpu, *figures);
+  return gpu;
+}
+
+GpuModel sized_as(const GpuIdentity& device) {
+  const GpuSizes& sizes = device.sizes;
+  return {.name = short_name(device.name),
+          .device = device,
+          .sms = sizes.sms,
+          .warps_per_sm = sizes.threads_per_sm / kWarpSize,
+          .blocks_per_sm = sizes.blocks_per_sm,
+          .registers_per_sm = sizes.registers_per_sm,
+          .shared_bytes_per_sm = sizes.shared_bytes_per_sm,
+          .l2_bytes = sizes.l2_bytes};
+}
+
+std::string hash_of(const GpuModel& gpu) {
+  Hash hash;
+  for (const auto& [key, field] : kSizeKeys) hash.add(gpu.*field);
+  for (const SpeedKey& speed : kSpeedKeys) hash.add(std::bit_cast<uint64_t>(gpu.speeds.*speed.field));
+  return fmt::format("{:016x}", hash.value);
 }
 
 std::string to_json(const GpuModel& gpu) {

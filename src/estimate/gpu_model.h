@@ -67,15 +67,18 @@ struct GpuModel {
   Speeds speeds;
 };
 
-// In lower case, without spaces and hyphens: "rtx4090" for "RTX 4090".
-std::string plain_name(std::string_view name);
-
 // A shipped description by its name, or a file. Throws BadInput.
 GpuModel load_gpu(const std::string& name_or_path);
 
-// The shipped description of this GPU if there is one, else of the usual GPU for its architecture. There is
-// none for the old generations.
+// The shipped description of this GPU if there is one. Otherwise it is described by the sizes that its driver
+// gave, or without those by the usual GPU for its architecture. There is none for the old generations.
 std::optional<GpuModel> closest_gpu(const GpuIdentity& device);
+
+// With the sizes that the driver gave, and no speeds.
+GpuModel sized_as(const GpuIdentity& device);
+
+// Of its sizes and speeds, and not of its name.
+std::string hash_of(const GpuModel& gpu);
 
 // The file that `load_gpu` reads.
 std::string to_json(const GpuModel& gpu);

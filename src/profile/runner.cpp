@@ -74,7 +74,7 @@ void Runner::restore() {
 }
 
 void Runner::evict() {
-  const uint64_t size_bytes = kEvictionFactor * gpu_.l2_bytes;
+  const uint64_t size_bytes = kEvictionFactor * gpu_.device.sizes.l2_bytes;
   if (eviction_memory_.get() == 0) eviction_memory_ = gpu::allocate(size_bytes);
   check(driver().cuMemsetD8(eviction_memory_.get(), 0, size_bytes), "clear the L2 cache");
 }

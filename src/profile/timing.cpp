@@ -46,7 +46,7 @@ Timing Stopwatch::measure(const Result& counted) {
                 .median_ns = median(times_ns),
                 .min_ns = times_ns.front(),
                 .max_ns = times_ns.back(),
-                .peak_bytes_per_second = gpu::peak_bytes_per_second(runner_.gpu())};
+                .peak_bytes_per_second = runner_.gpu().device.sizes.peak_bytes_per_second()};
   const double useful_bytes =
       timed_.useful_bytes ? static_cast<double>(*timed_.useful_bytes) : minimum_bytes(counted, timing.grid);
   timing.useful_bytes_per_second = useful_bytes / timing.median_ns * 1e9;

@@ -12,7 +12,7 @@ TEST_F(Calibration, FindsSpeedsThatTheHardwareAllows) {
   const estimate::GpuModel model = calibrate(gpu);
   const estimate::Speeds& speeds = model.speeds;
   EXPECT_TRUE(model.calibrated);
-  EXPECT_LT(speeds.dram_read_bytes_per_ns * 1e9, gpu::peak_bytes_per_second(gpu) * 1.02);
+  EXPECT_LT(speeds.dram_read_bytes_per_ns * 1e9, gpu.device.sizes.peak_bytes_per_second() * 1.02);
   EXPECT_LT(speeds.l1_latency_ns, speeds.l2_latency_ns);
   EXPECT_LT(speeds.l2_latency_ns, speeds.dram_latency_ns);
   EXPECT_LT(speeds.special_instructions_per_ns, speeds.instructions_per_ns);

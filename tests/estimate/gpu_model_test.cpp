@@ -31,6 +31,27 @@ TEST(GpuModel, IsChosenByNameAndElseByArchitecture) {
   EXPECT_FAILURE(2, "--gpu takes one of a100, b200, h100", load_gpu("h1000"));
 }
 
+constexpr GpuSizes kV100{80, 2048, 32, 65536, 98304, 6 << 20, 1'530'000, 877'000, 4096, 2};
+
+TEST(GpuModel, TakesItsSizesFromAGpuThatHasNoDescription) {
+  const GpuModel v100 = closest_gpu({"Tesla V100-SXM2-16GB", {70}, kV100}).value();
+  const Speeds h100 = load_gpu("h100").speeds;
+  EXPECT_EQ(v100.name, "v100");
+  EXPECT_FALSE(v100.calibrated);
+  EXPECT_EQ(std::tuple(v100.sms, v100.warps_per_sm, v100.shared_bytes_per_sm, v100.l2_bytes),
+            std::tuple(80U, 64U, 98304U, 6U << 20));
+  EXPECT_NEAR(v100.speeds.dram_read_bytes_per_ns / h100.dram_read_bytes_per_ns, 898.0 / 3350, 1e-4);
+  EXPECT_NEAR(v100.speeds.double_instructions_per_ns / h100.double_instructions_per_ns, 1.53 / 1.98 / 2,
+              1e-9);
+}
+
+TEST(GpuModel, PrefersADescriptionAndNeedsEverySize) {
+  EXPECT_TRUE(closest_gpu({"NVIDIA H200", {90}, kV100})->calibrated);
+  GpuSizes without_bus = kV100;
+  without_bus.bus_bits = 0;
+  EXPECT_EQ(closest_gpu({"Orin", {87}, without_bus})->name, "rtx3090");
+}
+
 TEST(GpuModel, IsReadBackAsSavedAlsoFromWindows) {
   const TemporaryFolder folder;
   const std::string path = folder.path() / "ma carte é.json";

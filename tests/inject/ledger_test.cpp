@@ -30,7 +30,7 @@ TEST(Ledger, TheJournalIsUpToDateWithoutBeingClosed) {
   Books books;
   Counts counts = loads(8);
   counts.not_judged = {{{"", "kernel", 0x80}, {{}, OmissionKind::bulk_copy}}};
-  books.ledger.add_device({"NVIDIA H100", Arch{90}});
+  books.ledger.add_device({"NVIDIA H100", Arch{90}, {.sms = 132}});
   books.ledger.add_problem("it broke");
   books.ledger.add_problem("it broke");
   books.launch(counts, "step");
@@ -40,6 +40,7 @@ TEST(Ledger, TheJournalIsUpToDateWithoutBeingClosed) {
   EXPECT_FALSE(journal.damaged);
   EXPECT_EQ(journal.header.launches_seen, 2);
   EXPECT_THAT(journal.devices, ElementsAre(GpuIdentity{"NVIDIA H100", Arch{90}}));
+  EXPECT_EQ(journal.devices.at(0).sizes.sms, 132);
   EXPECT_THAT(journal.problems, ElementsAre("it broke"));
   ASSERT_THAT(journal.groups, SizeIs(1));
   EXPECT_EQ(journal.groups[0].nvtx_range, "step");

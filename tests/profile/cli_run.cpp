@@ -32,10 +32,11 @@ CliRun run_coalcheck(const Words& arguments, const Words& environment) {
   return run;
 }
 
-CliRun run_on_fake_gpu(const Words& arguments, const std::string& failure) {
-  return run_coalcheck(arguments, {"LD_LIBRARY_PATH=" FAKE_TOOLKIT "/lib",
-                                   "COALCHECK_CUDA_ROOT=" FAKE_TOOLKIT ":" REAL_TOOLKIT,
-                                   "FAKE_GPU_RECORDING=tests/gpu/data/h100.txt", "FAKE_GPU_FAIL=" + failure});
+CliRun run_on_fake_gpu(const Words& arguments, const std::string& failure, const Words& environment) {
+  return run_coalcheck(arguments, environment + Words{"LD_LIBRARY_PATH=" FAKE_TOOLKIT "/lib",
+                                                      "COALCHECK_CUDA_ROOT=" FAKE_TOOLKIT ":" REAL_TOOLKIT,
+                                                      "FAKE_GPU_RECORDING=tests/gpu/data/h100.txt",
+                                                      "FAKE_GPU_FAIL=" + failure});
 }
 
 CliRun run_without_driver(const Words& arguments) {

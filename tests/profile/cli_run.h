@@ -24,7 +24,8 @@ struct CliRun {
 CliRun run_coalcheck(const Words& arguments, const Words& environment = {});
 
 // With the stand-ins of tests/gpu/fake, in which `failure`, as FUNCTION=CODE, is staged.
-CliRun run_on_fake_gpu(const Words& arguments, const std::string& failure = "");
+CliRun run_on_fake_gpu(const Words& arguments, const std::string& failure = "",
+                       const Words& environment = {});
 
 // With a libcuda that can't be loaded.
 CliRun run_without_driver(const Words& arguments);

@@ -45,6 +45,16 @@ TEST(Measure, GivesTheMedianTimeItsSpreadAndThePeak) {
   EXPECT_FALSE(timing.dram_read_bytes);
 }
 
+TEST(Measure, EstimatesWithTheSizesOfAGpuThatHasNoDescription) {
+  const auto dram_ns = [](const std::string& bus_bits) {
+    const CliRun run = run_on_fake_gpu(kPoint, "", {"FAKE_GPU_BUS_BITS=" + bus_bits});
+    const Estimate estimate = run.report.results.at(0).estimate.value();
+    EXPECT_FALSE(estimate.calibrated);
+    return estimate.busy_ns[static_cast<size_t>(Part::dram)] / estimate.fill;
+  };
+  EXPECT_NEAR(dram_ns("1280") / dram_ns("5120"), 4, 0.1);
+}
+
 TEST(Measure, AddsDramBytesWithTime) {
   EXPECT_GT(run_on_fake_gpu(kPoint + Words{"--time"}).report.results.at(0).timing.value().dram_read_bytes, 0);
 }

@@ -5,12 +5,29 @@
 #include "support/error.h"
 
 namespace coalcheck::gpu {
+namespace {
 
 uint32_t attribute(CUdevice ordinal, CUdevice_attribute which) {
   int value = 0;
   check(driver().cuDeviceGetAttribute(&value, which, ordinal), "describe the GPU");
   return value;
 }
+
+GpuSizes sizes_of(CUdevice ordinal) {
+  const auto ask = [&](CUdevice_attribute which) { return attribute(ordinal, which); };
+  return {.sms = ask(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+          .threads_per_sm = ask(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR),
+          .blocks_per_sm = ask(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR),
+          .registers_per_sm = ask(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR),
+          .shared_bytes_per_sm = ask(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+          .l2_bytes = ask(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+          .clock_khz = ask(CU_DEVICE_ATTRIBUTE_CLOCK_RATE),
+          .memory_clock_khz = ask(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE),
+          .bus_bits = ask(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH),
+          .floats_per_double = ask(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)};
+}
+
+}  // namespace
 
 int count_gpus() {
   const CUresult started = driver().cuInit(0);
@@ -49,14 +66,7 @@ Gpu describe_gpu(CUdevice ordinal) {
   check(driver().cuDeviceTotalMem(&memory_bytes, ordinal), "describe the GPU");
   const Arch arch{attribute(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
                   attribute(ordinal, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)};
-  return {ordinal, {name.data(), arch}, memory_bytes, attribute(ordinal, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)};
-}
-
-double peak_bytes_per_second(const Gpu& gpu) {
-  constexpr double kTransfersPerCycle = 2;
-  const double clock_hz = 1e3 * attribute(gpu.ordinal, CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
-  const double bus_bytes = attribute(gpu.ordinal, CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8.0;
-  return kTransfersPerCycle * clock_hz * bus_bytes;
+  return {ordinal, {name.data(), arch, sizes_of(ordinal)}, memory_bytes};
 }
 
 CUcontext use_context(const Gpu& gpu) {

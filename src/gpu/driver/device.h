@@ -11,7 +11,6 @@ struct Gpu {
   CUdevice ordinal = 0;
   GpuIdentity device;
   uint64_t memory_bytes = 0;
-  uint64_t l2_bytes = 0;
 };
 
 // Starts the driver. Throws CannotMeasure, with the remedy, unless there is at least one GPU.
@@ -22,11 +21,6 @@ Gpu open_gpu(int index);
 
 // For a driver that has been started.
 Gpu describe_gpu(CUdevice ordinal);
-
-uint32_t attribute(CUdevice ordinal, CUdevice_attribute which);
-
-// What the memory clock and the width of the bus allow. Zero if the driver doesn't know them.
-double peak_bytes_per_second(const Gpu& gpu);
 
 // Makes the GPU's primary context current on this thread. It lives until the process ends, which frees it
 // sooner than releasing it would.

@@ -222,6 +222,7 @@ void Ledger::add_time(const Group& group, double ns) {
 void Ledger::add_device(const GpuIdentity& device) {
   const std::lock_guard lock(mutex_);
   journal_.append(DeviceRecord{device.arch}, {device.name});
+  journal_.append(SizesRecord{device.sizes});
 }
 
 void Ledger::note_patching(Clock::duration cost) {

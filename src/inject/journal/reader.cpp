@@ -59,6 +59,7 @@ class Parser {
   void add(RecordKind kind, RecordId id, ByteReader body) {
     switch (kind) {
       case RecordKind::device: return add_device(body);
+      case RecordKind::sizes: return add_sizes(body.read<SizesRecord>());
       case RecordKind::problem: return add_problem(body);
       case RecordKind::group: return add_group(id, body);
       case RecordKind::variant: return add_variant(id, body.read<VariantRecord>());
@@ -75,6 +76,10 @@ class Parser {
   void add_device(ByteReader body) {
     const Arch arch = body.read<DeviceRecord>().arch;
     journal_.devices.push_back({text(body), arch});
+  }
+
+  void add_sizes(const SizesRecord& record) {
+    journal_.devices.at(journal_.devices.size() - 1).sizes = record.sizes;
   }
 
   void add_problem(ByteReader body) {

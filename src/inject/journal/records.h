@@ -39,7 +39,18 @@ struct Header {
   uint64_t full = 0;               // Set if a record found no room.
 };
 
-enum class RecordKind : uint32_t { device, problem, group, variant, access, omission, time, caller, restart };
+enum class RecordKind : uint32_t {
+  device,
+  problem,
+  group,
+  variant,
+  access,
+  omission,
+  time,
+  caller,
+  restart,
+  sizes
+};
 
 struct Frame {
   RecordKind kind;
@@ -91,6 +102,12 @@ enum Caveat : uint32_t {
 struct DeviceRecord {
   static constexpr RecordKind kKind = RecordKind::device;
   Arch arch;
+};
+
+// Those of the device whose record came last.
+struct SizesRecord {
+  static constexpr RecordKind kKind = RecordKind::sizes;
+  GpuSizes sizes;
 };
 
 // Text: what failed, as an Error says it.
