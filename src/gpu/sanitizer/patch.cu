@@ -197,9 +197,9 @@ __device__ __forceinline__ void count(Table* table, Word pc, uint32_t active, Wo
 
 // Zero if this launch isn't counted.
 __device__ __forceinline__ uintptr_t data_of_launch(uintptr_t data) {
-  if ((data & kIdleBit) != 0) return 0;
+  if ((data & kCountingBit) == 0) return 0;
   if ((data & kDirectoryBit) == 0) return data;
-  const auto* directory = reinterpret_cast<const Listing*>(data - kDirectoryBit);
+  const auto* directory = reinterpret_cast<const Listing*>(data - kDirectoryBit - kCountingBit);
   Word grid_id = 0;
   asm("mov.u64 %0, %%gridid;" : "=l"(grid_id));
   for (uint32_t index = home_of(grid_id);; index = (index + 1) % kDirectorySize) {
@@ -217,7 +217,7 @@ __device__ __forceinline__ Table* table_from(void* given) {
     const uint32_t block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
     if (block * 0x9e3779b9U >> (32 - halvings) != 0 && blockIdx.x + blockIdx.y + blockIdx.z > 1) return nullptr;
   }
-  return reinterpret_cast<Table*>(data & ~kSamplingBits);
+  return reinterpret_cast<Table*>(data & ~(kSamplingBits | kCountingBit));
 }
 
 // The lanes that entered the patch together. They may part within it, so this is taken once, at its start.
@@ -251,6 +251,7 @@ struct Arrived {
   }
 };
 
+static_assert((SANITIZER_PATCH_SUCCESS & kCountingBit) == 0);
 static_assert(kReads == SANITIZER_MEMORY_DEVICE_FLAG_READ && kWrites == SANITIZER_MEMORY_DEVICE_FLAG_WRITE);
 
 }  // namespace

@@ -88,7 +88,12 @@ inline constexpr uint32_t kDirectorySize = 4096;
 constexpr uint32_t home_of(Word grid_id) { return (grid_id * 0x9e3779b97f4a7c15 >> 40) % kDirectorySize; }
 
 // In the address that a launch gets. The patch tests them without a load.
-inline constexpr uintptr_t kIdleBit = 1;  // Count nothing. The API refuses a null pointer.
+//
+// Without the first, nothing is counted. It must be that way round. Before an access through a generic
+// pointer, the Sanitizer API calls the patch for global memory and then the one for shared memory, each under
+// a predicate register that it sets only once. The first patch may overwrite the second's predicate, and the
+// second is then called with garbage. The low half of its address is the first one's result, which is zero.
+inline constexpr uintptr_t kCountingBit = 1;
 inline constexpr uintptr_t kDirectoryBit = 2;
 // The next five bits of a table's address say how often to halve the share of the blocks that is counted.
 inline constexpr uint32_t kSamplingShift = 2;

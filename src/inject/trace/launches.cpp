@@ -16,7 +16,7 @@ CUdeviceptr Tracer::start_flight(TraceVisit& visit, const std::shared_ptr<Module
   const trace::Table header = slot.start(code.size_bytes, launch.among_first);
   sanitizer_->start_table(data, slot.device_table(), slot.size_bytes(), header);
   const auto halvings = static_cast<uintptr_t>(std::countr_zero(launch.group->record->one_block_in));
-  const CUdeviceptr table = slot.device_table() | halvings << trace::kSamplingShift;
+  const CUdeviceptr table = slot.device_table() | halvings << trace::kSamplingShift | trace::kCountingBit;
   if (!visit.directory.empty()) {
     uint32_t index = trace::home_of(data.gridId);
     while (visit.directory[index].table != 0) index = (index + 1) % trace::kDirectorySize;
@@ -56,11 +56,12 @@ void Tracer::give_table(TraceVisit* visit, const std::shared_ptr<Module>& module
   const CUdeviceptr table = has_slot() && launch.wanted() ? start_flight(*visit, module, data, launch) : 0;
   launch.counted = table != 0;
   if (visit != nullptr && !visit->directory.empty()) {
-    sanitizer_->set_data(data, reinterpret_cast<CUdeviceptr>(visit->directory.data()) | trace::kDirectoryBit);
+    const auto directory = reinterpret_cast<CUdeviceptr>(visit->directory.data());
+    sanitizer_->set_data(data, directory | trace::kDirectoryBit | trace::kCountingBit);
   } else if (launch.counted) {
     sanitizer_->set_data(data, table);
   } else if (const CUdeviceptr any = slots_of(data.context)->any_table()) {
-    sanitizer_->set_data(data, any | trace::kIdleBit);
+    sanitizer_->set_data(data, any);  // The API refuses a null pointer.
   }
 }
 
