@@ -15,6 +15,6 @@ add_custom_command(
           --compile-as-tools-patch -arch=all-major -Wno-deprecated-gpu-targets -Xfatbin=-compress-all
           --expt-relaxed-constexpr "-I${PROJECT_SOURCE_DIR}/src" -isystem "${Sanitizer_INCLUDE_DIR}"
           "${CMAKE_CURRENT_SOURCE_DIR}/patch.cu" -o "${patch}"
-  DEPENDS patch.cu costs.cuh table.h
+  DEPENDS patch.cu costs.cuh table.h warp.cuh
   VERBATIM)
 coalcheck_embed(coalcheck_sanitizer embedded_patch "${patch}")

@@ -1,5 +1,5 @@
-// Runs on the GPU before each access to memory, in the lanes that make it. It never waits for another
-// warp, so it cannot hang a kernel.
+// Runs on the GPU before each access to memory, in the lanes that make it. It must not hang a kernel, so it
+// never waits for another warp, and it branches only as warp.cuh allows.
 #include <sanitizer_patching.h>
 
 // Toolkits before 13 also compile for GPUs that lack __match_any_sync. Those get no patch.
@@ -17,27 +17,16 @@ constexpr uint32_t kWorstSoFar = 1U << 31;  // Beside the bits of the roles.
 constexpr uint32_t kStartOffsetsSampled = 3;
 constexpr uint32_t kMaxProbes = 256;
 
-// An entry's fields only ever gain, so a stale value from the cache costs an atomic and no more.
-template <class T>
-__device__ T peek(const T& value) {
-  return __ldca(&value);
-}
-
-// Sets a bit, and tells whether this call was the one that did.
-__device__ bool claim(uint32_t& bits, uint32_t bit) {
-  return (peek(bits) >> bit & 1) == 0 && (atomicOr(&bits, 1U << bit) >> bit & 1) == 0;
+// Sets a bit, and tells whether this warp was the one that did.
+__device__ bool claim(Warp warp, uint32_t& bits, uint32_t bit) {
+  return (peek(bits) >> bit & 1) == 0 && (warp.set_bits(bits, 1U << bit) >> bit & 1) == 0;
 }
 
 // The first value that anyone offered for `word`.
-__device__ Word settle(Word& word, Word offer) {
+__device__ Word settle(Warp warp, Word& word, Word offer) {
   Word value = peek(word);
-  if (value == 0) value = atomicCAS(&word, 0, offer);
+  if (value == 0) value = warp.set_if_zero(word, offer);
   return value == 0 ? offer : value;
-}
-
-// Unlike an atomicAdd on a generic pointer, this doesn't wait for an answer.
-__device__ void add(Word& total, Word amount) {
-  if (amount != 0) asm volatile("red.global.add.u64 [%0], %1;" ::"l"(&total), "l"(amount));
 }
 
 __device__ Entry* entries_of(Table* table) { return reinterpret_cast<Entry*>(table + 1); }
@@ -47,14 +36,15 @@ __device__ Tally* tallies_of(Table* table) {
 }
 
 // The index of an instruction's entry, which its first request fills in.
-__device__ uint32_t find_entry(Table* table, Word pc, Word address, uint32_t width_bytes, uint32_t flags) {
+__device__ uint32_t find_entry(Warp warp, Word pc, Word address, uint32_t width_bytes, uint32_t flags) {
+  Table* const table = warp.table;
   auto index = static_cast<uint32_t>(pc / kInstructionBytes);
 #pragma unroll 1
   for (uint32_t probe = 1; probe <= kMaxProbes; index += probe++) {
     index &= peek(table->capacity) - 1;
     Entry& entry = entries_of(table)[index];
     Word owner = peek(entry.pc);
-    if (owner == 0) owner = atomicCAS(&entry.pc, 0, pc);
+    if (owner == 0) owner = warp.set_if_zero(entry.pc, pc);
     if (owner == 0) {
       entry.width_bytes = width_bytes;
       entry.flags = flags;
@@ -93,57 +83,53 @@ __device__ uint32_t role_beside(Word lead_block, uint32_t lead_warp) {
 }
 
 // A bit for the role that this request takes in a family, or zero.
-__device__ uint32_t take_role(Entry* entry, uint32_t family, Word lead) {
+__device__ uint32_t take_role(Warp warp, Entry* entry, uint32_t family, Word lead) {
   uint32_t role = role_beside(lead / 32, lead % 32);
   if (role == kNoRole) return 0;
-  if (claim(entry->roles_taken, family + role)) return 1U << (family + role);
-  const bool again = role == kWarpGroup && claim(entry->roles_taken, family + kSecondVisit);
+  if (claim(warp, entry->roles_taken, family + role)) return 1U << (family + role);
+  const bool again = role == kWarpGroup && claim(warp, entry->roles_taken, family + kSecondVisit);
   return again ? 1U << (family + kSecondVisit) : 0;
 }
 
-// A bit for each reason to sample this request.
-__device__ uint32_t reasons_to_sample(Entry* entry, Word address, uint32_t excess_sectors) {
-  const Word first = settle(entry->first_warp, block_in_grid() * 32 + thread_in_block() / 32 + 1) - 1;
-  uint32_t roles = take_role(entry, 0, 0);
+// A bit for each reason to sample this request. `address` is the leader's.
+__device__ uint32_t reasons_to_sample(Warp warp, Entry* entry, Word address, uint32_t excess_sectors) {
+  const Word first = settle(warp, entry->first_warp, block_in_grid() * 32 + thread_in_block() / 32 + 1) - 1;
+  uint32_t roles = take_role(warp, entry, 0, 0);
   if (first != 0 && (peek(entry->roles_taken) >> kWarpGroup & 1) == 0) {
-    roles |= take_role(entry, kFamilySize, first);
+    roles |= take_role(warp, entry, kFamilySize, first);
   }
 
-  const bool worst =
-      peek(entry->worst) <= excess_sectors && atomicMax(&entry->worst, excess_sectors + 1) <= excess_sectors;
+  const auto raise = [=](uint32_t* most) { return atomicMax(most, excess_sectors + 1); };
+  const bool worst = peek(entry->worst) <= excess_sectors && warp.fetch(entry->worst, raise) <= excess_sectors;
   const uint32_t start = 1U << address % kSectorBytes;
   uint32_t starts = peek(entry->start_offsets);
-  if ((starts & start) == 0) starts = atomicOr(&entry->start_offsets, start);
+  if ((starts & start) == 0) starts = warp.set_bits(entry->start_offsets, start);
   const bool new_start = (starts & start) == 0 && __popc(starts) < kStartOffsetsSampled;
   if (roles == 0 && (worst || new_start)) roles = 1U << kOutlier;
   return worst ? roles | kWorstSoFar : roles;
 }
 
 // As room runs out, it is kept for requests with excess, and then for each instruction's worst.
-__device__ uint32_t reserve_sample(Table* table, uint32_t excess_sectors, bool worst) {
+__device__ uint32_t reserve_sample(Warp warp, uint32_t excess_sectors, bool worst) {
+  Table* const table = warp.table;
   const uint32_t eighths = worst ? 8 : excess_sectors != 0 ? 7 : 4;
   if (__ldcg(&table->samples_taken) < table->sample_capacity / 8 * eighths) {
-    const uint32_t index = atomicAdd(&table->samples_taken, 1);
+    const uint32_t index = warp.fetch(table->samples_taken, [](uint32_t* taken) { return atomicAdd(taken, 1); });
     if (index < table->sample_capacity) return index;
   }
   if (excess_sectors != 0) table->samples_dropped = 1;
   return table->sample_capacity;
 }
 
-__device__ void write_sample(Table* table, uint32_t entry, uint32_t role, uint32_t active, Word address,
-                             uint32_t excess_sectors, bool worst) {
-  const uint32_t lane = lane_id();
-  const uint32_t leader = __ffs(active) - 1;
-  uint32_t index = 0;
-  if (lane == leader) index = reserve_sample(table, excess_sectors, worst);
-  index = __shfl_sync(active, index, leader);
-  if (index == table->sample_capacity) return;
-  Sample& sample = table->samples[index];
-  sample.addresses[lane] = address;
-  if (lane != leader) return;
+__device__ void write_sample(Warp warp, uint32_t entry, uint32_t role, Word address, uint32_t excess_sectors,
+                             bool worst) {
+  const uint32_t index = reserve_sample(warp, excess_sectors, worst);
+  if (index == warp.table->sample_capacity) return;
+  Sample& sample = warp.table->samples[index];
+  sample.addresses[lane_id()] = address;
   sample.entry = entry;
   sample.role = role;
-  sample.active = active;
+  sample.active = warp.active;
   sample.excess_sectors = excess_sectors;
   sample.block[0] = blockIdx.x;
   sample.block[1] = blockIdx.y;
@@ -157,41 +143,37 @@ __device__ bool is_sampled(const Table* table, const Entry* entry) {
 
 // Counts the usual request in few enough steps and registers to matter: a full warp, with rising addresses
 // and no excess, at an instruction that has its entry and isn't sampled. False for any other.
-__device__ __forceinline__ bool count_usual(Table* table, Word pc, Word address, bool accesses,
-                                            uint32_t width_bytes) {
+__device__ __forceinline__ bool count_usual(Table* table, Word pc, Word address, uint32_t width_bytes) {
   const uint32_t index = (pc / kInstructionBytes) & (peek(table->capacity) - 1);
   const Entry* entry = entries_of(table) + index;
   const bool ready = (peek(entry->pc) == pc) & !is_sampled(table, entry);
   const Word sector = address / kSectorBytes;
   const Word previous = __shfl_up_sync(kAllLanes, sector, 1);
   const uint32_t sectors = __popc(__ballot_sync(kAllLanes, sector != previous)) + 1;
-  if (!__all_sync(kAllLanes, accesses & ready & (sector >= previous) & (sectors <= width_bytes)))
-    return false;
-  if (lane_id() == 0) {
-    add(tallies_of(table)[index].requests, 1);
-    add(tallies_of(table)[index].spared_sectors, width_bytes - sectors);
-  }
+  if (!__all_sync(kAllLanes, ready & (sector >= previous) & (sectors <= width_bytes))) return false;
+  const Warp warp{table, kAllLanes, kAllLanes};
+  warp.add(tallies_of(table)[index].requests, 1);
+  warp.add(tallies_of(table)[index].spared_sectors, width_bytes - sectors);
   return true;
 }
 
-__device__ __forceinline__ void count(Table* table, Word pc, uint32_t active, Word address,
-                                      uint32_t width_bytes, uint32_t flags, Cost cost) {
+__device__ __forceinline__ void count(Warp warp, Word pc, Word address, uint32_t width_bytes, uint32_t flags,
+                                      Cost cost) {
+  Table* const table = warp.table;
+  if (warp.active == 0) return;
   const auto [sectors, ideal] = cost;
-  const uint32_t leader = __ffs(active) - 1;
-  uint32_t roles = 0;
-  const uint32_t index = lane_id() == leader ? find_entry(table, pc, address, width_bytes, flags) : kNoEntry;
-  if (index != kNoEntry) {
-    Tally& tally = tallies_of(table)[index];
-    add(tally.requests, 1);
-    add(tally.spared_sectors, width_bytes - ideal);
-    add(tally.excess_sectors, sectors - ideal);
-    Entry* entry = entries_of(table) + index;
-    if (sectors > ideal || is_sampled(table, entry))
-      roles = reasons_to_sample(entry, address, sectors - ideal);
-  }
-  roles = __shfl_sync(active, roles, leader);
+  const Word first_address = warp.of_leader(address);
+  const uint32_t index = find_entry(warp, pc, first_address, width_bytes, flags);
+  if (index == kNoEntry) return;
+  Tally& tally = tallies_of(table)[index];
+  warp.add(tally.requests, 1);
+  warp.add(tally.spared_sectors, width_bytes - ideal);
+  warp.add(tally.excess_sectors, sectors - ideal);
+  Entry* entry = entries_of(table) + index;
+  if (sectors == ideal && !is_sampled(table, entry)) return;
+  const uint32_t roles = reasons_to_sample(warp, entry, first_address, sectors - ideal);
   for (uint32_t left = roles & ~kWorstSoFar; left != 0; left &= left - 1) {
-    write_sample(table, index, __ffs(left) - 1, active, address, sectors - ideal, (roles & kWorstSoFar) != 0);
+    write_sample(warp, index, __ffs(left) - 1, address, sectors - ideal, (roles & kWorstSoFar) != 0);
   }
 }
 
@@ -220,36 +202,27 @@ __device__ __forceinline__ Table* table_from(void* given) {
   return reinterpret_cast<Table*>(data & ~(kSamplingBits | kCountingBit));
 }
 
-// The lanes that entered the patch together. They may part within it, so this is taken once, at its start.
-struct Arrived {
-  uint32_t lanes = __activemask();
+// Of the lanes that are running, those for which `accesses` holds.
+__device__ __forceinline__ Warp warp_where(Table* table, bool accesses) {
+  const uint32_t lanes = __activemask();
+  return {table, lanes, __ballot_sync(lanes, accesses)};
+}
 
-  // Calls `work` with the mask of the lanes that make the access, in those lanes.
-  template <class Work>
-  __device__ __forceinline__ void among(bool accesses, Work work) const {
-    const uint32_t active = __ballot_sync(lanes, accesses);
-    if (accesses) work(active);
-    __syncwarp(lanes);
-  }
+__device__ __forceinline__ void on_global(Table* table, Word pc, const void* pointer, uint32_t width_bytes,
+                                          uint32_t flags, bool accesses) {
+  const auto address = reinterpret_cast<Word>(pointer);
+  const Warp warp = warp_where(table, accesses);
+  if (warp.active == kAllLanes && count_usual(table, pc, address, width_bytes)) return;
+  count(warp, pc, address, width_bytes, flags, sectors_of(warp, address, width_bytes));
+}
 
-  __device__ __forceinline__ void on_global(Table* table, Word pc, const void* pointer, uint32_t width_bytes,
-                                            uint32_t flags, bool accesses) const {
-    const auto address = reinterpret_cast<Word>(pointer);
-    if (lanes == kAllLanes && count_usual(table, pc, address, accesses, width_bytes)) return;
-    among(accesses, [&](uint32_t active) {
-      count(table, pc, active, address, width_bytes, flags, sectors_of(active, address, width_bytes));
-    });
-  }
-
-  __device__ __forceinline__ void on_shared(Table* table, Word pc, uint32_t address, uint32_t width_bytes,
-                                            uint32_t flags, bool accesses) const {
-    among(accesses, [&](uint32_t active) {
-      const Cost cost = wavefronts_of(active, address, width_bytes, flags == kReads && width_bytes > 4,
-                                      flags == (kReads | kWrites));
-      count(table, pc + kInShared, active, address, width_bytes, flags, cost);
-    });
-  }
-};
+__device__ __forceinline__ void on_shared(Table* table, Word pc, uint32_t address, uint32_t width_bytes,
+                                          uint32_t flags, bool accesses) {
+  const Warp warp = warp_where(table, accesses);
+  const Cost cost =
+      wavefronts_of(warp, address, width_bytes, flags == kReads && width_bytes > 4, flags == (kReads | kWrites));
+  count(warp, pc + kInShared, address, width_bytes, flags, cost);
+}
 
 static_assert((SANITIZER_PATCH_SUCCESS & kCountingBit) == 0);
 static_assert(kReads == SANITIZER_MEMORY_DEVICE_FLAG_READ && kWrites == SANITIZER_MEMORY_DEVICE_FLAG_WRITE);
@@ -261,8 +234,8 @@ static_assert(kReads == SANITIZER_MEMORY_DEVICE_FLAG_READ && kWrites == SANITIZE
 COALCHECK_PATCH coalcheck_access(void* data, uint64_t pc, void* address, uint32_t width_bytes, uint32_t flags,
                                  const void* /*value*/) {
   if (Table* const table = table_from(data)) {
-    Arrived().on_global(table, pc, address, width_bytes, flags & (kReads | kWrites),
-                        address != nullptr && (flags & SANITIZER_MEMORY_DEVICE_FLAG_PREFETCH) == 0);
+    on_global(table, pc, address, width_bytes, flags & (kReads | kWrites),
+              (address != nullptr) & ((flags & SANITIZER_MEMORY_DEVICE_FLAG_PREFETCH) == 0));
   }
   return SANITIZER_PATCH_SUCCESS;
 }
@@ -271,7 +244,7 @@ COALCHECK_PATCH coalcheck_access(void* data, uint64_t pc, void* address, uint32_
 COALCHECK_PATCH coalcheck_async_copy(void* data, uint64_t pc, void* source, uint32_t /*target*/,
                                      uint32_t width_bytes) {
   if (Table* const table = table_from(data)) {
-    Arrived().on_global(table, pc, source, width_bytes, kReads | kCopies, source != nullptr);
+    on_global(table, pc, source, width_bytes, kReads | kCopies, source != nullptr);
   }
   return SANITIZER_PATCH_SUCCESS;
 }
@@ -280,22 +253,22 @@ COALCHECK_PATCH coalcheck_landing_copy(void* data, uint64_t pc, void* source, ui
                                        uint32_t width_bytes) {
   Table* const table = table_from(data);
   if (table == nullptr) return SANITIZER_PATCH_SUCCESS;
-  const Arrived arrived;
-  arrived.on_global(table, pc, source, width_bytes, kReads | kCopies, source != nullptr);
-  arrived.on_shared(table, pc, target, width_bytes, kWrites | kCopies, true);
-  arrived.among(source != nullptr && width_bytes == kSectorBytes / 2, [&](uint32_t active) {
+  on_global(table, pc, source, width_bytes, kReads | kCopies, source != nullptr);
+  on_shared(table, pc, target, width_bytes, kWrites | kCopies, true);
+  if (width_bytes == kSectorBytes / 2) {
+    const Warp warp = warp_where(table, source != nullptr);
     const auto address = reinterpret_cast<Word>(source);
-    count(table, pc + kIfBypassing, active, address, width_bytes, kReads | kCopies,
-          bypassing_sectors_of(active, address, target));
-  });
+    count(warp, pc + kIfBypassing, address, width_bytes, kReads | kCopies,
+          bypassing_sectors_of(warp, address, target));
+  }
   return SANITIZER_PATCH_SUCCESS;
 }
 
 COALCHECK_PATCH coalcheck_shared_access(void* data, uint64_t pc, void* offset, uint32_t width_bytes,
                                         uint32_t flags, const void* /*value*/) {
   if (Table* const table = table_from(data)) {
-    Arrived().on_shared(table, pc, static_cast<uint32_t>(reinterpret_cast<uintptr_t>(offset)), width_bytes,
-                        flags & (kReads | kWrites), true);
+    on_shared(table, pc, static_cast<uint32_t>(reinterpret_cast<uintptr_t>(offset)), width_bytes,
+              flags & (kReads | kWrites), true);
   }
   return SANITIZER_PATCH_SUCCESS;
 }
@@ -304,8 +277,8 @@ COALCHECK_PATCH coalcheck_shared_access(void* data, uint64_t pc, void* offset, u
 COALCHECK_PATCH coalcheck_matrix_access(void* data, uint64_t pc, uint32_t offset, uint32_t width_bytes,
                                         uint32_t flags, uint32_t matrices, const void* /*value*/) {
   if (Table* const table = table_from(data)) {
-    Arrived().on_shared(table, pc, offset, width_bytes, (flags & (kReads | kWrites)) | kMatrix,
-                        lane_id() < 8 * matrices);
+    on_shared(table, pc, offset, width_bytes, (flags & (kReads | kWrites)) | kMatrix,
+              lane_id() < 8 * matrices);
   }
   return SANITIZER_PATCH_SUCCESS;
 }

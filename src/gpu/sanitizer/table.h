@@ -64,6 +64,9 @@ inline constexpr Word kInShared = 1;
 inline constexpr Word kIfBypassing = 2;  // What a copy's load costs if it doesn't go through L1.
 inline constexpr Word kPcBits = ~Word{15};
 
+// So many words just below a table take writes that mean nothing.
+inline constexpr uint32_t kScratchWords = 2048;
+
 struct alignas(128) Table {
   Sample* samples;
   uint32_t capacity;  // Of entries: a power of two.

@@ -15,7 +15,8 @@ namespace trace = gpu::trace;
 
 constexpr uint64_t kMinCapacity = 512;
 constexpr uint64_t kMaxCapacity = 4096;
-constexpr size_t kDeviceBytes = table_bytes(kMaxCapacity);
+constexpr size_t kScratchBytes = trace::kScratchWords * sizeof(trace::Word);
+constexpr size_t kDeviceBytes = kScratchBytes + table_bytes(kMaxCapacity);
 // The flag, the table, and samples in what is left.
 constexpr size_t kHostBytes = 640 << 10;
 constexpr size_t kFlagBytes = alignof(trace::Table);
@@ -97,7 +98,8 @@ bool Slots::grow() {
   out_of_memory_ = result != CUDA_SUCCESS;
   if (out_of_memory_) return false;
   for (size_t index = 0; index < kSlotsAtOnce; ++index) {
-    free_.emplace_back(device + index * kDeviceBytes, static_cast<char*>(host) + index * kHostBytes);
+    free_.emplace_back(device + index * kDeviceBytes + kScratchBytes,
+                       static_cast<char*>(host) + index * kHostBytes);
   }
   total_ += kSlotsAtOnce;
   any_table_ = device;
