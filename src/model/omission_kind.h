@@ -2,7 +2,10 @@
 // They have a header of their own so that adding one rebuilds little.
 #pragma once
 
+#include <array>
 #include <cstdint>
+
+#include "model/enum_names.h"
 
 namespace coalcheck {
 
@@ -13,7 +16,13 @@ enum class OmissionKind : uint8_t {
   bulk_copy,
   warpgroup_operands,
   child_launch,
-  no_access,  // A GPU ran the kernel, and saw no lane touch global memory. Keep this one last.
+  table_full,  // A trace had no room for some instructions.
+  cut_short,   // A trace ran into its time limit.
+  no_access,   // A GPU ran the kernel, and saw no lane touch global memory. Keep this one last.
 };
+template <>
+inline constexpr std::array kNames<OmissionKind> = {"texture_fetch", "surface_access",     "local_memory",
+                                                    "bulk_copy",     "warpgroup_operands", "child_launch",
+                                                    "table_full",    "cut_short",          "no_access"};
 
 }  // namespace coalcheck

@@ -18,11 +18,13 @@
 
 namespace coalcheck {
 
-// Something that no rule covers, or that was never executed, in words that are only printed.
+// Something that no rule covers, or that was never executed. Its words are only printed.
 struct Omission {
   SourceLine source;
   std::string what;  // "texture fetch", "load"
   std::string reason;
+  std::optional<OmissionKind> kind;     // Unset for what was never executed, and in reports up to 0.2.0.
+  std::optional<std::string> accepted;  // The reason in a `coalcheck: accept` comment that covers its line.
 
   bool operator==(const Omission&) const = default;
 };
@@ -90,6 +92,9 @@ struct ProgramRun {
   uint64_t processes = 0;
   uint64_t launches_seen = 0;
   uint64_t launches_counted = 0;
+  uint64_t launches_left_out = 0;  // By the user's choice, as with --kernel or --launches.
+  // Those that were not followed to their end, as when one was killed. They may have had more launches.
+  uint64_t processes_unfinished = 0;
   std::optional<std::string> failure;  // "exited with status 3", "was killed by SIGSEGV"
   // Without a GPU: why the CPU could not go on with the program.
   std::optional<std::string> refusal;

@@ -66,6 +66,9 @@ void attach_sources(Report& report, const SourceLookup& lookup) {
   }
   for (Result& result : report.results) {
     add_each_new(report.notes, files.mark_accepted(result.accesses));
+    for (std::vector<Omission>* omissions : {&result.not_judged, &result.unreached}) {
+      for (Omission& omission : *omissions) omission.accepted = files.accepted({omission.source});
+    }
     for (Finding& finding : result.findings) finding.accepted = reason_for(finding, result, files);
   }
 }

@@ -43,6 +43,17 @@ struct Traffic {
     return {requests, sectors, ideal_sectors, {sectors, 0, 0}, ideal_sectors * kSectorBytes};
   }
 
+  // For counts of a part of a launch, on sm_60 and later.
+  Traffic times(double factor) const {
+    const auto scale = [=](uint64_t count) {
+      return static_cast<uint64_t>(static_cast<double>(count) * factor);
+    };
+    Traffic product = of_sectors(scale(requests), scale(sectors), scale(ideal_sectors));
+    product.wavefronts = scale(wavefronts);
+    product.ideal_wavefronts = scale(ideal_wavefronts);
+    return product;
+  }
+
   uint64_t transactions() const {
     return transactions_by_size[0] + transactions_by_size[1] + transactions_by_size[2];
   }

@@ -83,6 +83,8 @@ void add_run(ProgramRun& sum, const ProgramRun& run) {
   sum.processes += run.processes;
   sum.launches_seen += run.launches_seen;
   sum.launches_counted += run.launches_counted;
+  sum.launches_left_out += run.launches_left_out;
+  sum.processes_unfinished += run.processes_unfinished;
   sum.launches_budgeted += run.launches_budgeted;
   if (!sum.failure) sum.failure = run.failure;
   if (!sum.refusal) sum.refusal = run.refusal;

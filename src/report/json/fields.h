@@ -11,6 +11,7 @@
 #include <concepts>
 #include <type_traits>
 
+#include "model/omission_kind.h"
 #include "model/result.h"
 #include "report/wording.h"
 
@@ -155,6 +156,8 @@ void fields(auto& io, Is<Omission> auto& omission) {
   fields(io, omission.source);
   io.always("what", omission.what);
   io.always("reason", omission.reason);
+  io.if_set("kind", omission.kind);
+  io.if_set("accepted", omission.accepted);
 }
 
 void fields(auto& io, Is<Coverage> auto& coverage) {
@@ -238,6 +241,8 @@ void fields(auto& io, Is<ProgramRun> auto& run) {
   io.always("processes", run.processes);
   io.always("launches_seen", run.launches_seen);
   io.always("launches_counted", run.launches_counted);
+  io.if_set("launches_left_out", run.launches_left_out);
+  io.if_set("processes_unfinished", run.processes_unfinished);
   io.always("failure", run.failure);
   io.if_set("refusal", run.refusal);
   io.if_set("budget_percent", run.budget_percent);

@@ -1,0 +1,35 @@
+#include "inject/journal/running.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <string>
+
+namespace coalcheck::inject {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr const char* kPrefix = "running-";
+
+// An exec keeps the number, so the new program takes the mark over.
+fs::path own_mark(const fs::path& folder) { return folder / (kPrefix + std::to_string(getpid())); }
+
+}  // namespace
+
+void mark_running(const fs::path& folder) {
+  if (!folder.empty()) mkdir(own_mark(folder).c_str(), S_IRWXU);
+}
+
+void mark_finished(const fs::path& folder) {
+  if (!folder.empty()) rmdir(own_mark(folder).c_str());
+}
+
+uint64_t count_unfinished(const fs::path& folder) {
+  std::error_code removed;  // By a program that clears out temporary files.
+  return std::ranges::count_if(fs::directory_iterator(folder, removed), [](const fs::path& path) {
+    return path.filename().string().starts_with(kPrefix);
+  });
+}
+
+}  // namespace coalcheck::inject
