@@ -4,7 +4,6 @@
 #include <compare>
 #include <cstdint>
 #include <map>
-#include <set>
 #include <string>
 #include <string_view>
 
@@ -27,9 +26,5 @@ struct Cubin {
 
 // The result points into `image`. Throws CannotMeasure if that is no 64-bit ELF file, or is damaged.
 Cubin read_cubin(std::string_view image);
-
-// The function and the offset of each cp.async.cg, which the Sanitizer API can't tell from a cp.async.ca.
-// Throws as read_cubin does.
-std::set<std::pair<std::string, uint64_t>> find_bypassing_copies(std::string_view image);
 
 }  // namespace coalcheck::gpu

@@ -49,6 +49,7 @@ __device__ uint32_t find_entry(Warp warp, Word pc, Word address, uint32_t width_
       entry.width_bytes = width_bytes;
       entry.flags = flags;
       tallies_of(table)[index].first_address = address;
+      *table->started = 1;
     }
     if (owner == 0 || owner == pc) return index;
   }
@@ -100,7 +101,8 @@ __device__ uint32_t reasons_to_sample(Warp warp, Entry* entry, Word address, uin
   }
 
   const auto raise = [=](uint32_t* most) { return atomicMax(most, excess_sectors + 1); };
-  const bool worst = peek(entry->worst) <= excess_sectors && warp.fetch(entry->worst, raise) <= excess_sectors;
+  const bool worst =
+      peek(entry->worst) <= excess_sectors && warp.fetch(entry->worst, raise) <= excess_sectors;
   const uint32_t start = 1U << address % kSectorBytes;
   uint32_t starts = peek(entry->start_offsets);
   if ((starts & start) == 0) starts = warp.set_bits(entry->start_offsets, start);
@@ -114,7 +116,8 @@ __device__ uint32_t reserve_sample(Warp warp, uint32_t excess_sectors, bool wors
   Table* const table = warp.table;
   const uint32_t eighths = worst ? 8 : excess_sectors != 0 ? 7 : 4;
   if (__ldcg(&table->samples_taken) < table->sample_capacity / 8 * eighths) {
-    const uint32_t index = warp.fetch(table->samples_taken, [](uint32_t* taken) { return atomicAdd(taken, 1); });
+    const uint32_t index =
+        warp.fetch(table->samples_taken, [](uint32_t* taken) { return atomicAdd(taken, 1); });
     if (index < table->sample_capacity) return index;
   }
   if (excess_sectors != 0) table->samples_dropped = 1;
@@ -197,7 +200,8 @@ __device__ __forceinline__ Table* table_from(void* given) {
   const auto halvings = static_cast<uint32_t>(data & kSamplingBits) >> kSamplingShift;
   if (halvings != 0) {
     const uint32_t block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
-    if (block * 0x9e3779b9U >> (32 - halvings) != 0 && blockIdx.x + blockIdx.y + blockIdx.z > 1) return nullptr;
+    if (block * 0x9e3779b9U >> (32 - halvings) != 0 && blockIdx.x + blockIdx.y + blockIdx.z > 1)
+      return nullptr;
   }
   return reinterpret_cast<Table*>(data & ~(kSamplingBits | kCountingBit));
 }
@@ -208,10 +212,19 @@ __device__ __forceinline__ Warp warp_where(Table* table, bool accesses) {
   return {table, lanes, __ballot_sync(lanes, accesses)};
 }
 
+// One warp speaks for its block.
+__device__ __forceinline__ void note_progress(Warp warp) {
+  if (warp.where((threadIdx.x | threadIdx.y | threadIdx.z) == 0) == 0) return;
+  warp.once(warp.table->last_block, [](Word* last) {
+    asm volatile("red.global.max.u64 [%0], %1;" ::"l"(last), "l"(block_in_grid()));
+  });
+}
+
 __device__ __forceinline__ void on_global(Table* table, Word pc, const void* pointer, uint32_t width_bytes,
                                           uint32_t flags, bool accesses) {
   const auto address = reinterpret_cast<Word>(pointer);
   const Warp warp = warp_where(table, accesses);
+  note_progress(warp);
   if (warp.active == kAllLanes && count_usual(table, pc, address, width_bytes)) return;
   count(warp, pc, address, width_bytes, flags, sectors_of(warp, address, width_bytes));
 }
@@ -219,8 +232,8 @@ __device__ __forceinline__ void on_global(Table* table, Word pc, const void* poi
 __device__ __forceinline__ void on_shared(Table* table, Word pc, uint32_t address, uint32_t width_bytes,
                                           uint32_t flags, bool accesses) {
   const Warp warp = warp_where(table, accesses);
-  const Cost cost =
-      wavefronts_of(warp, address, width_bytes, flags == kReads && width_bytes > 4, flags == (kReads | kWrites));
+  const Cost cost = wavefronts_of(warp, address, width_bytes, flags == kReads && width_bytes > 4,
+                                  flags == (kReads | kWrites));
   count(warp, pc + kInShared, address, width_bytes, flags, cost);
 }
 

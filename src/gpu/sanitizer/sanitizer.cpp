@@ -82,11 +82,34 @@ void Sanitizer::forget(CUcontext context) {
   have_patch_.erase(context);
 }
 
-std::optional<CodeRange> Sanitizer::code_of(CUmodule module, const char* function) const {
-  CodeRange code;
+std::optional<AddressRange> Sanitizer::code_of(CUmodule module, const char* function) const {
+  AddressRange code;
   const SanitizerResult result =
       sanitizerGetFunctionPcAndSize(module, function, &code.start, &code.size_bytes);
   return result == SANITIZER_SUCCESS ? std::optional(code) : std::nullopt;
+}
+
+Sanitizer_StreamHandle Sanitizer::handle_of(CUcontext context, CUstream stream) const {
+  Sanitizer_StreamHandle handle = nullptr;
+  check(sanitizerGetStreamHandle(context, stream, &handle), "find a stream");
+  return handle;
+}
+
+std::string Sanitizer::read(CUcontext context, CUstream stream, AddressRange range) const {
+  std::string bytes(range.size_bytes, '\0');
+  check(sanitizerMemcpyDeviceToHost(bytes.data(), reinterpret_cast<void*>(range.start), bytes.size(),
+                                    handle_of(context, stream)),
+        "read the GPU's memory");
+  return bytes;
+}
+
+void Sanitizer::write(CUcontext context, CUstream stream, uint64_t start, std::string_view bytes) const {
+  constexpr std::string_view kDoing = "write the GPU's memory";
+  Sanitizer_StreamHandle handle = handle_of(context, stream);
+  check(sanitizerMemcpyHostToDeviceAsync(reinterpret_cast<void*>(start), const_cast<char*>(bytes.data()),
+                                         bytes.size(), handle),
+        kDoing);
+  check(sanitizerStreamSynchronize(handle), kDoing);
 }
 
 void Sanitizer::set_data(const Sanitizer_LaunchData& launch, CUdeviceptr data) const {

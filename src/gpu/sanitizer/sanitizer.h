@@ -15,7 +15,7 @@
 
 namespace coalcheck::gpu {
 
-struct CodeRange {
+struct AddressRange {
   uint64_t start = 0;
   uint64_t size_bytes = 0;
 
@@ -41,7 +41,11 @@ class Sanitizer {
   // Its address may come again for a new context.
   void forget(CUcontext context);
 
-  std::optional<CodeRange> code_of(CUmodule module, const char* function) const;
+  std::optional<AddressRange> code_of(CUmodule module, const char* function) const;
+
+  // Any of a context's memory, its code too. Both wait for the stream.
+  std::string read(CUcontext context, CUstream stream, AddressRange range) const;
+  void write(CUcontext context, CUstream stream, uint64_t start, std::string_view bytes) const;
 
   // These two are for launch callbacks. The first empties a table in the launch's stream, which for a graph's
   // node is that of its branch. The second gives the patch its address: see table.h.
@@ -51,6 +55,7 @@ class Sanitizer {
 
  private:
   void check(SanitizerResult result, std::string_view doing) const;
+  Sanitizer_StreamHandle handle_of(CUcontext context, CUstream stream) const;
 
   SharedLibrary library_;
   COALCHECK_IMPORT(library_, sanitizerGetResultString);
@@ -62,7 +67,10 @@ class Sanitizer {
   COALCHECK_IMPORT(library_, sanitizerPatchModule);
   COALCHECK_IMPORT(library_, sanitizerUnpatchModule);
   COALCHECK_IMPORT(library_, sanitizerGetFunctionPcAndSize);
+  COALCHECK_IMPORT(library_, sanitizerGetStreamHandle);
+  COALCHECK_IMPORT(library_, sanitizerStreamSynchronize);
   COALCHECK_IMPORT(library_, sanitizerMemset);
+  COALCHECK_IMPORT(library_, sanitizerMemcpyDeviceToHost);
   COALCHECK_IMPORT(library_, sanitizerMemcpyHostToDeviceAsync);
   COALCHECK_IMPORT(library_, sanitizerSetLaunchCallbackData);
 

@@ -69,6 +69,8 @@ inline constexpr uint32_t kScratchWords = 2048;
 
 struct alignas(128) Table {
   Sample* samples;
+  uint32_t*
+      started;  // In pinned host memory. Set by the first request, to tell the host that the kernel runs.
   uint32_t capacity;  // Of entries: a power of two.
   uint32_t sample_capacity;
   uint32_t samples_all;  // If zero, instructions are sampled only once they have had excess, which is faster.
@@ -76,6 +78,7 @@ struct alignas(128) Table {
   alignas(128) uint32_t samples_taken;
   uint32_t samples_dropped;  // Set if a request with excess found no room.
   uint32_t overflowed;       // Set if an instruction found no free entry.
+  Word last_block;           // The highest index of a block that made a request, which shows how far it got.
 };
 
 // The nodes in a branch of a graph all get the address that was set last. So that is of a directory,

@@ -9,6 +9,7 @@ namespace coalcheck::inject {
 namespace {
 
 using Kind = Call::Kind;
+using Blocks = Call::Blocks;
 
 template <class Arguments, class Launch>
 Call launch_of(const Arguments& call, const Launch& launch, void** extra) {
@@ -89,6 +90,10 @@ Call graph_destroy(const cuGraphExecDestroy_params& call) {
   return {.kind = Kind::graph_destroy, .executable = &call.hGraphExec};
 }
 
+Call copy_to_host(const cuMemcpyDtoHAsync_v2_params& call) {
+  return {.stream = call.hStream, .blocks = Blocks::surely, .host_target = call.dstHost};
+}
+
 template <class Arguments>
 Call call_with(Call (*decode)(const Arguments&), const void* arguments) {
   return decode(*static_cast<const Arguments*>(arguments));
@@ -99,9 +104,9 @@ Call with_arguments(const void* arguments) {
   return call_with(Decode, arguments);
 }
 
-template <Kind Only>
+template <Kind Only, Blocks Blocking = Blocks::no>
 Call plain(const void* /*arguments*/) {
-  return {Only};
+  return {.kind = Only, .blocks = Blocking};
 }
 
 }  // namespace
@@ -131,19 +136,37 @@ Call decode_call(std::string_view name, const void* arguments) {
       {"cuCtxSynchronize", plain<Kind::wait>},
       {"cuStreamSynchronize", plain<Kind::wait>},
       {"cuEventSynchronize", plain<Kind::wait>},
-      {"cuMemcpyDtoH", plain<Kind::wait>},
-      {"cuMemcpy", plain<Kind::wait>},
-      {"cuModuleUnload", plain<Kind::unload>},
-      {"cuLibraryUnload", plain<Kind::unload>},
-      {"cuCtxDestroy", plain<Kind::end_context>},
+      {"cuMemcpyDtoH", plain<Kind::wait, Blocks::surely>},
+      {"cuMemcpy", plain<Kind::wait, Blocks::perhaps>},
+      {"cuMemcpyDtoHAsync", with_arguments<copy_to_host>},
+      {"cuMemFree", plain<Kind::other, Blocks::surely>},
+      {"cuMemFreeHost", plain<Kind::other, Blocks::surely>},
+      {"cuMemcpyHtoD", plain<Kind::other, Blocks::perhaps>},
+      {"cuMemcpy2D", plain<Kind::other, Blocks::perhaps>},
+      {"cuMemcpy2DUnaligned", plain<Kind::other, Blocks::perhaps>},
+      {"cuMemcpy3D", plain<Kind::other, Blocks::perhaps>},
+      {"cuModuleLoad", plain<Kind::other, Blocks::perhaps>},
+      {"cuModuleLoadData", plain<Kind::other, Blocks::perhaps>},
+      {"cuModuleLoadDataEx", plain<Kind::other, Blocks::perhaps>},
+      {"cuModuleGetFunction", plain<Kind::other, Blocks::perhaps>},
+      {"cuLibraryGetModule", plain<Kind::other, Blocks::perhaps>},
+      {"cuLibraryGetGlobal", plain<Kind::other, Blocks::perhaps>},
+      {"cuKernelGetFunction", plain<Kind::other, Blocks::perhaps>},
+      {"cuKernelGetAttribute", plain<Kind::other, Blocks::perhaps>},
+      {"cuKernelSetAttribute", plain<Kind::other, Blocks::perhaps>},
+      {"cuModuleUnload", plain<Kind::unload, Blocks::perhaps>},
+      {"cuLibraryUnload", plain<Kind::unload, Blocks::perhaps>},
+      {"cuCtxDestroy", plain<Kind::end_context, Blocks::perhaps>},
       {"cuDevicePrimaryCtxRelease", plain<Kind::end_context>},
-      {"cuDevicePrimaryCtxReset", plain<Kind::end_context>},
+      {"cuDevicePrimaryCtxReset", plain<Kind::end_context, Blocks::perhaps>},
   };
   // Suffixes such as _v2 and _ptsz leave alone the arguments that are read here.
   const auto decoder = kDecoders.find(name.substr(0, name.find('_')));
   if (decoder == kDecoders.end()) return {};
   Call call = decoder->second(arguments);
-  if (call.stream == nullptr && name.ends_with("_ptsz")) call.stream = CU_STREAM_PER_THREAD;
+  if (call.stream == nullptr && (name.ends_with("_ptsz") || name.ends_with("_ptds"))) {
+    call.stream = CU_STREAM_PER_THREAD;
+  }
   return call;
 }
 

@@ -26,12 +26,19 @@ struct Call {
     end_context,  // Or it may end.
   };
 
+  // Whether it waits for the kernels in its stream with the driver's lock held, which keeps every other
+  // thread out of the context. The calls that only synchronize don't hold it.
+  enum class Blocks { no, perhaps, surely };
+
   Kind kind = Kind::other;
   KernelLaunch kernel;                      // Of a launch, or of the kernel node that is edited.
   CUstream stream = nullptr;                // With the per-thread default stream spelled out.
   CUgraph graph = nullptr;                  // From which nodes of `executable` are taken.
   const CUgraphExec* executable = nullptr;  // Points into the call's arguments.
   bool for_device_launch = false;           // The graph is instantiated for kernels to launch.
+  Blocks blocks = Blocks::no;
+  const void* host_target =
+      nullptr;  // Of an asynchronous copy, which doesn't block if that memory is pinned.
 
   bool launches() const { return kind == Kind::launch || kind == Kind::graph_launch; }
 

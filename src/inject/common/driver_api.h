@@ -20,6 +20,9 @@ struct Cuda {
   COALCHECK_IMPORT(library, cuCtxPopCurrent);
   COALCHECK_IMPORT(library, cuCtxRecordEvent);
   COALCHECK_IMPORT(library, cuEventQuery);
+  COALCHECK_IMPORT(library, cuStreamCreate);
+  COALCHECK_IMPORT(library, cuStreamDestroy);
+  COALCHECK_IMPORT(library, cuStreamGetFlags);
   COALCHECK_IMPORT(library, cuStreamIsCapturing);
   COALCHECK_IMPORT(library, cuThreadExchangeStreamCaptureMode);
   COALCHECK_IMPORT(library, cuFuncGetModule);
@@ -33,6 +36,7 @@ struct Cuda {
   COALCHECK_IMPORT(library, cuGraphChildGraphNodeGetGraph);
   COALCHECK_IMPORT(library, cuMemHostAlloc);
   COALCHECK_IMPORT(library, cuMemcpyDtoHAsync);
+  COALCHECK_IMPORT(library, cuMemsetD2D8Async);
   COALCHECK_IMPORT(library, cuStreamWriteValue32);
 };
 

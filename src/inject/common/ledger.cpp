@@ -131,7 +131,7 @@ Ledger::Group& Ledger::group_of(const Launch& launch, const std::string* range) 
   if (launch.caller != nullptr && !callers_.contains(launch.caller)) {
     callers_.emplace(launch.caller, journal_.append(*launch.caller));
   }
-  const bool samples = samples_blocks_ && !selection_.exact && !selection_.launches;
+  const bool samples = samples_blocks_ && !selection_.is_exact();
   const GroupRecord record{.shape = series.shape,
                            .resources = series.resources,
                            .caveats = series.grids_vary ? kGridsVary : 0U,
@@ -153,6 +153,8 @@ void Ledger::plan(Launch& launch, const std::string* range, Clock::time_point no
   launch.is_first = group.record->launches == 0 && group.planned == 0;
   launch.among_first = history.pace.counted < kFirstFew || group.planned == 0;
   launch.requests = history.pace.requests;
+  launch.time_limit = selection_.is_exact() ? kExactTimeLimit : kTimeLimit;
+  if (schedule_.spares_trials()) launch.caveats |= kAutotuned;
   launch.reason = schedule_.next(
       history.pace,
       {.first_few = has_operator || launch.blamed != Launch::Blamed::by_operator ? 1 : kFirstFew,
@@ -179,6 +181,11 @@ void Ledger::plan(std::span<Launch> launches, std::string_view range, Clock::tim
   }
 }
 
+void Ledger::take_back(Group& group) {
+  Schedule::take_back(group.series->history.pace);
+  --group.planned;
+}
+
 void Ledger::book(std::span<const Launch> launches) {
   const std::lock_guard lock(mutex_);
   if (!filter_) return;
@@ -187,11 +194,10 @@ void Ledger::book(std::span<const Launch> launches) {
     header.launches_seen += launch.made ? 1 : 0;
     if (launch.group == nullptr || launch.group->restarts != restarts_) continue;
     Group& group = *launch.group;
-    if (launch.wanted() && !launch.counted) {
-      Schedule::take_back(group.series->history.pace);
-      --group.planned;
-    }
+    const bool missed = launch.wanted() && !launch.counted;
+    if (missed) take_back(group);
     if (!launch.made) continue;
+    if (missed) group.record->caveats |= kMissed;
     ++group.record->launches;
     group.record->started += launch.counted ? 1 : 0;
     group.record->caveats |= launch.caveats;
@@ -202,6 +208,15 @@ void Ledger::book(std::span<const Launch> launches) {
   }
 }
 
+void Ledger::book_hidden() {
+  const std::lock_guard lock(mutex_);
+  if (!filter_) return;
+  if (hidden_ == nullptr) hidden_ = &journal_.append(GroupRecord{.caveats = kMissed}, {"(hidden)", ""});
+  ++hidden_->launches;
+  ++journal_.header().launches_seen;
+  ++journal_.header().launches_spared;
+}
+
 void Ledger::add(Group& group, const Counts& counts) {
   assert(counts.launches > 0);
   const std::lock_guard lock(mutex_);
@@ -210,6 +225,15 @@ void Ledger::add(Group& group, const Counts& counts) {
   uint64_t requests = 0;
   for (const auto& [place, access] : counts.accesses) requests += access.traffic.requests;
   group.series->history.pace.requests = requests * group.record->one_block_in / counts.launches;
+  group.series->history.pace.too_long |= (counts.caveats & kCutShort) != 0;
+}
+
+void Ledger::withdraw(Group& group) {
+  const std::lock_guard lock(mutex_);
+  if (group.restarts != restarts_) return;
+  take_back(group);
+  --group.record->started;
+  group.record->caveats |= kMissed;
 }
 
 void Ledger::add_time(const Group& group, double ns) {
@@ -230,6 +254,17 @@ void Ledger::note_patching(Clock::duration cost) {
   schedule_.note_patching(cost);
 }
 
+void Ledger::expect_autotuner() {
+  const std::lock_guard lock(mutex_);
+  has_autotuner_ = true;
+  schedule_.expect_autotuner();
+}
+
+bool Ledger::spares_trials() {
+  const std::lock_guard lock(mutex_);
+  return schedule_.spares_trials();
+}
+
 void Ledger::add_problem(std::string_view problem) noexcept {
   try {
     const std::lock_guard lock(mutex_);
@@ -246,7 +281,9 @@ void Ledger::restart(const std::optional<Selection>& selection) {
   if (selection) filter_.emplace(selection->kernel);
   selection_ = selection.value_or(Selection{});
   schedule_ = Schedule(selection_);
+  if (has_autotuner_) schedule_.expect_autotuner();
   ++restarts_;
+  hidden_ = nullptr;
   for (auto& [module, kernels] : kernels_) {
     for (auto& [symbol, kernel] : kernels) {
       kernel.selected = filter_ && filter_->matches(symbol);

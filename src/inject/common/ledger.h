@@ -86,6 +86,7 @@ class Ledger {
     bool time_wanted = false;          // It should be timed, if it runs uninstrumented.
     bool time_needed = false;          // There are so few times that it is worth taking instrumentation out.
     std::optional<uint64_t> requests;  // What a launch made, if one was counted.
+    Clock::duration time_limit{};      // For counting it.
 
     // What became of it.
     bool made = false;
@@ -116,11 +117,17 @@ class Ledger {
   // Each launch that is planned must then be booked, whether or not it was made.
   void plan(std::span<Launch> launches, std::string_view range, Clock::time_point now = Clock::now());
   void book(std::span<const Launch> launches);
+  void book_hidden();  // The launches of a graph that nothing shows. They are taken to be one.
 
   void add(Group& group, const Counts& counts);
+  void withdraw(Group& group);  // A launch that was booked as counted, and wasn't after all.
   void add_time(const Group& group, double ns);
   void add_device(const GpuIdentity& device);
   void note_patching(Clock::duration cost);
+
+  // As Schedule has them.
+  void expect_autotuner();
+  bool spares_trials();
 
   // Repeats are dropped, and so is what can't be written.
   void add_problem(std::string_view problem) noexcept;
@@ -132,6 +139,7 @@ class Ledger {
   const std::string* known_range(std::string_view range);
   void remember_caller(const Launch& launch);
   Group& group_of(const Launch& launch, const std::string* range);
+  static void take_back(Group& group);
   void plan(Launch& launch, const std::string* range, Clock::time_point now);
 
   std::mutex mutex_;
@@ -140,9 +148,11 @@ class Ledger {
   Selection selection_;
   std::optional<KernelFilter> filter_;  // Unset between blocks.
   Schedule schedule_;
+  bool has_autotuner_ = false;
   uint64_t restarts_ = 0;
   std::map<const void*, std::map<std::string, Kernel, std::less<>>> kernels_;  // By module and symbol.
   std::deque<Group> groups_;
+  GroupRecord* hidden_ = nullptr;
   std::map<const pytorch::Caller*, RecordId> callers_;
   std::set<std::string, std::less<>> ranges_;
   std::set<std::string, std::less<>> problems_;

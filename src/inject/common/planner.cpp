@@ -52,6 +52,11 @@ void Planner::restart(const std::optional<Selection>& selection) {
   if (pytorch::Blame* blame = blame_) selection ? blame->start_afresh() : blame->sleep();
 }
 
+bool Planner::knows(CUcontext context, CUfunction handle) {
+  const std::lock_guard lock(mutex_);
+  return functions_.contains({context, handle});
+}
+
 void Planner::forget_functions() {
   const std::lock_guard lock(mutex_);
   functions_.clear();
@@ -170,10 +175,12 @@ void Planner::follow_graph(const Visit& visit) {
   const Call& call = visit.call;
   const std::lock_guard lock(mutex_);
   Graph& graph = graphs_[*call.executable];
+  if (call.kind == Call::Kind::graph_launch && graph.hides_launches) ledger_.book_hidden();
   if (call.kind == Call::Kind::graph_destroy) {
     graphs_.erase(*call.executable);
   } else if (call.prepares_graph()) {
     graph.confirmed = false;
+    graph.hides_launches |= !visit.nodes_complete || call.for_device_launch;
     if (call.kind != Call::Kind::graph_edit) {
       graph.nodes = visit.nodes;
     } else {
@@ -184,7 +191,8 @@ void Planner::follow_graph(const Visit& visit) {
       }
     }
   } else if (visit.confirmed && !graph.confirmed) {
-    graph = {.confirmed = true};
+    graph.confirmed = true;
+    graph.nodes.clear();
     for (const Ledger::Launch& launch : visit.launches) {
       if (launch.made) graph.nodes.push_back({launch.series, launch.caller});
     }

@@ -49,6 +49,7 @@ class Planner {
 
   // Starts to follow its operators, if the process has loaded it.
   void look_for_pytorch();
+  bool knows(CUcontext context, CUfunction handle);  // Whether it has been launched before.
   // Their handles may come again for others.
   void forget_functions();
 
@@ -64,6 +65,7 @@ class Planner {
   struct Graph {
     std::vector<Node> nodes;
     bool confirmed = false;
+    bool hides_launches = false;  // It has a conditional node, or kernels may launch it.
   };
 
   // Null for a kernel that the driver doesn't know.

@@ -22,6 +22,9 @@ constexpr double kLeastSlowdown = 28;
 // Patching and restoring each wait for an idle GPU, and the host then has to get ahead of it again.
 constexpr auto kCostOfWaiting = 2ms;
 
+// A kernel that costs more than this to count is counted once, and then only within the budget.
+constexpr auto kCostly = 250ms;
+
 }  // namespace
 
 bool TimingPace::wants(uint64_t launches) const {
@@ -42,9 +45,11 @@ Schedule::Seconds Schedule::cost_of(const Pace& pace) const {
 }
 
 Reason Schedule::reason_for(const Pace& pace, const Traits& traits, Clock::time_point now) const {
-  if (pace.launches < skip_) return Reason::none;
+  if (pace.launches < std::max(skip_, trial_launches_)) return Reason::none;
   if (launches_) return pace.counted < *launches_ ? Reason::required : Reason::none;
-  if (pace.counted < traits.first_few || traits.new_group) return Reason::required;
+  if (pace.too_long) return Reason::none;
+  const uint64_t first_few = cost_of(pace) > kCostly ? 1 : traits.first_few;
+  if (pace.counted < first_few || traits.new_group) return Reason::required;
   if (traits.new_arguments && can_follow_up(now)) return Reason::budgeted;
   const bool due = traits.may_recount && pace.requests && pace.launches >= pace.recount_at;
   return due && share_ > 0 && balance(now) >= cost_of(pace) ? Reason::budgeted : Reason::none;

@@ -20,6 +20,10 @@ using Clock = std::chrono::steady_clock;
 
 inline constexpr uint64_t kFirstFew = 3;
 
+// How long one launch may run while it is counted: by default, and where exact counts were asked for.
+inline constexpr std::chrono::seconds kTimeLimit{2};
+inline constexpr std::chrono::seconds kExactTimeLimit{120};
+
 // The history of one kernel at one launch shape.
 struct Pace {
   uint64_t launches = 0;
@@ -28,6 +32,7 @@ struct Pace {
   uint64_t run = 0;                  // The length of the present one.
   std::optional<uint64_t> requests;  // Of a launch, once the counts of one have arrived.
   double ns = 0;                     // Of the last that was timed.
+  bool too_long = false;             // Counting one ran into the time limit.
 };
 
 // The history of the timing of a group of launches. Timing costs microseconds, and needs no budget.
@@ -58,11 +63,16 @@ enum class Reason {
 class Schedule {
  public:
   explicit Schedule(const Selection& selection)
-      : skip_(selection.skip), launches_(selection.launches), share_(selection.budget_percent / 100) {}
+      : skip_(selection.skip), launches_(selection.launches), share_(selection.budget() / 100) {}
 
   // Why the next launch is to be counted. It is booked as such at once, so that other threads and the other
   // nodes of its graph take it into account.
   Reason next(Pace& pace, const Traits& traits, Clock::time_point now);
+
+  // XLA's autotuner launches each of dozens of candidates twice, and keeps the fastest. Counting those would
+  // take minutes, and decide which it keeps. So from now on a kernel is counted only from its third launch.
+  void expect_autotuner() { trial_launches_ = launches_ ? 0 : 2; }
+  bool spares_trials() const { return trial_launches_ > 0; }
 
   // For one that couldn't be counted after all.
   static void take_back(Pace& pace) { --pace.counted; }
@@ -82,6 +92,7 @@ class Schedule {
   Seconds cost_of(const Pace& pace) const;
 
   uint64_t skip_;
+  uint64_t trial_launches_ = 0;
   std::optional<uint64_t> launches_;
   double share_;
   std::optional<Clock::time_point> first_launch_;

@@ -12,7 +12,7 @@ namespace coalcheck::inject {
 template <Watcher& (*watcher)()>
 bool start_watching() noexcept {
   try {
-    watcher().guarded([] { watcher().start(); });
+    watcher().begin();
     std::atexit([] { watcher().finish(); });
   } catch (const std::exception&) {  // Without a journal there is nobody to tell.
     return false;

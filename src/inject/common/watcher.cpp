@@ -1,6 +1,7 @@
 #include "inject/common/watcher.h"
 
 #include "gpu/driver/device.h"
+#include "inject/journal/running.h"
 
 namespace coalcheck::inject {
 namespace {
@@ -12,6 +13,13 @@ thread_local Visit* open_visit = nullptr;
 }  // namespace
 
 Visit* Watcher::current_visit() { return open_visit; }
+
+void Watcher::ignore_this_thread() { ++depth; }
+
+bool Watcher::may_load_kernel(const Visit& visit) {
+  return visit.call.kind == Call::Kind::launch &&
+         !planner_.knows(visit.gate->context(), visit.call.kernel.function);
+}
 
 std::shared_ptr<Gate> Watcher::gate_of(CUcontext context) {
   std::unique_lock lock(mutex_);
@@ -31,6 +39,7 @@ void Watcher::on_entry(CUcontext context, const char* name, const void* argument
     std::unique_ptr<Visit> visit = new_visit();
     visit->call = decode_call(name, arguments);
     visit->gate = gate_of(context);
+    guarded([&] { arriving(*visit); });
     guarded([&] { planner_.plan(*visit); });
     guarded([&] { before(*visit); });
     visit->gate->enter(visit->call);
@@ -56,11 +65,20 @@ void Watcher::on_context_gone(CUcontext context) {
   gates_.erase(context);
 }
 
+void Watcher::begin() {
+  mark_running(options_.folder);
+  guarded([&] {
+    start();
+    started_ = true;
+  });
+}
+
 void Watcher::finish() {
   if (getpid() != process_) return;  // A forked child has neither the contexts nor a journal of its own.
   ++depth;
   guarded([&] { at_exit(); });
   --depth;
+  if (started_) mark_finished(options_.folder);
 }
 
 void Watcher::restart(const std::optional<Selection>& selection) {

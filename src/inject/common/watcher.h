@@ -23,8 +23,8 @@ class Watcher {
       : options_(options), ledger_(options, samples_blocks), planner_(ledger_, options.selection) {}
   virtual ~Watcher() = default;
 
-  // Subscribes to CUDA's callbacks.
-  virtual void start() = 0;
+  // Starts to follow the process. If that fails, the process counts as unfinished.
+  void begin();
 
   // Saves the last counts, as the process exits.
   void finish();
@@ -44,6 +44,9 @@ class Watcher {
   }
 
  protected:
+  // Subscribes to CUDA's callbacks.
+  virtual void start() = 0;
+
   // For the vendor's callbacks, which must call both for each driver call. Ours are told apart and ignored.
   void on_entry(CUcontext context, const char* name, const void* arguments) noexcept;
   void on_return(CUresult result) noexcept;
@@ -57,6 +60,15 @@ class Watcher {
 
   // The program's call that this thread is in, if it has a context.
   static Visit* current_visit();
+
+  // For a thread of ours: none of its calls is the program's.
+  static void ignore_this_thread();
+
+  // Whether the call launches a kernel for the first time, which may have to be loaded.
+  bool may_load_kernel(const Visit& visit);
+
+  // Before anything is known of the call's launches.
+  virtual void arriving(const Visit& /*visit*/) {}
 
   virtual std::unique_ptr<Visit> new_visit() { return std::make_unique<Visit>(); }
 
@@ -82,6 +94,7 @@ class Watcher {
   Ledger ledger_;
   Planner planner_;
   pid_t process_ = getpid();
+  bool started_ = false;
   std::mutex mutex_;
   std::map<CUcontext, std::shared_ptr<Gate>> gates_;
 };

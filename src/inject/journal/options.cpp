@@ -34,13 +34,15 @@ Environment to_environment(const Options& options) {
           {kKernel, selection.kernel},
           {kSkip, std::to_string(selection.skip)},
           {kLaunches, selection.launches ? std::to_string(*selection.launches) : ""},
-          {kBudget, fmt::to_string(selection.budget_percent)},
+          {kBudget, selection.budget_percent ? fmt::to_string(*selection.budget_percent) : ""},
           {kExact, selection.exact ? "1" : ""},
           {kImporter, ""},
           {kGpu, options.gpu},
           {kStopAfter, std::to_string(options.stop_after)},
           {kWorkingFolder, options.working_folder}};
 }
+
+std::filesystem::path run_folder() { return environment_variable(kFolder); }
 
 Options options_from_environment() {
   if (environment_variable(kImporter) == std::to_string(getpid())) return {};
@@ -49,8 +51,7 @@ Options options_from_environment() {
           environment_variable(kSanitizer),
           {environment_variable(kKernel), parse_number<uint64_t>(environment_variable(kSkip)).value_or(0),
            parse_number<uint64_t>(environment_variable(kLaunches)),
-           parse_number<double>(environment_variable(kBudget)).value_or(kDefaultBudgetPercent),
-           !environment_variable(kExact).empty()},
+           parse_number<double>(environment_variable(kBudget)), !environment_variable(kExact).empty()},
           environment_variable(kGpu),
           parse_number<uint64_t>(environment_variable(kStopAfter)).value_or(kAllLaunches),
           environment_variable(kWorkingFolder)};

@@ -21,9 +21,13 @@ struct Selection {
   std::string kernel;  // For KernelFilter.
   uint64_t skip = 0;
   std::optional<uint64_t> launches;  // Unset: the first few, and later ones as the budget allows.
-  double budget_percent = kDefaultBudgetPercent;  // Of the program's time, for those later ones.
-  bool exact = false;                             // Count all blocks of even the largest launch.
+  std::optional<double>
+      budget_percent;  // Of the program's time, for those later ones. Unset for the default.
+  bool exact = false;  // Count all blocks of even the largest launch.
 
+  double budget() const { return budget_percent.value_or(kDefaultBudgetPercent); }
+  bool has_schedule() const { return launches || budget_percent; }  // Of the user's choosing.
+  bool is_exact() const { return exact || launches; }
   bool operator==(const Selection&) const = default;
 };
 
@@ -46,6 +50,9 @@ Environment to_environment(const Options& options);
 
 // Throws CannotMeasure in a process that coalcheck didn't start, and that hasn't imported it.
 Options options_from_environment();
+
+// Options::folder alone. Empty in such a process.
+std::filesystem::path run_folder();
 
 // Whether CUDA_INJECTION64_PATH was set by `import coalcheck`, in this process or in one that started it.
 bool injection_is_for_python();

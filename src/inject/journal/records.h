@@ -96,6 +96,9 @@ enum Caveat : uint32_t {
   kSharedUnseen = 64,     // A trace left out its accesses to shared memory.
   kOperatorMissed = 128,  // PyTorch's operators weren't being followed when it was launched.
   kTritonKernel = 256,
+  kCutShort = 512,    // Counting was stopped while the kernel ran, and the counts were scaled up.
+  kMissed = 1024,     // A launch that was to be counted wasn't.
+  kAutotuned = 2048,  // Its first launches were left alone, as an autotuner may have been timing them.
 };
 
 // Text: the name.

@@ -71,7 +71,9 @@ void Tracer::on_resource(Sanitizer_CallbackId id, const void* data) {
       const std::shared_ptr<Module> module = modules_.add(loaded.context, loaded.module);
       guarded([&] { module->read({loaded.pCubin, loaded.cubinSize}, maker_of_module(), options().folder); });
       const auto* visit = static_cast<const TraceVisit*>(current_visit());
-      if (!is_active() || module->maker == Maker::nccl || (visit != nullptr && visit->runs_from_gpu)) return;
+      if (module->maker == Maker::xla) ledger().expect_autotuner();
+      if (!is_active() || module->maker == Maker::nccl || ledger().spares_trials()) return;
+      if (visit != nullptr && visit->runs_from_gpu) return;
       return patch(*module);
     }
     case SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING:

@@ -11,7 +11,7 @@ namespace trace = gpu::trace;
 // Returns what the patch is to be given.
 CUdeviceptr Tracer::start_flight(TraceVisit& visit, const std::shared_ptr<Module>& module,
                                  const Sanitizer_LaunchData& data, const Ledger::Launch& launch) {
-  const auto code = sanitizer_->code_of(data.module, data.functionName).value_or(gpu::CodeRange{});
+  const auto code = sanitizer_->code_of(data.module, data.functionName).value_or(gpu::AddressRange{});
   Slot& slot = visit.reserved.back();
   const trace::Table header = slot.start(code.size_bytes, launch.among_first);
   sanitizer_->start_table(data, slot.device_table(), slot.size_bytes(), header);
@@ -22,7 +22,7 @@ CUdeviceptr Tracer::start_flight(TraceVisit& visit, const std::shared_ptr<Module
     while (visit.directory[index].table != 0) index = (index + 1) % trace::kDirectorySize;
     visit.directory[index] = {data.gridId, table};
   }
-  visit.started.push_back({slot, visit.slots, module, code, launch.group});
+  visit.started.push_back({slot, visit.slots, module, code, launch.group, launch.time_limit});
   visit.reserved.pop_back();
   return table;
 }

@@ -16,7 +16,7 @@ bool Tracer::restore_all() {
                                [](const auto& module) { return module->state == Module::State::patched; });
   };
   return when_idle(has_patched, [&](CUcontext context) {
-    for (const std::shared_ptr<Module>& module : modules_.all_in(context)) module->unpatch(*sanitizer_);
+    for (const std::shared_ptr<Module>& module : modules_.all_in(context)) unpatch(*module);
   });
 }
 

@@ -1,13 +1,32 @@
 #include "inject/trace/modules.h"
 
-#include "gpu/lines/cubin.h"
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "support/error.h"
 
 namespace coalcheck::inject {
+namespace {
+
+// Memory that has been unmapped gives zeros, not a crash.
+std::string copy_carefully(std::string_view bytes) {
+  std::string copy(bytes.size(), '\0');
+  const iovec target{copy.data(), copy.size()};
+  const iovec source{const_cast<char*>(bytes.data()), bytes.size()};
+  process_vm_readv(getpid(), &target, 1, &source, 1, 0);
+  return copy;
+}
+
+}  // namespace
 
 void Module::read(std::string_view image, Maker its_maker, const std::filesystem::path& folder) {
   maker = its_maker;
   cubin = save_cubin(image, folder);
-  if (maker == Maker::user && !image.empty()) bypassing_copies = gpu::find_bypassing_copies(image);
+  image_ = image;
+  if (maker > Maker::triton || image.empty()) return;
+  const gpu::MachineCode code(image);
+  bypassing_copies = code.bypassing_copies();
+  untraced = code.untraced();
 }
 
 void Module::patch(gpu::Sanitizer& sanitizer) {
@@ -24,6 +43,37 @@ void Module::unpatch(gpu::Sanitizer& sanitizer) {
   idle_requests = 0;
   sanitizer.unpatch(handle);
   state = State::plain;
+  const std::lock_guard lock(mutex_);
+  restored_.clear();
+  restored_callees_ = false;
+}
+
+// A warp may run the jump or the access, whichever its cache holds: both do the same to the program.
+void Module::restore(const gpu::Sanitizer& sanitizer, const std::string& kernel, CUstream stream) {
+  const std::string image = copy_carefully(image_);
+  const gpu::MachineCode compiled(image);
+  for (const std::string_view function : compiled.with_callees(kernel)) {
+    const auto code = sanitizer.code_of(handle, std::string(function).c_str());
+    if (!code) continue;
+    std::string loaded = sanitizer.read(context, stream, *code);
+    if (!compiled.restore_accesses(function, loaded)) continue;
+    std::unique_lock lock(mutex_);
+    restored_.insert(kernel);
+    restored_callees_ |= function != kernel;
+    lock.unlock();
+    sanitizer.write(context, stream, code->start, loaded);
+  }
+  if (!was_restored(kernel)) throw CannotMeasure("its machine code is not as it was compiled");
+}
+
+bool Module::was_restored(const std::string& kernel) const {
+  const std::lock_guard lock(mutex_);
+  return restored_callees_ || restored_.contains(kernel);
+}
+
+bool Module::has_restored() const {
+  const std::lock_guard lock(mutex_);
+  return !restored_.empty();
 }
 
 Place Module::locate_callee(const gpu::Sanitizer& sanitizer, uint64_t pc) {

@@ -7,6 +7,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "gpu/lines/machine_code.h"
 #include "gpu/sanitizer/sanitizer.h"
 #include "inject/common/cubins.h"
 #include "inject/journal/records.h"
@@ -22,8 +23,9 @@ struct Module {
   CUmodule handle = nullptr;
   Maker maker = Maker::library;
   SavedCubin cubin;
-  std::set<std::pair<std::string, uint64_t>>
-      bypassing_copies;  // By function and offset, if it is the user's.
+  // These two are read only from the user's code.
+  std::set<gpu::InstructionAt> bypassing_copies;
+  std::map<std::string, gpu::MachineCode::Untraced, std::less<>> untraced;
   std::atomic<State> state = State::plain;
   std::atomic<uint64_t> idle_requests = 0;  // Made through the patch since a launch was last counted.
   std::atomic<int> pins = 0;                // The executable graphs that forbid patching it. See graphs.h.
@@ -36,12 +38,23 @@ struct Module {
   void patch(gpu::Sanitizer& sanitizer);
   void unpatch(gpu::Sanitizer& sanitizer);
 
+  // Takes the patch out of a kernel while it runs, through a stream that doesn't wait for it. The
+  // multiprocessors see that only once their instruction caches are flushed. The module counts as patched
+  // until it is unpatched, which must not happen during this call.
+  void restore(const gpu::Sanitizer& sanitizer, const std::string& kernel, CUstream stream);
+  bool was_restored(const std::string& kernel) const;  // Or perhaps a function that it calls.
+  bool has_restored() const;
+
   // For an instruction outside its kernel's code, in a function that was compiled separately.
   Place locate_callee(const gpu::Sanitizer& sanitizer, uint64_t pc);
 
  private:
+  std::string_view image_;  // The driver's, which doesn't promise that it lasts.
+  mutable std::mutex mutex_;
+  std::set<std::string> restored_;
+  bool restored_callees_ = false;
   std::once_flag located_;
-  std::vector<std::pair<gpu::CodeRange, std::string>> code_;
+  std::vector<std::pair<gpu::AddressRange, std::string>> code_;
 };
 
 // Any thread may call.

@@ -41,12 +41,11 @@ void Tracer::unpatch_for_graph(TraceVisit& visit) {
   visit.pinned = modules_of_nodes(visit);
   for (const std::shared_ptr<Module>& module : visit.pinned) ++module->pins;
   const auto patched = [](const auto& module) { return module->state == Module::State::patched; };
-  const auto unpatch = [&] {
-    collect();
-    for (const std::shared_ptr<Module>& module : visit.pinned) module->unpatch(*sanitizer_);
+  const auto unpatch_all = [&] {
+    for (const std::shared_ptr<Module>& module : visit.pinned) unpatch(*module);
   };
   if (std::ranges::none_of(visit.pinned, patched)) return;
-  if (!poll(30s, [&] { return visit.gate->if_idle_within(2s, unpatch); })) {
+  if (!poll(30s, [&] { return visit.gate->if_idle_within(2s, unpatch_all); })) {
     throw CannotMeasure(
         "the GPU was never idle, so coalcheck's instrumentation stayed in a graph that the GPU launches "
         "kernels "

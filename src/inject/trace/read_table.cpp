@@ -117,13 +117,33 @@ void correct_for_bypass(const std::map<Place, Traffic>& bypassing, Counts& count
   }
 }
 
+const trace::Entry* entries_of(const trace::Table& table) {
+  return reinterpret_cast<const trace::Entry*>(&table + 1);
+}
+
+std::span<const trace::Tally> tallies_of(const trace::Table& table) {
+  return {reinterpret_cast<const trace::Tally*>(entries_of(table) + table.capacity), table.capacity};
+}
+
 }  // namespace
+
+uint64_t requests_in(const trace::Table& table) {
+  uint64_t requests = 0;
+  for (const trace::Tally& tally : tallies_of(table)) requests += tally.requests;
+  return requests;
+}
+
+void extrapolate(Counts& counts, const trace::Table& table, const Dim3& grid) {
+  const double factor = static_cast<double>(grid.volume()) / static_cast<double>(table.last_block + 1);
+  for (auto& [place, access] : counts.accesses) access.traffic = access.traffic.times(std::max(factor, 1.0));
+  counts.caveats |= kCutShort;
+}
 
 Counts read_table(const trace::Table& table, const Allocations& allocations,
                   const std::function<Place(uint64_t pc)>& locate,
                   const std::function<bool(const Place&)>& bypasses_l1) {
-  const auto* entries = reinterpret_cast<const trace::Entry*>(&table + 1);
-  const auto* tallies = reinterpret_cast<const trace::Tally*>(entries + table.capacity);
+  const trace::Entry* entries = entries_of(table);
+  const std::span tallies = tallies_of(table);
   std::vector<const trace::Sample*> samples = sorted_samples(table);
   auto next = samples.begin();
   Counts counts;

@@ -13,6 +13,12 @@ constexpr size_t table_bytes(size_t capacity) {
   return sizeof(gpu::trace::Table) + capacity * (sizeof(gpu::trace::Entry) + sizeof(gpu::trace::Tally));
 }
 
+// The requests in a copy of a whole table.
+uint64_t requests_in(const gpu::trace::Table& table);
+
+// For a launch whose counting was stopped. Blocks start in order, so the last one seen tells how far it got.
+void extrapolate(Counts& counts, const gpu::trace::Table& table, const Dim3& grid);
+
 // `table` is the start of a copy of the whole table. An access is named after the allocation of its worst
 // request, and keeps the samples that lie in it. `bypasses_l1` tells which copies do.
 Counts read_table(const gpu::trace::Table& table, const Allocations& allocations,

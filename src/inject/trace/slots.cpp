@@ -17,7 +17,7 @@ constexpr uint64_t kMinCapacity = 512;
 constexpr uint64_t kMaxCapacity = 4096;
 constexpr size_t kScratchBytes = trace::kScratchWords * sizeof(trace::Word);
 constexpr size_t kDeviceBytes = kScratchBytes + table_bytes(kMaxCapacity);
-// The flag, the table, and samples in what is left.
+// The flags, the table, and samples in what is left.
 constexpr size_t kHostBytes = 640 << 10;
 constexpr size_t kFlagBytes = alignof(trace::Table);
 constexpr size_t kSlotsAtOnce = 16;
@@ -25,16 +25,21 @@ constexpr size_t kMaxSlots = 1024;
 
 static_assert(2 * kMaxSlots <= trace::kDirectorySize);
 
-std::atomic_ref<uint32_t> flag_in(char* host) { return std::atomic_ref(*reinterpret_cast<uint32_t*>(host)); }
+struct Flags {
+  uint32_t arrived;
+  uint32_t started;
+};
+
+Flags& flags_in(char* host) { return *reinterpret_cast<Flags*>(host); }
 
 }  // namespace
 
 trace::Table Slot::start(uint64_t code_bytes, bool samples_all) {
   constexpr uint64_t kCodeBytesPerEntry = 32;  // Two instructions.
   capacity_ = std::clamp(std::bit_ceil(code_bytes / kCodeBytesPerEntry), kMinCapacity, kMaxCapacity);
-  flag_in(host_) = 0;
+  flags_in(host_) = {};
   const size_t used_bytes = kFlagBytes + size_bytes();
-  return {reinterpret_cast<trace::Sample*>(host_ + used_bytes), capacity_,
+  return {reinterpret_cast<trace::Sample*>(host_ + used_bytes), &flags_in(host_).started, capacity_,
           static_cast<uint32_t>((kHostBytes - used_bytes) / sizeof(trace::Sample)), samples_all ? 1U : 0U};
 }
 
@@ -53,7 +58,9 @@ void Slot::copy_back(CUstream stream) const {
   gpu::check(cuda().cuStreamWriteValue32(stream, reinterpret_cast<CUdeviceptr>(host_), 1, 0), kDoing);
 }
 
-bool Slot::arrived() const { return flag_in(host_) != 0; }
+bool Slot::started() const { return std::atomic_ref(flags_in(host_).started) != 0; }
+
+bool Slot::arrived() const { return std::atomic_ref(flags_in(host_).arrived) != 0; }
 
 const trace::Table& Slot::host_table() const {
   return *reinterpret_cast<const trace::Table*>(host_ + kFlagBytes);

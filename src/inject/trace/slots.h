@@ -26,6 +26,9 @@ class Slot {
   // Or it holds a graph's directory, where no table is copied to.
   std::span<gpu::trace::Listing> start_directory();
 
+  // Whether the kernel has made its first request.
+  bool started() const;
+
   // After the launch, in its context.
   void copy_back(CUstream stream) const;
   bool arrived() const;

@@ -57,6 +57,7 @@ Maker maker_of_module() {
   for (const Frame& frame : frames()) {
     if (frame.is_in({"libcoalcheck", "libsanitizer", "libcuda.", "libcudart"})) continue;
     if (frame.is_in({"cuda_utils", "libtorch_python"})) return Maker::triton;
+    if (frame.is_in({"xla_cuda_plugin"})) return Maker::xla;
     if (frame.is_in({"libnccl"})) return Maker::nccl;
     const bool of_library = frame.is_in({"libtorch", "libcublas", "libcudnn", "libcufft", "libcurand",
                                          "libcusolver", "libcusparse", "libcutensor"});

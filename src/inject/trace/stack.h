@@ -9,6 +9,7 @@ enum class Maker {
   user,
   triton,   // The user wrote its kernels, but Triton lays out their shared memory.
   library,  // cuBLAS, cuDNN, PyTorch and the like.
+  xla,      // JAX compiled it, or brought it along.
   nccl,     // Its kernels are counted only on request, and take seconds to patch.
 };
 

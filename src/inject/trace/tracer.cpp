@@ -33,7 +33,7 @@ std::vector<std::shared_ptr<Module>> Tracer::Needs::to_change() const {
   std::vector<std::shared_ptr<Module>> modules;
   for (const auto& [module, need] : by_module) {
     const bool wasteful = module->idle_requests + need.idle_requests >= kRequestsPerPatching;
-    if (need.wanted ? module->can_be_patched()
+    if (need.wanted ? module->can_be_patched() || module->has_restored()
                     : module->state == Module::State::patched && (wasteful || need.in_the_way)) {
       modules.push_back(module);
     }
@@ -68,9 +68,19 @@ void Tracer::patch(Module& module) {
   ledger().note_patching(Clock::now() - start);
 }
 
+// Counts are read first, while the module still knows which of its kernels were restored.
+void Tracer::unpatch(Module& module) {
+  const std::lock_guard lock(relieving_);
+  collect();
+  module.unpatch(*sanitizer_);
+}
+
 void Tracer::change_patches(const Needs& needs, CUcontext context) {
   for (const std::shared_ptr<Module>& module : needs.to_change()) {
-    guarded([&] { module->state == Module::State::plain ? patch(*module) : module->unpatch(*sanitizer_); });
+    guarded([&] {
+      if (module->state == Module::State::patched) unpatch(*module);
+      if (needs.by_module.at(module).wanted) patch(*module);
+    });
   }
   guarded([&] { stopwatches_.prepare(context); });
 }
@@ -120,6 +130,7 @@ void Tracer::launched(TraceVisit& visit, bool succeeded) {
   for (const Flight& flight : visit.started) {
     succeeded ? flight.slot.copy_back(visit.call.stream) : visit.reserved.push_back(flight.slot);
   }
+  if (succeeded) watch(visit.started, visit.call.stream);
   const std::lock_guard lock(mutex_);
   if (succeeded) flights_.splice(flights_.end(), visit.started);
   has_flights_ = true;
@@ -138,6 +149,7 @@ void Tracer::before(Visit& visit) {
   } else if (!visit.launches.empty()) {
     before_launch(static_cast<TraceVisit&>(visit));
   } else if (visit.call.tears_down()) {
+    stop_watching(visit.gate->context());
     collect_times(visit.gate->context(), true);
   }
 }
@@ -176,6 +188,30 @@ void Tracer::collect_times(CUcontext context, bool now) {
   if (const auto stopwatch = stopwatches_.find(context)) laps_ -= stopwatch->collect(ledger(), now);
 }
 
+void Tracer::book_counts(const Flight& flight) {
+  Module& module = *flight.module;
+  const Ledger::Series& series = *flight.group->series;
+  const std::string& symbol = series.kernel->symbol;
+  const auto locate = [&](uint64_t pc) {
+    if (!flight.code.holds(pc)) return module.locate_callee(*sanitizer_, pc);
+    return Place{module.cubin.file, symbol, pc - flight.code.start};
+  };
+  const auto bypasses_l1 = [&](const Place& place) {
+    return module.bypassing_copies.contains({place.function, place.offset});
+  };
+  Counts counts = read_table(flight.slot.host_table(), allocations_, locate, bypasses_l1);
+  if (module.was_restored(symbol)) {
+    if (counts.accesses.empty()) return ledger().withdraw(*flight.group);
+    extrapolate(counts, flight.slot.host_table(), series.shape.grid);
+  }
+  if (const auto found = module.untraced.find(symbol); found != module.untraced.end()) {
+    for (const auto& [at, kind] : found->second) {
+      counts.not_judged.emplace_back(Place{module.cubin.file, at.function, at.offset}, Omitted{.kind = kind});
+    }
+  }
+  ledger().add(*flight.group, counts);
+}
+
 void Tracer::collect() {
   const std::shared_lock reading(reading_);
   std::list<Flight> arrived;
@@ -188,19 +224,14 @@ void Tracer::collect() {
     has_flights_ = !flights_.empty();
   }
   for (const Flight& flight : arrived) {
-    const auto locate = [&](uint64_t pc) {
-      if (!flight.code.holds(pc)) return flight.module->locate_callee(*sanitizer_, pc);
-      return Place{flight.module->cubin.file, flight.group->series->kernel->symbol, pc - flight.code.start};
-    };
-    const auto bypasses_l1 = [&](const Place& place) {
-      return flight.module->bypassing_copies.contains({place.function, place.offset});
-    };
-    guarded([&] {
-      if (flight.group == nullptr) return;
-      ledger().add(*flight.group, read_table(flight.slot.host_table(), allocations_, locate, bypasses_l1));
-    });
+    if (flight.group != nullptr) guarded([&] { book_counts(flight); });
     flight.slots->give_back(flight.slot);
   }
+}
+
+void Tracer::at_exit() {
+  stop_watching(nullptr);
+  wait_for_counts(nullptr);
 }
 
 void Tracer::read_all(CUcontext idle) {

@@ -31,8 +31,16 @@ class Tracer : public Watcher {
     Slot slot;
     std::shared_ptr<Slots> slots;
     std::shared_ptr<Module> module;
-    gpu::CodeRange code;
+    gpu::AddressRange code;
     Ledger::Group* group = nullptr;  // Null for a graph's directory, which only has to outlast the graph.
+
+    // For the watchdog.
+    Clock::duration time_limit{};
+    CUstream stream = nullptr;
+    bool blocks_legacy_stream = false;
+    std::optional<Clock::time_point> running_since;  // Or since the watchdog last looked into it.
+    bool watched = true;                             // It may yet be restored.
+    bool awaited = true;                             // Calls that would block must first wait for it here.
   };
 
   struct TraceVisit : Visit {
@@ -75,6 +83,14 @@ class Tracer : public Watcher {
   CUdeviceptr start_flight(TraceVisit& visit, const std::shared_ptr<Module>& module,
                            const Sanitizer_LaunchData& data, const Ledger::Launch& launch);
 
+  // In watchdog.cpp.
+  void watch(std::list<Flight>& flights, CUstream stream);
+  void stop_watching(CUcontext context);  // Null for all.
+  std::optional<Flight> overdue_flight();
+  void relieve_overdue();
+  bool relieve(const Flight& flight);
+  void arriving(const Visit& visit) override;
+
   // In making_way.cpp.
   void make_way();
   bool restore_all();
@@ -91,7 +107,7 @@ class Tracer : public Watcher {
   void entered(Visit& call_visit) override;
   void returned(Visit& visit, bool succeeded) override;
   void after(Visit& visit) override;
-  void at_exit() override { wait_for_counts(nullptr); }
+  void at_exit() override;
   void read_all(CUcontext idle) override;
 
   void before_launch(TraceVisit& visit);
@@ -99,12 +115,14 @@ class Tracer : public Watcher {
   bool is_plain_sailing(const Visit& visit) const;
   Needs needs_of(const Visit& visit);
   void patch(Module& module);
+  void unpatch(Module& module);
   void change_patches(const Needs& needs, CUcontext context);
   void reserve_slots(TraceVisit& visit, size_t count);
   std::shared_ptr<Slots> slots_of(CUcontext context);
 
   // Books the counts that have arrived.
   void collect();
+  void book_counts(const Flight& flight);
   void collect_times(CUcontext context, bool now);
   // Of a context, or of all. Gives up soon, as a kernel that faulted sends none.
   void wait_for_counts(CUcontext context);
@@ -121,6 +139,8 @@ class Tracer : public Watcher {
   std::list<Flight> flights_;
   std::atomic<bool> has_flights_ = false;
   std::atomic<int> laps_ = 0;  // Under way. These two spare most calls a look at either.
+  std::once_flag watchdog_started_;
+  std::mutex relieving_;  // While the watchdog works on a context. Never taken under a lock of the driver's.
   std::shared_mutex reading_;  // Shared by those who read a slot, so that its context outlasts them.
 };
 

@@ -32,30 +32,45 @@ std::vector<Journal> read_journals(const fs::path& folder) {
 }
 
 struct Launches {
-  uint64_t selected = 0;
   uint64_t counted = 0;
   uint64_t lost = 0;
+  uint64_t unselected = 0;     // Of other kernels than those that were asked for.
+  uint64_t passed_over = 0;    // By a schedule that the user chose.
   uint64_t unrepresented = 0;  // At groups without a counted launch.
+  bool spared_trials = false;  // Some of those were left to an autotuner.
 };
 
-Launches launches_in(const Journal& journal) {
+Launches launches_in(const Journal& journal, const inject::Selection& selection) {
   Launches sum;
+  uint64_t selected = 0;
   for (const Journal::Group& group : journal.groups) {
+    const inject::GroupRecord& record = group.record;
     uint64_t counted = 0;
     for (const Journal::Variant& variant : group.variants) counted += variant.counts.launches;
-    sum.selected += group.record.launches;
+    selected += record.launches;
     sum.counted += counted;
-    sum.lost += group.record.started - std::min(group.record.started, counted);
-    if (counted == 0) sum.unrepresented += group.record.launches;
+    sum.lost += record.started - std::min(record.started, counted);
+    if (counted == 0) sum.unrepresented += record.launches;
+    const bool spared = counted == 0 && (record.caveats & inject::kAutotuned) != 0;
+    sum.spared_trials |= spared;
+    const uint64_t unstarted = record.launches - std::min(record.launches, record.started);
+    if (!spared && (record.caveats & inject::kMissed) == 0) {
+      sum.passed_over += selection.has_schedule() ? unstarted : std::min(unstarted, selection.skip);
+    }
   }
+  const uint64_t seen = journal.header.launches_seen;
+  if (journal.header.full == 0) sum.unselected = seen - std::min(seen, selected);
   return sum;
 }
 
-void add_coverage_notes(const Journal& journal, const Launches& launches, const inject::Selection& selection,
+void add_coverage_notes(const Launches& launches, const inject::Selection& selection,
                         std::vector<std::string>& notes) {
-  const uint64_t seen = journal.header.launches_seen;
-  const uint64_t unselected = journal.header.full == 0 ? seen - std::min(seen, launches.selected) : 0;
-  add_selection_notes(unselected, launches.unrepresented, selection, notes);
+  add_selection_notes(launches.unselected, launches.unrepresented, selection, notes);
+  if (launches.spared_trials) {
+    notes.emplace_back(
+        "Under JAX a kernel is counted from its third launch, as the autotuner times each candidate twice. "
+        "--launches 1 counts the first.");
+  }
   if (launches.lost > 0) {
     notes.push_back(fmt::format(
         "The counts of {} were lost: the kernel faulted, the process ended first, or they were mixed with "
@@ -102,8 +117,8 @@ void add_unseen_note(const Journal& journal, Via via, std::vector<std::string>& 
     return (group.record.caveats & inject::kSharedUnseen) != 0;
   });
   notes.push_back(
-      fmt::format("Not traced: {}local memory, textures and TMA copies. --via counters covers or lists them.",
-                  some_shared ? "the shared memory of libraries' and Triton's kernels, " : ""));
+      fmt::format("Not traced: {}local and constant memory.",
+                  some_shared ? "the shared memory of libraries' and Triton's kernels, and " : ""));
 }
 
 void add_trouble_notes(const Journal& journal, std::vector<std::string>& notes) {
@@ -128,19 +143,21 @@ Report collect(const fs::path& folder, Via via, const inject::Selection& selecti
                std::optional<estimate::GpuModel> gpu) {
   const std::vector<Journal> journals = read_journals(folder);
   const Journal journal = merge_journals(journals);
-  const Launches launches = launches_in(journal);
+  const Launches launches = launches_in(journal, selection);
   if (!gpu && !journal.devices.empty()) gpu = estimate::closest_gpu(journal.devices.front());
   SourceLines lines(folder);
   Report report{.kind = Report::Kind::program,
                 .program = ProgramRun{.processes = journals.size(),
                                       .launches_seen = journal.header.launches_seen,
                                       .launches_counted = launches.counted,
+                                      .launches_left_out = launches.unselected + launches.passed_over,
+                                      .processes_unfinished = journal.damaged ? 1U : 0U,
                                       .launches_budgeted = journal.header.launches_budgeted}};
-  if (!selection.launches) report.program->budget_percent = selection.budget_percent;
+  if (!selection.launches) report.program->budget_percent = selection.budget();
   if (!journal.devices.empty()) report.device = journal.devices.front();
   add_trouble_notes(journal, report.notes);
   report.results = results_of(journal, via, lines, gpu, report.notes);
-  add_coverage_notes(journal, launches, selection, report.notes);
+  add_coverage_notes(launches, selection, report.notes);
   add_graph_note(journal, via, report.notes);
   add_time_note(report.results, via, report.notes);
   report.notes.insert(report.notes.end(), lines.notes().begin(), lines.notes().end());

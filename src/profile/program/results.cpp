@@ -23,9 +23,6 @@ namespace {
 using inject::Journal;
 
 constexpr std::pair<inject::Caveat, const char*> kCaveats[] = {
-    {inject::kTableFull,
-     "The kernel has more memory instructions than its table holds, so some were not counted. --via counters "
-     "has no such limit."},
     {inject::kSamplesDropped,
      "There was no room for some sample requests. The counts are complete, but causes may be missing or less "
      "exact."},
@@ -38,19 +35,11 @@ constexpr std::pair<inject::Caveat, const char*> kCaveats[] = {
      "--via trace keeps them apart."},
 };
 
-Traffic times(const Traffic& traffic, uint64_t factor) {
-  Traffic product = Traffic::of_sectors(traffic.requests * factor, traffic.sectors * factor,
-                                        traffic.ideal_sectors * factor);
-  product.wavefronts = traffic.wavefronts * factor;
-  product.ideal_wavefronts = traffic.ideal_wavefronts * factor;
-  return product;
-}
-
 void add_instructions(inject::Counts counts, SourceLines& lines, MeasuredLaunch& result) {
   std::ranges::stable_sort(counts.accesses, {}, &std::pair<inject::Place, MeasuredAccess>::first);
   for (auto& [place, access] : counts.accesses) {
     gpu::UserLines found = lines.at(place);
-    access.traffic = times(access.traffic, result.coverage.one_block_in);
+    access.traffic = access.traffic.times(static_cast<double>(result.coverage.one_block_in));
     access.source = std::move(found.source);
     access.callers = std::move(found.callers);
     if (!place.function.empty()) access.instruction_offset = place.offset;
@@ -61,6 +50,10 @@ void add_instructions(inject::Counts counts, SourceLines& lines, MeasuredLaunch&
     omission.source = lines.at(place).source;
     add_if_new(result.not_judged, omission);
   }
+  if ((counts.caveats & inject::kTableFull) != 0)
+    result.not_judged.push_back({.kind = OmissionKind::table_full});
+  if ((counts.caveats & inject::kCutShort) != 0)
+    result.not_judged.push_back({.kind = OmissionKind::cut_short});
   if (result.accesses.empty() && result.not_judged.empty()) {
     result.not_judged.push_back({.kind = OmissionKind::no_access});
   }

@@ -6,7 +6,6 @@
 #include <random>
 #include <set>
 
-#include "gpu/lines/cubin.h"
 #include "model/names.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -25,12 +24,6 @@ constexpr uint64_t kMostCodeBytes = 16 << 10;
 const std::string kSource = "tests/gpu/data/instructions.cu";
 
 std::string cubin(const std::string& form) { return read_file(CUBINS + form + ".cubin", 64 << 20); }
-
-TEST(Cubin, FindsTheOneCopyThatBypassesL1) {
-  for (const char* form : {"sm_80-lineinfo", "sm_90-O3"}) {
-    EXPECT_EQ(find_bypassing_copies(cubin(form)).size(), 1);
-  }
-}
 
 // Each distinct chain in a function, as "inner.h:3 < outer.cu:7". Offsets would vary with the toolkit.
 std::set<std::string> chains(const LineTable& table, const std::string& function) {
