@@ -8,6 +8,7 @@
 #include "cli/replacing.h"
 #include "cli/terminal.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace coalcheck::cli {
 namespace fs = std::filesystem;
@@ -89,6 +90,13 @@ std::vector<Option> output_options(Outputs& outputs) {
     if (limit.ends_with('x')) limit.remove_suffix(1);
     outputs.limits.slowdown = real_number("--fail-slowdown", limit, 1, 1e6);
   };
+  const auto take_accepted = [&outputs](std::string_view list) {
+    for (const std::string_view word : split(list, ',')) {
+      const auto level = from_name<report::Unjudged::Level>(word);
+      if (!level) throw BadInput("--accept-unjudged takes processes, launches or accesses, not '{}'", word);
+      outputs.limits.accepted.insert(*level);
+    }
+  };
   return options +
          std::vector<Option>{
              choice("--format", {"text", "compiler"}, outputs.format,
@@ -101,6 +109,10 @@ std::vector<Option> output_options(Outputs& outputs) {
              {"--fail-slowdown", "X",
               "Exit 1 if a result is estimated to be more than X times slower than it need be",
               take_slowdown},
+             {"--accept-unjudged", "LIST",
+              "Let those two pass what could not be judged: any of processes, launches and accesses, with "
+              "commas between",
+              take_accepted},
          };
 }
 

@@ -24,7 +24,7 @@ struct Outputs {
   bool claims_stdout() const;
 };
 
-// --json, --csv, --html, --sarif, --format, --top, --fail-above and --fail-slowdown.
+// --json, --csv, --html, --sarif, --format, --top, --fail-above, --fail-slowdown and --accept-unjudged.
 std::vector<Option> output_options(Outputs& outputs);
 
 // Throws BadInput if two outputs go to one place, or if one is among `inputs`, can't be written, or

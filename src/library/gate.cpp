@@ -99,35 +99,42 @@ void check_slowdown(const Result& result, double limit, std::vector<std::string>
     failures.push_back(fmt::format(
         "the gain of some findings is unknown, and they may take it above the limit of {}×", limit));
   }
-  if (estimate.doubt == Doubt::missing_data && !result.branches_depend_on.empty() &&
-      result.unreached.empty()) {
-    failures.push_back("its time depends on data: give " + data_flags(result.branches_depend_on));
-  }
 }
 
-void check_all_was_judged(const Result& result, std::vector<std::string>& failures) {
-  for (const Access& access : result.accesses) {
-    if (access.space != Space::global || access.accepted || access.verdict != Verdict::depends_on_data) {
-      continue;
-    }
-    failures.push_back(fmt::format("the {} at {} depends on data: give {}", report::subject(access),
-                                   report::place(access), data_flags(access.missing_data)));
+// Where the estimate is known to leave out what decides the slowdown.
+std::vector<report::Unjudged> unknown_times(const Result& result) {
+  constexpr auto kLevel = report::Unjudged::Level::accesses;
+  std::vector<report::Unjudged> unknown;
+  if (result.estimate && result.estimate->doubt == Doubt::missing_data &&
+      !result.branches_depend_on.empty() && result.unreached.empty()) {
+    unknown.push_back({kLevel, "its time depends on data: give " + data_flags(result.branches_depend_on)});
   }
-  if (result.unreached.empty()) return;
-  const std::string missed = report::count(result.unreached.size(), "access", "accesses") + " never ran";
-  failures.push_back(result.branches_depend_on.empty()
-                         ? missed + " in the blocks that were counted: give --exact"
-                         : fmt::format("{}, behind branches that depend on data: give {}", missed,
-                                       data_flags(result.branches_depend_on)));
+  for (const Access& access : result.accesses) {
+    if (!access.pinned_host || access.accepted || access.verdict != Verdict::uncoalesced) continue;
+    unknown.push_back(
+        {kLevel, fmt::format("the {} at {} is uncoalesced in pinned host memory, whose cost is unknown",
+                             report::subject(access), report::place(access))});
+  }
+  return unknown;
+}
+
+void add_unaccepted(const std::vector<report::Unjudged>& unjudged, const Limits& limits,
+                    std::vector<std::string>& failures) {
+  for (const report::Unjudged& each : unjudged) {
+    if (limits.any() && !limits.accepted.contains(each.level)) failures.push_back(each.reason);
+  }
 }
 
 }  // namespace
 
 std::vector<std::string> gate_failures(const Result& result, const Limits& limits) {
   std::vector<std::string> failures;
-  if (limits.any()) check_all_was_judged(result, failures);
+  add_unaccepted(report::unjudged_in(result), limits, failures);
   if (limits.excess_percent) check_excess(result, *limits.excess_percent, failures);
-  if (limits.slowdown) check_slowdown(result, *limits.slowdown, failures);
+  if (limits.slowdown) {
+    check_slowdown(result, *limits.slowdown, failures);
+    add_unaccepted(unknown_times(result), limits, failures);
+  }
   return failures;
 }
 
@@ -143,6 +150,8 @@ Conclusion conclude_each(const Report& report, std::span<const Limits> limits) {
   if (Conclusion empty = require_counts(report); empty.code != ExitCode::ok) return empty;
 
   Conclusion conclusion;
+  if (report.program)
+    add_unaccepted(report::unjudged_in(*report.program), limits.front(), conclusion.reasons);
   for (size_t index = 0; index < report.results.size(); ++index) {
     const Result& result = report.results[index];
     std::vector<std::string> failures = gate_failures(result, limits[index]);
@@ -151,10 +160,10 @@ Conclusion conclude_each(const Report& report, std::span<const Limits> limits) {
       failures.emplace_back("nothing was counted");
     }
     for (const std::string& failure : failures) {
-      conclusion.code = ExitCode::gate_failed;
       conclusion.reasons.push_back(fmt::format("{}: {}", report::title(result), failure));
     }
   }
+  if (!conclusion.reasons.empty()) conclusion.code = ExitCode::gate_failed;
   return conclusion;
 }
 

@@ -1,13 +1,15 @@
-// Decides whether a report passes. A pass must be earned: what could not be judged fails, as does a run that
-// didn't finish. Only a `coalcheck: accept` comment lets an access off.
+// Decides whether a report passes. A pass must be earned: all that ran or could have must be judged and
+// within the limits, or else accepted. report/unjudged.h lists what wasn't judged.
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "model/result.h"
+#include "report/unjudged.h"
 #include "support/error.h"
 
 namespace coalcheck::library {
@@ -18,6 +20,8 @@ struct Limits {
   std::optional<double> excess_percent;
   // How many times slower than it need be it is estimated to be, leaving out accepted findings.
   std::optional<double> slowdown;
+  // What may go unjudged, as --accept-unjudged names it.
+  std::set<report::Unjudged::Level> accepted;
 
   bool any() const { return excess_percent || slowdown; }
 };
@@ -27,10 +31,10 @@ std::vector<std::string> gate_failures(const Result& result, const Limits& limit
 
 struct Conclusion {
   ExitCode code = ExitCode::ok;
-  std::vector<std::string> reasons;  // Empty only if `code` is ok. A failed gate's each name their result.
+  std::vector<std::string> reasons;  // Empty only if `code` is ok. Those about a result name it.
 };
 
-// The first that applies: the run was interrupted, its program failed, nothing was counted, a result fails.
+// The first that applies: the run was interrupted, its program failed, nothing was counted, the gate fails.
 Conclusion conclude(const Report& report, const Limits& limits = {});
 // The same, with limits for each result.
 Conclusion conclude_each(const Report& report, std::span<const Limits> limits);

@@ -10,6 +10,7 @@
 #include "model/names.h"
 #include "report/estimates.h"
 #include "report/ranking.h"
+#include "report/unjudged.h"
 #include "report/wording.h"
 #include "support/text.h"
 
@@ -288,6 +289,10 @@ std::vector<std::string> caveats(const Report& report) {
     add_sampling(report, *run, sentences);
     if (run->failure && !report.interrupted) {
       sentences.push_back(fmt::format("The program {}. This is what was counted until then.", *run->failure));
+    }
+    if (run->processes_unfinished > 0 && !run->failure && !report.interrupted) {
+      sentences.push_back(
+          fmt::format("{}. This is what was counted until then.", unfinished_processes(*run)));
     }
     if (run->refusal) {
       sentences.emplace_back(

@@ -7,6 +7,7 @@
 
 #include "inject/common/nvtx.h"
 #include "inject/journal/records.h"
+#include "inject/journal/running.h"
 #include "launch/compile/user_files.h"
 #include "report/formats.h"
 #include "runtime/buffer_names.h"
@@ -22,6 +23,7 @@ namespace coalcheck::runtime {
 namespace {
 
 Runtime* only = nullptr;
+const std::filesystem::path* marked_folder = nullptr;  // Kept, as a program may clear its environment.
 
 // Without --gpu: an H100, unless the program's code needs a later one.
 estimate::GpuModel choose_gpu(const std::string& name) {
@@ -49,12 +51,20 @@ SourceLookup sources_below(const std::filesystem::path& folder) {
 
 // It runs after the program's own destructors. A thread that is still in a launch keeps the lock.
 [[gnu::destructor]] void save_at_exit() {
-  if (only == nullptr || only->process != getpid() || !registry().mutex.try_lock()) return;
-  only->save();
-  registry().mutex.unlock();
+  if (only != nullptr && only->process == getpid()) {
+    const std::unique_lock lock(registry().mutex, std::try_to_lock);
+    if (!lock) return;
+    only->save();
+  }
+  if (marked_folder != nullptr) inject::mark_finished(*marked_folder);
 }
 
 }  // namespace
+
+void announce_process() {
+  if (marked_folder == nullptr) marked_folder = new std::filesystem::path(inject::run_folder());
+  inject::mark_running(*marked_folder);
+}
 
 Runtime::Runtime()
     : options(inject::options_from_environment()),
@@ -63,6 +73,7 @@ Runtime::Runtime()
 
 Runtime& Runtime::get() {
   if (only != nullptr) return *only;
+  announce_process();
   try {
     only = new Runtime;
   } catch (const std::exception& error) {
@@ -140,6 +151,7 @@ void Runtime::refuse(const std::string& reason) {
 
 void Runtime::end(int status) {
   save();
+  inject::mark_finished(options.folder);
   std::fflush(nullptr);
   _exit(status);
 }

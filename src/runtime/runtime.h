@@ -78,6 +78,9 @@ cudaError_t give(T* result, const Value& value) {
   });
 }
 
+// Once the process has kernels or calls CUDA. From then on, a gate fails unless it comes to its end.
+void announce_process();
+
 cudaError_t& last_error();
 
 // For a function that isn't covered.

@@ -38,8 +38,9 @@ std::vector<Option> selection_options(inject::Selection& selection) {
       number("--skip", "N", selection.skip, 0, inject::kAllLaunches,
              "Pass over the first N launches of each kernel and launch shape"),
       {"--launches", "N|all",
-       "Count this many launches of each kernel and launch shape (default: the first 3, and later ones as "
-       "the budget allows)",
+       "Count this many launches of each kernel and launch shape (default: all on the CPU or under a gate, "
+       "and "
+       "otherwise the first 3, and later ones as the budget allows)",
        [&selection](const std::string& text) { selection.launches = parse_launches(text); }},
       {"--budget", "PERCENT",
        "The share of the program's time that counting later launches may take (default: 2)",
@@ -50,8 +51,13 @@ std::vector<Option> selection_options(inject::Selection& selection) {
 
 ExitCode run_program(const RunOptions& options, const Invocation& invocation) {
   check_outputs(options.outputs, invocation.operands);
+  inject::Selection selection = options.selection;
+  if (options.outputs.limits.any()) {
+    selection.exact = true;
+    if (!selection.has_schedule()) selection.launches = inject::kAllLaunches;
+  }
   const profile::ProgramSettings settings{
-      from_name<Via>(options.via), options.selection, options.outputs.claims_stdout(), options.gpu, complain,
+      from_name<Via>(options.via), selection, options.outputs.claims_stdout(), options.gpu, complain,
       options.stop_after};
   Report report = library::run_program(invocation.operands, settings);
   report.command = invocation.words;

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "inject/journal/records.h"
+#include "inject/journal/running.h"
 #include "model/sources.h"
 #include "profile/program/child.h"
 #include "profile/program/injection.h"
@@ -82,6 +83,7 @@ Report run_on_cpu(const std::vector<std::string>& command, const ProgramSettings
   Report report = collect_reports(folder.path());
   ProgramRun& run = report.program.value();
   if (!run.failure && !run.refusal) run.failure = ending.failure;
+  run.processes_unfinished = inject::count_unfinished(folder.path());
   report.interrupted = ending.interrupted;
   if (run.launches_seen == 0 && !run.refusal && !report.interrupted) {
     report.notes.emplace_back(

@@ -2,6 +2,7 @@
 
 #include "gpu/driver/device.h"
 #include "inject/journal/records.h"
+#include "inject/journal/running.h"
 #include "model/sources.h"
 #include "profile/program/child.h"
 #include "profile/program/collect.h"
@@ -72,6 +73,7 @@ Report run_on_gpu(const std::vector<std::string>& command, const ProgramSettings
 
   Report report = collect(folder.path(), injection.via, settings.selection, gpu_model);
   report.program->failure = ending.failure;
+  report.program->processes_unfinished += inject::count_unfinished(folder.path());
   report.interrupted = ending.interrupted;
   if (report.program->launches_seen == 0 && report.notes.empty() && !report.interrupted) {
     report.notes.push_back(why_no_launch(*report.program));

@@ -235,6 +235,7 @@ std::pair<const Result&, bool> Session::add_counts(Group& group, simulate::Outco
 
 Report Session::report() const {
   Report report{.kind = Report::Kind::program, .program = run_};
+  report.program->launches_left_out = run_.launches_seen - run_.launches_counted;
   uint64_t selected = 0;
   uint64_t unrepresented = 0;
   std::vector<Allocations> allocations;

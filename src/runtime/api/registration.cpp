@@ -34,6 +34,7 @@ void** __cudaRegisterFatBinary(const Wrapper* wrapper) {
     }
   }
   const std::lock_guard lock(registry().mutex);
+  announce_process();
   return reinterpret_cast<void**>(&registry().modules.emplace_back(std::move(fatbins)));
 }
 

@@ -1,0 +1,35 @@
+// All that ran or could have, and was neither judged nor accepted. Every gate starts from this list, and so
+// does diff.
+//
+// The code names what counts as judged, and lists everything else. So a new kind of gap fails gates until
+// someone gives a reason why it needn't.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "model/result.h"
+
+namespace coalcheck::report {
+
+struct Unjudged {
+  enum class Level { processes, launches, accesses };
+
+  Level level;
+  std::string reason;  // A phrase, with what to do about it where there is something.
+};
+
+// The processes and launches that no result stands for.
+std::vector<Unjudged> unjudged_in(const ProgramRun& run);
+std::vector<Unjudged> unjudged_in(const Result& result);
+
+// "1 process was not followed to its end: …"
+std::string unfinished_processes(const ProgramRun& run);
+
+}  // namespace coalcheck::report
+
+namespace coalcheck {
+template <>
+inline constexpr std::array kNames<report::Unjudged::Level> = {"processes", "launches", "accesses"};
+}
