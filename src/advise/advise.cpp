@@ -45,6 +45,7 @@ void conclude(Result& result, const Trials& trials, const SourceFiles& files, bo
   const estimate::LaunchTime& now = trials.original().time;
   const double slowdown = std::max(1.0, now.ns / mended.ns);
   result.estimate = {.gpu = trials.gpu.name,
+                     .gpu_hash = estimate::hash_of(trials.gpu),
                      .calibrated = trials.gpu.calibrated,
                      .ns = trials.given_ns(),
                      .doubt = recording.doubt,

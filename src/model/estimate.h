@@ -45,6 +45,7 @@ inline constexpr std::array kNames<Doubt> = {"tensor_cores", "unmodelled", "miss
 
 struct Estimate {
   std::string gpu;          // As --gpu names it: "h100".
+  std::string gpu_hash;     // Of the sizes and speeds that went by that name. Empty in a report of 0.2.0.
   bool calibrated = false;  // If not, the GPU's speeds are its maker's published figures.
   double ns = 0;            // The whole launch as it was given, from a cold L2 cache, between two events.
   std::optional<Doubt> doubt;

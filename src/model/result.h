@@ -54,6 +54,8 @@ struct CallTime {
 struct Result {
   std::string name;    // The pattern, or the kernel's short name.
   std::string symbol;  // The kernel's mangled name. Empty for a pattern.
+  // Of the kernel's instructions, whatever lines they are on. Empty if the code wasn't at hand.
+  std::string code_hash;
   std::string label;   // What the user calls this launch. Empty if nothing.
   std::string launch;  // The launch line as it was typed. Empty for a pattern or a program.
   std::vector<Parameter> parameters;

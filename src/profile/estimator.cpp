@@ -2,6 +2,7 @@
 
 #include "advise/advise.h"
 #include "launch/compile/ptxas.h"
+#include "ptx/code_hash.h"
 #include "support/error.h"
 
 namespace coalcheck::profile {
@@ -15,6 +16,8 @@ estimate::Kernel kernel_for(const simulate::Program& program, const launch::Laun
 
 void add_estimate(Result& result, const MeasuredLaunch& measured, const estimate::Kernel& kernel,
                   const estimate::GpuModel& gpu, const SourceFiles& files) {
+  const ptx::Module& module = *kernel.launch.code->module;
+  result.code_hash = ptx::code_hash(module, *module.find_function(kernel.launch.symbol));
   try {
     advise::advise(result, measured, kernel, gpu, files);
   } catch (const Error& error) {

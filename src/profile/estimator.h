@@ -13,7 +13,8 @@ namespace coalcheck::profile {
 // The launch with what ptxas says that its kernel needs.
 estimate::Kernel kernel_for(const simulate::Program& program, const launch::Launch& launch, Arch arch);
 
-// As advise::advise, but from the counts alone if a few blocks can't run without the others.
+// As advise::advise, but from the counts alone if a few blocks can't run without the others. It also
+// notes which code the estimate is of.
 void add_estimate(Result& result, const MeasuredLaunch& measured, const estimate::Kernel& kernel,
                   const estimate::GpuModel& gpu, const SourceFiles& files);
 

@@ -94,11 +94,13 @@ Report everything() {
   Report made = program();
   Result& full = made.results.emplace_back(result("k<é, \"x\">", {odd, unplaced}));
   full.symbol = "_Z1k";
+  full.code_hash = "c0";
   full.label = "first";
   full.launch = "k<<<1, 32>>>(a)";
   full.kernel_time = {1500.5, 3};
   full.estimate = {
-      "h100", true, 9e3, Doubt::missing_data, false, 64, 8e5, 2e5, 4, 1.5, Part::l1, {1, 2}, {3}, 5, 6, 7, 8};
+      "h100", "5d", true, 9e3, Doubt::missing_data, false, 64, 8e5, 2e5, 4, 1.5, Part::l1, {1, 2}, {3},
+      5,      6,    7,    8};
   const Remedy remedy{RemedyKind::pad,
                       true,
                       "Pad it.",

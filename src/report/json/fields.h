@@ -129,6 +129,7 @@ void fields(auto& io, Is<BusyTimes> auto& busy_ns) {
 
 void fields(auto& io, Is<Estimate> auto& estimate) {
   io.always("gpu", estimate.gpu);
+  io.if_set("gpu_hash", estimate.gpu_hash);
   io.always("calibrated", estimate.calibrated);
   io.always("ns", estimate.ns);
   io.always("limit", estimate.limit);
@@ -206,6 +207,7 @@ void fields(auto& io, Is<CallTime> auto& time) {
 void fields(auto& io, Is<Result> auto& result) {
   io.always("name", result.name);
   io.if_set("symbol", result.symbol);
+  io.if_set("code_hash", result.code_hash);
   io.if_set("label", result.label);
   io.if_set("launch", result.launch);
   io.always("parameters", result.parameters);
