@@ -83,9 +83,10 @@ std::string tally(std::span<const Verdict> verdicts, Verdict worst, std::string_
 }
 
 std::string kernel_tally(const Report& report) {
-  std::map<std::string_view, Verdict> kernels;
+  std::map<std::string, Verdict> kernels;
   for (const Result& result : report.results) {
-    kernels[result.name] = std::max(kernels[result.name], result.verdict);
+    Verdict& worst = kernels[result.name + result.symbol];
+    worst = std::max(worst, result.verdict);
   }
   std::vector<Verdict> verdicts;
   verdicts.reserve(kernels.size());

@@ -101,6 +101,13 @@ class Browser(unittest.TestCase):
         self.assertEqual((first, worst), ("time", "kernel76"))
         self.assertIn("kernel75: about 6.0× slower", heading)
 
+    def test_overloads_of_one_name_have_a_row_each(self):
+        report = fixture("program")
+        flagged = next(result for result in report["results"] if result["verdict"] == "uncoalesced")
+        symbols = ["_Z4passPf", "_Z4passPi", "_Z4passPi"]
+        report["results"] = [{**with_findings(flagged, 2, 1e4), "name": "pass", "symbol": s} for s in symbols]
+        self.assertEqual(ask(report, "return count('#time tbody tr')"), 2)
+
     def test_a_sweep_plots_time(self):
         report = fixture("pattern")
         report["swept"] = ["stride"]

@@ -10,7 +10,8 @@ namespace coalcheck::profile {
 
 // By symbol. A name that is short already is kernel_name()'s. A longer one loses its scopes and lambdas, and
 // then as many template arguments as it must, but never one that tells it from another of these kernels:
-// `elementwise_kernel<128, 2, gpu_kernel_impl_nocast<BinaryFunctor<…, MulFunctor<float>>>>`.
+// `elementwise_kernel<128, 2, gpu_kernel_impl_nocast<BinaryFunctor<…, MulFunctor<float>>>>`. Overloads get
+// their parameters: `pass(float*, int)`.
 std::map<std::string, std::string> short_names(const std::set<std::string>& symbols);
 
 }  // namespace coalcheck::profile

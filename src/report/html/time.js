@@ -12,7 +12,7 @@ const costsTime = (result) => result.slowdown >= report.notableGain;
 function kernelRows() {
   const rows = new Map();
   for (const result of report.results) {
-    const key = report.kind === "program" ? (result.call ?? result.name) : result;
+    const key = report.kind === "program" ? (result.call ?? result.name + result.symbol) : result;
     const row = rows.get(key) ?? { worst: result, totalNs: 0, lostNs: 0, timed: true };
     if ((result.lostNs ?? 0) > (row.worst.lostNs ?? 0)) row.worst = result;
     row.totalNs += result.totalNs;

@@ -163,6 +163,7 @@ std::string call_title(const Result& result) {
 
 void write_result(JsonWriter& json, const Result& result, const Context& context) {
   json.key("name").string(result.name);
+  json.key("symbol").string(result.symbol);
   json.key("title").string(title(result));
   if (result.library_kernel && result.operator_call) json.key("call").string(call_title(result));
   json.key("headline").string(headline(result));

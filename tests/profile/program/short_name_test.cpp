@@ -52,6 +52,13 @@ TEST(ShortName, TellsApartKernelsThatDifferOnlyInALambda) {
   EXPECT_EQ(names.at(copy("(float)#2")), "elementwise_kernel<copy> (float #3)");
 }
 
+TEST(ShortName, GivesOverloadsTheirParameters) {
+  const auto names = short_names({"_Z4passPfi", "_Z4passPfPKf", "_Z4copyPf"});
+  EXPECT_EQ(names.at("_Z4passPfi"), "pass(float*, int)");
+  EXPECT_EQ(names.at("_Z4passPfPKf"), "pass(float*, float const*)");
+  EXPECT_EQ(names.at("_Z4copyPf"), "copy");
+}
+
 TEST(ShortName, SurvivesBracketsThatDoNotMatch) {
   const std::string word(70, 'x');
   EXPECT_EQ(short_name(word + "<a<b"), word + "<a<b>>");
