@@ -2,8 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include "model/omission_kind.h"
 #include "report/samples.h"
 #include "support/error.h"
+#include "wording/omissions.h"
 
 namespace coalcheck::report {
 namespace {
@@ -99,6 +101,55 @@ TEST(Diff, PairsLaunchesInAnyOrder) {
   EXPECT_THAT(kinds(launches({4, 32}), launches({32, 8})), ElementsAre(Kind::regressed, Kind::unchanged));
   EXPECT_THAT(kinds(launches({4, 32}), launches({32})), ElementsAre(Kind::unknown, Kind::unchanged));
   EXPECT_THAT(kinds(launches({32}), launches({32, 32})), ElementsAre(Kind::unchanged, Kind::unchanged));
+}
+
+TEST(Diff, ExitsAsARunThatDidNotFinishOnEitherSide) {
+  Report interrupted = program(), failed = program(), refused = program();
+  interrupted.interrupted = true;
+  failed.program->failure = "was killed by SIGTERM";
+  refused.program->refusal = "it calls cuBLAS";
+  EXPECT_EQ(compare(program(), program(), 2).exit_code(), ExitCode::ok);
+  EXPECT_EQ(compare(program(), interrupted, 2).exit_code(), ExitCode::interrupted);
+  EXPECT_EQ(compare(program(), refused, 2).exit_code(), ExitCode::cannot_measure);
+  EXPECT_EQ(compare(refused, program(), 2).exit_code(), ExitCode::cannot_measure);
+  EXPECT_EQ(compare(refused, failed, 2).exit_code(), ExitCode::program_failed);
+}
+
+TEST(Diff, FailsWhereLessIsJudged) {
+  const Report one = kernel({load(3, 4)});
+  Report two = one, empty = one, textured = one, spilling = one;
+  two.results.push_back(result("other", {load(9, 4)}));
+  EXPECT_EQ(compare(two, one, 2).exit_code(), ExitCode::gate_failed);
+  EXPECT_EQ(compare(one, two, 2).exit_code(), ExitCode::ok);
+  empty.results[0].accesses.clear();
+  EXPECT_EQ(compare(one, empty, 2).exit_code(), ExitCode::gate_failed);
+  textured.results[0].not_judged = {wording::describe(Omitted{.kind = OmissionKind::texture_fetch})};
+  EXPECT_EQ(compare(one, textured, 2).exit_code(), ExitCode::gate_failed);
+  EXPECT_EQ(compare(textured, textured, 2).exit_code(), ExitCode::ok);
+  spilling.results[0].not_judged = {wording::describe(Omitted{.kind = OmissionKind::local_memory}),
+                                    wording::describe(Omitted{.kind = OmissionKind::no_access})};
+  EXPECT_EQ(compare(one, spilling, 2).exit_code(), ExitCode::ok);
+}
+
+TEST(Diff, PairsTheFaultsOfRenamedBuffersFromTheWorstDown) {
+  const auto strided = [](const char* buffer, uint32_t line, uint64_t step_bytes) {
+    return access(Op::load, buffer, line, {.step_bytes = step_bytes});
+  };
+  EXPECT_THAT(kinds(kernel({strided("a", 3, 12), strided("b", 4, 32)}),
+                    kernel({strided("c", 3, 16), strided("d", 4, 8)})),
+              ElementsAre(Kind::improved, Kind::improved));
+}
+
+TEST(Diff, KeepsOverloadsApartAndFollowsANewParameter) {
+  Report before =
+      samples::report(Report::Kind::program, {result("k", {load(3, 32)}), result("k", {load(3, 4)})});
+  before.results[0].symbol = "_Z1kPf";
+  before.results[1].symbol = "_Z1kPi";
+  Report after = before;
+  after.results[0].symbol = "_Z1kPfi";
+  EXPECT_THAT(kinds(before, after), ElementsAre(Kind::unchanged, Kind::unchanged));
+  std::swap(after.results[0].accesses, after.results[1].accesses);
+  EXPECT_THAT(kinds(before, after), ElementsAre(Kind::regressed, Kind::improved));
 }
 
 TEST(Diff, RefusesReportsOfDifferentKinds) {

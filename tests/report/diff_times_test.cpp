@@ -123,6 +123,52 @@ TEST(DiffTimes, DecidesNothingOnADoubtOrAcrossGpus) {
   EXPECT_THAT(to_text(compare(report_of({}), slow, 2), false), HasSubstr("Times were not compared"));
 }
 
+TEST(DiffTimes, FailsAnEstimateThatHasBecomeDoubtful) {
+  Report rough = report_of({});
+  rough.results[0].estimate->doubt = Doubt::tensor_cores;
+  EXPECT_TRUE(fails(report_of({}), rough));
+  EXPECT_FALSE(fails(rough, rough));
+  EXPECT_FALSE(fails(rough, report_of({})));
+}
+
+TEST(DiffTimes, ComparesOnlyTheAccessesOfAReportFromBeforeTheHashes) {
+  Report slow = report_of({.ns = 1e6}), strided = report_of({.ns = 1e3, .step_bytes = 32});
+  slow.results[0].estimate->gpu_hash = strided.results[0].estimate->gpu_hash = "5d";
+  EXPECT_FALSE(fails(report_of({}), slow));
+  EXPECT_TRUE(fails(report_of({}), strided));
+}
+
+TEST(DiffTimes, ComparesMeasuredCallsOfAnyVersionButOfOneGpu) {
+  const Report before = linear("gemm", 4096, 1e5, 10);
+  Report after = linear("gemm", 4096, 4e5, 10);
+  after.tool_version = "9.0.0";
+  EXPECT_TRUE(fails(before, after));
+  after.device = {"Tesla T4", {75}};
+  EXPECT_FALSE(fails(before, after));
+  EXPECT_EQ(compare(before, after, 2).exit_code(), ExitCode::cannot_measure);
+}
+
+TEST(DiffTimes, ExcusesOtherArgumentsOnlyForTheSameCode) {
+  Report before = report_of({}), after = report_of({.ns = 4e5});
+  before.results[0].launch = "k<<<64, 256>>>(in, 10)";
+  after.results[0].launch = "k<<<64, 256>>>(in, 40)";
+  before.results[0].code_hash = after.results[0].code_hash = "c0";
+  EXPECT_FALSE(fails(before, after));
+  after.results[0].code_hash = "c1";
+  EXPECT_TRUE(fails(before, after));
+}
+
+TEST(DiffTimes, BlamesNewCodeForAllThatTheSameCallDoesInAddition) {
+  Report before = report_of({}), after = report_of({.ns = 4e5, .size = 4});
+  after.results[0].estimate->threads = before.results[0].estimate->threads;
+  before.results[0].launch = "k<<<64, 256>>>(in, 10)";
+  after.results[0].launch = "k<<<64, 256>>>(data, 10, scratch)";
+  before.results[0].code_hash = after.results[0].code_hash = "c0";
+  EXPECT_FALSE(fails(before, after));
+  after.results[0].code_hash = "c1";
+  EXPECT_TRUE(fails(before, after));
+}
+
 TEST(DiffTimes, ComparesAProgramsMeasuredTimesBeyondTheirNoise) {
   const auto run = [](double each_ns, uint64_t launches) {
     Report report = report_of({});

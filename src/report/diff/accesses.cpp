@@ -87,7 +87,22 @@ auto pair_accesses(const std::vector<LineAccess>& olds, const std::vector<LineAc
       return sign.text && of.text.empty() ? std::nullopt : std::optional(key);
     });
   }
+  if (!across_buffers) return pairing.pairs();
+  // Name, line and cost may all have changed. A new fault then takes the place of one that is gone.
+  pairing.pair_by(
+      [](const LineAccess& of) {
+        const std::tuple key(of.access.op, of.access.space, of.lacks_data());
+        return is_flagged(of.access) && !of.access.accepted ? std::optional(key) : std::nullopt;
+      },
+      [](const LineAccess& of) { return -of.overhead(); });
   return pairing.pairs();
+}
+
+// The same code on another problem may have a last warp that is partly idle, and weighs as one request.
+double tolerance_for_tail(const LineAccess* before, const LineAccess* after) {
+  if (before == nullptr || after == nullptr) return 0;
+  const auto [fewer, more] = std::minmax(before->access.traffic.requests, after->access.traffic.requests);
+  return fewer == more ? 0 : ratio(100.0, fewer);
 }
 
 Judgement judge_pair(const LineAccess& before, const LineAccess& after, double tolerance_percent) {
@@ -121,25 +136,38 @@ std::string figures(const LineAccess* access) {
   return fmt::format("{}/{}", decimal(access->per_request().actual), decimal(access->per_request().minimum));
 }
 
-struct Unreached {
+// An access that never ran, or one that no rule covers.
+struct Unjudged {
   const Omission* omission;
   std::string_view text;
 };
 
-std::vector<Unreached> unreached_of(const Report& report, const std::vector<const Result*>& results) {
-  std::vector<Unreached> all;
+using Omissions = std::vector<Omission> Result::*;
+
+// The estimate does cover local memory, and a kernel that touches no memory hides nothing.
+bool may_hide_cost(const Omission& omission) {
+  return omission.what != "local memory" && omission.what != "kernel";
+}
+
+std::vector<Unjudged> unjudged_of(const Report& report, const std::vector<const Result*>& results,
+                                  Omissions omissions) {
+  std::vector<Unjudged> all;
+  std::set<std::pair<SourceLine, std::string_view>> seen;
   for (const Result* result : results) {
-    for (const Omission& each : result->unreached) all.push_back({&each, source_text(report, each.source)});
+    for (const Omission& each : result->*omissions) {
+      if (!may_hide_cost(each) || !seen.emplace(each.source, each.what).second) continue;
+      all.push_back({&each, source_text(report, each.source)});
+    }
   }
   return all;
 }
 
-// An access that never ran may be as bad as any, so one more of them is a regression.
-std::vector<Change> compare_unreached(const std::vector<Unreached>& olds,
-                                      const std::vector<Unreached>& news) {
-  Pairing<Unreached> pairing(olds, news);
-  pairing.pair_by([](const Unreached& of) { return std::optional(std::pair(of.omission->what, of.text)); });
-  pairing.pair_by([](const Unreached& of) { return std::optional(of.omission->what); });
+// Such an access may be as bad as any, so one more of them is a regression. `state` says what it is.
+std::vector<Change> compare_unjudged(const std::vector<Unjudged>& olds, const std::vector<Unjudged>& news,
+                                     const std::string& state) {
+  Pairing<Unjudged> pairing(olds, news);
+  pairing.pair_by([](const Unjudged& of) { return std::optional(std::pair(of.omission->what, of.text)); });
+  pairing.pair_by([](const Unjudged& of) { return std::optional(of.omission->what); });
   std::vector<Change> changes;
   for (const auto& [before, after] : pairing.pairs()) {
     if (after == nullptr) continue;
@@ -149,7 +177,7 @@ std::vector<Change> compare_unreached(const std::vector<Unreached>& olds,
                        .subject = after->omission->what,
                        .before = is_new ? "-" : "?",
                        .after = "?",
-                       .what = is_new ? "never reached" : "never reached, as before"});
+                       .what = is_new ? state : state + ", as before"});
   }
   return changes;
 }
@@ -158,19 +186,26 @@ std::vector<Change> compare_unreached(const std::vector<Unreached>& olds,
 
 std::vector<Change> compare_accesses(const Report& before, const Report& after, const Counterparts& launch,
                                      double tolerance_percent) {
-  std::vector<Change> changes =
-      compare_unreached(unreached_of(before, launch.before), unreached_of(after, launch.after));
+  const auto compare_omissions = [&](Omissions omissions, const std::string& state) {
+    return compare_unjudged(unjudged_of(before, launch.before, omissions),
+                            unjudged_of(after, launch.after, omissions), state);
+  };
+  std::vector<Change> changes = compare_omissions(&Result::unreached, "never reached");
   // What seems to have been mended or renamed may then just not have run.
   const bool ran_less = std::ranges::count(changes, Kind::regressed, &Change::kind) != 0;
   const bool ran_nothing =
       std::ranges::all_of(launch.after, [](const Result* of) { return of->accesses.empty(); });
+  const bool same_code = launch.has_same_code().value_or(false);
+  std::ranges::move(compare_omissions(&Result::not_judged, "not judged"), std::back_inserter(changes));
 
   const std::vector<LineAccess> olds = accesses_of(before, launch.before);
   const std::vector<LineAccess> news = accesses_of(after, launch.after);
   for (const auto& [old_access, new_access] : pair_accesses(olds, news, !ran_less)) {
-    auto [kind, what] = judge(old_access, new_access, tolerance_percent);
+    const double tail_percent = same_code ? tolerance_for_tail(old_access, new_access) : 0;
+    auto [kind, what] = judge(old_access, new_access, std::max(tolerance_percent, tail_percent));
     if (kind == Kind::gone && (ran_less || ran_nothing)) {
-      std::tie(kind, what) = Judgement(Kind::unknown, "no longer counted");
+      const bool ran_in_vain = ran_nothing && !launch.after.empty();
+      std::tie(kind, what) = Judgement(ran_in_vain ? Kind::regressed : Kind::unknown, "no longer counted");
     }
     if (kind == Kind::improved && ran_less) {
       std::tie(kind, what) = Judgement(Kind::unknown, what + ", where it ran");

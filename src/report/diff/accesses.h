@@ -6,7 +6,7 @@
 
 namespace coalcheck::report {
 
-// One change for each access that either side has, whether it ran or was never reached.
+// One change for each access that either side has, whether it was judged or not.
 std::vector<Change> compare_accesses(const Report& before, const Report& after, const Counterparts& launch,
                                      double tolerance_percent);
 

@@ -33,6 +33,7 @@ struct Call {
   double share = 0;       // Of the time in all kernels.
   bool measured = true;
   double slowdown = 1;  // Without an accepted finding.
+  std::string model;    // That gave the slowdown.
 
   bool matters(double slower_by) const { return share * (1 - 1 / slower_by) >= kLeastShareOfRun; }
   double elements() const {
@@ -56,7 +57,10 @@ Call sum_up(const OperatorCall& op, const std::vector<const Result*>& kernels, c
   uint64_t times = ~uint64_t{0};
   for (const Result* kernel : kernels) {
     if (!kernel->accesses.empty()) call.line = kernel->accesses.front().source;
-    if (kernel->estimate) call.slowdown = std::max(call.slowdown, kernel->estimate->unaccepted_slowdown);
+    if (kernel->estimate) {
+      call.slowdown = std::max(call.slowdown, kernel->estimate->unaccepted_slowdown);
+      call.model = model_of(report, *kernel);
+    }
     if (total_ns(*kernel) < kLeastTellingShare * all_ns / static_cast<double>(kernels.size())) continue;
     times = std::min(times, launches_of(*kernel));
     call.measured &= kernel->kernel_time.has_value();
@@ -85,8 +89,16 @@ std::vector<Call> calls_in(const Report& report) {
 }
 
 // Without measured times, only a finding that has come or gone tells of a change.
-TimeChange compare_pair(const Call& before, const Call& after, double tolerance_percent) {
-  const bool measured = before.measured && after.measured;
+TimeChange compare_pair(const Call& before, const Call& after, bool same_gpu, double tolerance_percent) {
+  const bool measured = same_gpu && before.measured && after.measured;
+  if (!measured && before.model != after.model) {
+    return {Kind::unknown,
+            after.title(),
+            before.ns,
+            after.ns,
+            before.measured && after.measured,
+            "of another GPU or version"};
+  }
   const double time = measured ? ratio(after.ns, before.ns) : after.slowdown / before.slowdown;
   const double work = measured ? after.elements() / before.elements() : 1;
   const double margin = std::max(measured_noise(before.ns, after.ns), 1 + tolerance_percent / 100);
@@ -120,7 +132,7 @@ std::vector<TimeChange> compare_calls(const Report& before, const Report& after,
   std::vector<TimeChange> changes;
   for (const auto& [old, now] : calls.pairs()) {
     if (old != nullptr && now != nullptr) {
-      changes.push_back(compare_pair(*old, *now, tolerance_percent));
+      changes.push_back(compare_pair(*old, *now, before.device == after.device, tolerance_percent));
     } else if (now != nullptr && now->matters(now->slowdown) &&
                now->slowdown >= measured_noise(now->ns / now->slowdown, now->ns)) {
       changes.push_back({Kind::slower, now->title(), 0, now->ns, now->measured,

@@ -5,24 +5,20 @@
 #include "model/names.h"
 #include "report/diff/accesses.h"
 #include "report/diff/calls.h"
+#include "report/diff/gaps.h"
 #include "report/diff/times.h"
-#include "report/estimates.h"
-#include "report/summary.h"
 #include "report/wording.h"
 #include "support/error.h"
 
 namespace coalcheck::report {
 namespace {
 
-void add_notes(Diff& diff, const Report& report, std::string_view side) {
-  if (is_unfinished(report)) {
-    diff.notes.push_back(fmt::format("{}: the run did not finish, so its report is incomplete.", side));
-  }
-  diff.notes.push_back(fmt::format("{}: {}", side, provenance(report)));
-}
-
-bool same_cost(const Change& change) {
-  return change.kind == Change::Kind::unchanged && change.before != "-";
+// Unchanged code may take other branches at another size, such as that for the last few elements.
+bool cost_the_same(const std::vector<Change>& changes, bool same_code) {
+  return std::ranges::all_of(changes, [&](const Change& change) {
+    if (change.kind == Change::Kind::unchanged) return same_code || change.before != "-";
+    return same_code && change.kind == Change::Kind::gone;
+  });
 }
 
 // A clear change in a launch's time outweighs the accesses that changed the other way. A gain in speed says
@@ -53,6 +49,19 @@ size_t Diff::count(Change::Kind kind) const { return std::ranges::count(changes,
 
 size_t Diff::count(TimeChange::Kind kind) const { return std::ranges::count(times, kind, &TimeChange::kind); }
 
+bool Diff::regressed() const {
+  return count(Change::Kind::regressed) + count(TimeChange::Kind::slower) +
+             count(TimeChange::Kind::less_judged) !=
+         0;
+}
+
+// The codes that can apply rank by their number.
+ExitCode Diff::exit_code() const {
+  ExitCode code = regressed() ? ExitCode::gate_failed : ExitCode::ok;
+  for (const Gap& gap : gaps) code = std::max(code, gap.code);
+  return code;
+}
+
 Diff compare(const Report& before, const Report& after, double tolerance_percent) {
   if (before.kind != after.kind) {
     throw BadInput("cannot compare the report of a {} with that of a {}", name_of(before.kind),
@@ -62,25 +71,37 @@ Diff compare(const Report& before, const Report& after, double tolerance_percent
   diff.by_call = std::ranges::any_of(before.results, &Result::library_kernel) &&
                  std::ranges::any_of(after.results, &Result::library_kernel);
   if (diff.by_call) diff.times = compare_calls(before, after, tolerance_percent);
+  size_t missing = 0;
+  size_t untimed = diff.count(TimeChange::Kind::unknown);
   for (const Counterparts& launch : match_launches(before, after)) {
-    if (diff.by_call && (launch.after.empty() ? launch.before : launch.after).front()->library_kernel) {
-      continue;
-    }
+    const Result& result = *(launch.after.empty() ? launch.before : launch.after).front();
+    if (diff.by_call && result.library_kernel) continue;
     std::vector<Change> changes = compare_accesses(before, after, launch, tolerance_percent);
-    if (auto time = compare_times(launch, std::ranges::all_of(changes, same_cost), tolerance_percent)) {
+    const bool same_accesses = cost_the_same(changes, launch.has_same_code().value_or(false));
+    if (auto time = compare_times(before, after, launch, same_accesses, tolerance_percent)) {
       weigh(*time, changes);
       diff.times.push_back(std::move(*time));
+    } else if (launch.after.empty()) {
+      ++missing;
+    } else if (!launch.before.empty() && (result.estimate || launch.before.front()->estimate)) {
+      ++untimed;
     }
     std::ranges::move(changes, std::back_inserter(diff.changes));
   }
-  if (diff.times.empty() && !(estimated_gpus(before.results) + estimated_gpus(after.results)).empty()) {
-    diff.notes.emplace_back(
-        "Times were not compared: that takes estimates for the same GPU in both reports.");
+  diff.gaps = find_gaps(before, after, missing);
+  if (diff.changes.empty() && diff.count(TimeChange::Kind::unknown) == diff.times.size()) {
+    diff.gaps.push_back({ExitCode::cannot_measure, "the reports have nothing that can be compared"});
+  }
+  if (untimed > 0) {
+    diff.notes.push_back(fmt::format(
+        "{} were not compared: that takes estimates by one version of coalcheck for one description "
+        "of a GPU, or times that were measured on one kind of GPU.",
+        diff.count(TimeChange::Kind::unknown) == diff.times.size() ? "Times" : "Some times"));
   }
   std::ranges::stable_sort(diff.times, {}, &TimeChange::kind);
   std::ranges::stable_sort(diff.changes, {}, &Change::kind);
-  add_notes(diff, before, "Before");
-  add_notes(diff, after, "After");
+  diff.notes.push_back("Before: " + provenance(before));
+  diff.notes.push_back("After: " + provenance(after));
   return diff;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/result.h"
+#include "support/error.h"
 
 namespace coalcheck::report {
 
@@ -35,11 +36,12 @@ struct Change {
 
 // What became of the time of one launch.
 struct TimeChange {
-  // In the order in which they are shown. Only `slower` fails a diff.
+  // In the order in which they are shown. The first two fail a diff.
   enum class Kind {
-    slower,    // By more than its work explains.
-    unknown,   // An estimate has a doubt.
-    accepted,  // Slower, through findings that comments accept.
+    slower,       // By more than its work explains.
+    less_judged,  // The later estimate has a doubt, and the earlier had none.
+    unknown,      // An estimate has a doubt, or the two can't be compared.
+    accepted,     // Slower, through findings that comments accept.
     faster,
     same,  // For its work.
   };
@@ -51,7 +53,14 @@ struct TimeChange {
   std::string what;       // "3.5× slower", "4.1× slower, for 4.0× the work"
 };
 
+// A reason why the reports as wholes can't pass.
+struct Gap {
+  ExitCode code = ExitCode::gate_failed;
+  std::string reason;  // "the later program exited with status 3"
+};
+
 struct Diff {
+  std::vector<Gap> gaps;
   std::vector<TimeChange> times;  // One for every launch with an estimate on both sides, ordered by kind.
   std::vector<Change> changes;    // One for every access, ordered by kind.
   std::vector<std::string> notes;
@@ -59,7 +68,8 @@ struct Diff {
 
   size_t count(Change::Kind kind) const;
   size_t count(TimeChange::Kind kind) const;
-  bool regressed() const { return count(Change::Kind::regressed) + count(TimeChange::Kind::slower) != 0; }
+  bool regressed() const;
+  ExitCode exit_code() const;
 };
 
 // An access whose verdict stays has changed if its cost, relative to its minimum, moved by more than

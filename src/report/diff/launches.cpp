@@ -9,45 +9,65 @@
 #include "report/diff/pairing.h"
 #include "report/summary.h"
 #include "report/wording.h"
+#include "support/symbols.h"
 
 namespace coalcheck::report {
 namespace {
 
-using KernelKey = std::pair<std::string, std::vector<std::string>>;  // The name, and the swept values.
+// One report's results for one kernel, at one point of a sweep. Overloads are kernels of their own.
+struct Kernel {
+  std::vector<std::string> point;  // The swept values.
+  std::vector<const Result*> results;
 
-// Joins a kernel that only `after` has with one that only `before` has, where `likeness` makes a unique pair.
-void join_strays(std::map<KernelKey, Counterparts>& kernels, KernelKey (*likeness)(const KernelKey&)) {
-  std::map<KernelKey, std::vector<Counterparts*>> strays;
-  for (auto& [key, kernel] : kernels) {
-    if (kernel.before.empty() != kernel.after.empty()) strays[likeness(key)].push_back(&kernel);
+  const Result& first() const { return *results.front(); }
+  // Without the parameters by which a report tells overloads apart.
+  std::string name() const { return first().symbol.empty() ? first().name : kernel_name(first().symbol); }
+};
+
+// In the order of their names.
+std::vector<Kernel> kernels_in(const Report& report, const std::set<std::string>& swept) {
+  std::map<std::tuple<std::string, std::vector<std::string>, std::string>, std::vector<const Result*>> groups;
+  for (const Result& result : report.results) {
+    std::vector<std::string> point;
+    point.reserve(swept.size());
+    for (const std::string& name : swept) point.push_back(parameter_text(result, name));
+    groups[{result.name, std::move(point), result.symbol}].push_back(&result);
   }
-  for (auto& [key, pair] : strays) {
-    if (pair.size() == 2 && pair[0]->before.empty() != pair[1]->before.empty()) {
-      pair[0]->after.swap(pair[1]->after);
-    }
-  }
-  std::erase_if(kernels, [](const auto& kernel) {
-    return kernel.second.before.empty() && kernel.second.after.empty();
-  });
+  std::vector<Kernel> kernels;
+  kernels.reserve(groups.size());
+  for (auto& [key, results] : groups) kernels.push_back({std::get<1>(key), std::move(results)});
+  return kernels;
 }
 
-std::map<KernelKey, Counterparts> match_kernels(const Report& before, const Report& after) {
+std::vector<Counterparts> match_kernels(const Report& before, const Report& after) {
   std::set<std::string> swept(before.swept.begin(), before.swept.end());
   swept.insert(after.swept.begin(), after.swept.end());
-  const auto key = [&](const Result& result) {
-    KernelKey made(result.name, {});
-    for (const std::string& name : swept) made.second.push_back(parameter_text(result, name));
-    return made;
+  const std::vector<Kernel> olds = kernels_in(before, swept);
+  const std::vector<Kernel> news = kernels_in(after, swept);
+  Pairing<Kernel> kernels(olds, news);
+  const auto pair_by = [&](auto sign) {
+    kernels.pair_by([&](const Kernel& of) {
+      std::string text = sign(of);
+      return text.empty() ? std::nullopt : std::optional(std::pair(std::move(text), of.point));
+    });
   };
-  std::map<KernelKey, Counterparts> kernels;
-  for (const Result& result : before.results) kernels[key(result)].before.push_back(&result);
-  for (const Result& result : after.results) kernels[key(result)].after.push_back(&result);
-  // A kernel may have got other template arguments. The only kernel may have got another name.
-  join_strays(kernels, [](const KernelKey& of) {
-    return KernelKey(of.first.substr(0, of.first.find('<')), of.second);
-  });
-  if (kernels.size() == 2) join_strays(kernels, [](const KernelKey&) { return KernelKey(); });
-  return kernels;
+  pair_by([](const Kernel& of) { return of.first().name + of.first().symbol; });
+  pair_by([](const Kernel& of) { return demangle(of.first().symbol); });
+  // A kernel may have got other parameters, another name or other template arguments.
+  pair_by([](const Kernel& of) { return of.name() + of.first().code_hash; });
+  pair_by([](const Kernel& of) { return of.name(); });
+  pair_by([](const Kernel& of) { return of.first().name; });
+  pair_by([](const Kernel& of) { return of.first().code_hash; });
+  pair_by([](const Kernel& of) { return of.name().substr(0, of.name().find('<')); });
+  if (olds.size() == 1 && news.size() == 1) kernels.pair_by([](const Kernel&) { return std::optional(0); });
+
+  std::vector<Counterparts> matches;
+  for (const auto& [old, now] : kernels.pairs()) {
+    Counterparts& match = matches.emplace_back();
+    if (old != nullptr) match.before = old->results;
+    if (now != nullptr) match.after = now->results;
+  }
+  return matches;
 }
 
 // What a launch's accesses cost, in terms that depend neither on their lines nor on the size of the problem.
@@ -88,9 +108,25 @@ void match_each_launch(const Counterparts& kernel, std::vector<Counterparts>& ma
 
 }  // namespace
 
+std::optional<bool> Counterparts::has_same_code() const {
+  // Flags of ptxas show only in the registers.
+  using Codes = std::set<std::pair<std::string, uint32_t>>;
+  const auto codes_of = [](const std::vector<const Result*>& results) {
+    Codes codes;
+    for (const Result* result : results) {
+      if (result->code_hash.empty()) return Codes{};
+      codes.emplace(result->code_hash, result->estimate ? result->estimate->registers : 0);
+    }
+    return codes;
+  };
+  const Codes olds = codes_of(before);
+  const Codes news = codes_of(after);
+  return olds.empty() || news.empty() ? std::nullopt : std::optional(olds == news);
+}
+
 std::vector<Counterparts> match_launches(const Report& before, const Report& after) {
   std::vector<Counterparts> matches;
-  for (auto& [key, kernel] : match_kernels(before, after)) {
+  for (Counterparts& kernel : match_kernels(before, after)) {
     if (after.kind == Report::Kind::program || kernel.before.empty()) {
       matches.push_back(std::move(kernel));
     } else {

@@ -1,6 +1,7 @@
 // Works out which results of two reports stand for the same launch.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "model/result.h"
@@ -11,6 +12,9 @@ namespace coalcheck::report {
 // side is empty if only the other report has it.
 struct Counterparts {
   std::vector<const Result*> before, after;
+
+  // Unset unless both sides have a hash of their code.
+  std::optional<bool> has_same_code() const;
 };
 
 // Every result of either report is in at least one of them.

@@ -1,6 +1,7 @@
 // Pairs the items of two lists by a series of ever weaker signs that two are the same thing.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <vector>
@@ -26,17 +27,28 @@ class Pairing {
   // is empty for an item that the sign says nothing about.
   template <class KeyOf>
   void pair_by(KeyOf key_of) {
+    pair_by(key_of, [](const Item&) { return 0; });
+  }
+
+  // The same, where the first is the one of least `rank_of(item)`.
+  template <class KeyOf, class RankOf>
+  void pair_by(KeyOf key_of, RankOf rank_of) {
     using Key = std::invoke_result_t<KeyOf, const Item&>::value_type;
-    std::map<Key, std::vector<size_t>> waiting;  // The first is at the back.
-    for (size_t index = unpaired_.size(); index-- > 0;) {
-      if (std::optional<Key> key = key_of(*unpaired_[index])) waiting[std::move(*key)].push_back(index);
+    std::map<Key, std::pair<std::vector<const Item**>, std::vector<Pair*>>> alike;
+    for (const Item*& item : unpaired_) {
+      if (std::optional<Key> key = key_of(*item)) alike[std::move(*key)].first.push_back(&item);
     }
     for (Pair& pair : pairs_) {
-      const std::optional<Key> key = pair.before == nullptr ? key_of(*pair.after) : std::nullopt;
-      const auto found = key ? waiting.find(*key) : waiting.end();
-      if (found == waiting.end() || found->second.empty()) continue;
-      std::swap(pair.before, unpaired_[found->second.back()]);
-      found->second.pop_back();
+      std::optional<Key> key = pair.before == nullptr ? key_of(*pair.after) : std::nullopt;
+      if (key) alike[std::move(*key)].second.push_back(&pair);
+    }
+    for (auto& [key, sides] : alike) {
+      auto& [olds, news] = sides;
+      std::ranges::stable_sort(olds, {}, [&](const Item** old) { return rank_of(**old); });
+      std::ranges::stable_sort(news, {}, [&](const Pair* pair) { return rank_of(*pair->after); });
+      for (size_t index = 0; index < std::min(olds.size(), news.size()); ++index) {
+        std::swap(news[index]->before, *olds[index]);
+      }
     }
     std::erase(unpaired_, nullptr);
   }

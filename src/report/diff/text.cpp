@@ -27,7 +27,8 @@ Cell kind_cell(Kind kind) {
 }
 
 Cell kind_cell(TimeChange::Kind kind) {
-  const std::array<Cell, 5> cells = {{{"slower", Tone::bad},
+  const std::array<Cell, 6> cells = {{{"slower", Tone::bad},
+                                      {"less judged", Tone::bad},
                                       {"not compared", Tone::doubtful},
                                       {"accepted"},
                                       {"faster", Tone::good},
@@ -39,6 +40,10 @@ Cell kind_cell(TimeChange::Kind kind) {
 std::string time_answer(const Diff& diff) {
   const size_t slower = diff.count(TimeChange::Kind::slower);
   const size_t faster = diff.count(TimeChange::Kind::faster);
+  if (const size_t unsure = diff.count(TimeChange::Kind::less_judged);
+      unsure != 0 && slower + diff.count(Kind::regressed) == 0) {
+    return fmt::format("the time of {} can no longer be judged", count(unsure, "launch", "launches"));
+  }
   if (slower + faster == 0) return "";
   const char* how = std::ranges::all_of(diff.times,
                                         [](const TimeChange& time) {
@@ -52,6 +57,12 @@ std::string time_answer(const Diff& diff) {
 }
 
 void write_answer(Page& page, const Diff& diff) {
+  if (!diff.gaps.empty()) {
+    std::vector<std::string> reasons;
+    reasons.reserve(diff.gaps.size());
+    for (const Gap& gap : diff.gaps) reasons.push_back(gap.reason);
+    return page.heading({"INCOMPLETE", Tone::bad}, list(reasons));
+  }
   std::vector<std::string> tallies;
   for (const Kind kind : {Kind::regressed, Kind::improved, Kind::unknown, Kind::accepted, Kind::outweighed,
                           Kind::gone, Kind::unchanged}) {

@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <set>
 
+#include "report/diff/work.h"
 #include "report/estimates.h"
 #include "report/ranking.h"
 #include "report/wording.h"
@@ -16,11 +15,6 @@ namespace {
 
 using Kind = TimeChange::Kind;
 
-// Measures of work that differ by less than this are equal, as a halo or a tail block adds that much.
-constexpr double kEqualWork = 1.05;
-// The same call may touch this many times the bytes through padding. Beyond that, a macro or the data set its
-// size.
-constexpr double kMostPadding = 1.5;
 // Between two small launches, the time as given counts only if it changed this much. Most of it is overhead.
 constexpr double kSmallLaunchChange = 2;
 // Times measured in a program vary with its caches, its other streams and the GPU's clocks. They count only
@@ -28,32 +22,26 @@ constexpr double kSmallLaunchChange = 2;
 constexpr double kMeasuredChange = 1.5;
 constexpr double kLeastMeasuredChangeNs = 5000;
 
-bool within(double ratio, double margin) { return ratio <= margin && ratio * margin >= 1; }
-
 // The mean of one side's launches.
-struct Side {
+struct Side : Work {
   double ns = 0;
   double scaled_ns = 0;
   double unaccepted_ns = 0;  // `scaled_ns`, had the accepted findings been mended.
   double mended_ns = 0;
-  double distinct_bytes = 0;
-  double threads = 0;
-  double requested_bytes = 0;
   bool fills_gpu = false;
   std::optional<Doubt> doubt;
-  std::set<std::string> gpus;  // With an empty name for a result that has no estimate.
-  std::set<Dim3> blocks;
+  std::set<std::string> models;
   std::set<Cause> causes;
   std::set<std::string> symbols;
-  std::set<std::string> calls;  // The launch lines from <<< on. Empty ones are left out.
 
   // With `measured`, the times are those that the program measured.
-  Side(const std::vector<const Result*>& results, bool measured) {
+  Side(const Report& report, const std::vector<const Result*>& results, bool measured)
+      : Work(report, results) {
     double launches = 0;
     for (const Result* result : results) launches += static_cast<double>(launches_of(*result));
     for (const Result* result : results) {
-      gpus.insert(result->estimate ? result->estimate->gpu : "");
-      if (result->estimate) add(*result, std::max(launches, 1.0), measured);
+      models.insert(model_of(report, *result));
+      add(*result, std::max(launches, 1.0), measured);
     }
   }
 
@@ -65,37 +53,22 @@ struct Side {
     scaled_ns += own_ns;
     mended_ns += own_ns / estimate.slowdown;
     unaccepted_ns += own_ns / estimate.slowdown * estimate.unaccepted_slowdown;
-    distinct_bytes += share * static_cast<double>(estimate.distinct_bytes);
-    threads += share * static_cast<double>(estimate.threads);
-    requested_bytes +=
-        static_cast<double>(result.global_traffic().ideal_bytes) * result.coverage.scale() / all_launches;
     fills_gpu |= estimate.fills_gpu;
     if (estimate.doubt && !measured) doubt = estimate.doubt;
-    blocks.insert(result.block);
     for (const Finding& finding : result.findings) causes.insert(finding.cause);
     symbols.insert(result.symbol);
-    if (const size_t start = result.launch.find("<<<"); start != std::string::npos) {
-      std::string call = result.launch.substr(start);
-      std::erase(call, ' ');
-      calls.insert(call);
-    }
   }
 };
 
-double growth(double before, double after) { return before > 0 && after > 0 ? after / before : 1; }
-
-// How many times the work `after` does. Each measure alone can mislead: a fix may touch fewer bytes, use
-// fewer threads or request less. A larger problem raises at least two of them, so the middle one is taken.
-double work_growth(const Side& before, const Side& after, bool same_code) {
-  std::array measures = {growth(before.distinct_bytes, after.distinct_bytes),
-                         growth(before.threads, after.threads),
-                         growth(before.requested_bytes, after.requested_bytes)};
-  // The same data or the very same call, handled in another way.
-  const bool same_call = !before.calls.empty() && before.calls == after.calls;
-  if (!same_code && within(measures[0], same_call ? kMostPadding : kEqualWork)) return 1;
-  std::ranges::sort(measures);
-  return within(measures[1], kEqualWork) ? 1 : measures[1];
-}
+// What changed from one side to the other. The figures are factors.
+struct Growth {
+  double margin = 1;  // Up to which a change counts as none.
+  double time = 1;
+  double work = 1;
+  double slowdown = 1;
+  double accepted = 1;        // The part of `slowdown` that comments accept.
+  bool only_problem = false;  // The same code ran in the same way, on another problem.
+};
 
 double time_growth(const Side& before, const Side& after, double margin) {
   const double as_given = growth(before.ns, after.ns);
@@ -105,6 +78,24 @@ double time_growth(const Side& before, const Side& after, double margin) {
              : as_given;
 }
 
+Growth growth_of(const Side& before, const Side& after, bool same_way, bool new_code, double margin) {
+  const bool tail = differ_by_a_tail(before, after);
+  const bool other_arguments = has_other_arguments(before, after);
+  if (tail && (same_way || other_arguments) && !before.fills_gpu && !after.fills_gpu) {
+    // The grid that fills the GPU repeats a last block that may be almost idle.
+    margin *= std::max(growth(before.threads, after.threads), growth(after.threads, before.threads));
+  }
+  Growth grown{margin, time_growth(before, after, margin), work_growth(before, after, same_way, new_code)};
+  if (before.models == after.models) {
+    grown.slowdown = growth(before.scaled_ns / before.mended_ns, after.scaled_ns / after.mended_ns);
+  }
+  grown.accepted = growth(before.scaled_ns / before.unaccepted_ns, after.scaled_ns / after.unaccepted_ns);
+  const bool other_size = grown.work != 1 && !lost_threads(before, after, grown.work);
+  const bool runs_alike = tail || (before.grids == after.grids && within(grown.slowdown, margin));
+  grown.only_problem = same_way && (other_size || (other_arguments && runs_alike));
+  return grown;
+}
+
 // Time may grow with anything from none of the work, for a launch that is all overhead, to its square, for
 // all pairs of bodies. Within that range a launch is slower only if its findings also cost more than they
 // did.
@@ -112,54 +103,63 @@ bool is_slower(double time, double work, double slowdown, double margin) {
   return time > margin * std::max(1.0, work * work) || (time > margin * work && slowdown > margin);
 }
 
+Kind kind_of(const Growth& grown) {
+  const auto [margin, time, work, slowdown, accepted, only_problem] = grown;
+  if (only_problem) return Kind::same;
+  if (is_slower(time, work, slowdown, margin)) {
+    return is_slower(time / accepted, work, slowdown / accepted, margin) ? Kind::slower : Kind::accepted;
+  }
+  return is_slower(1 / time, 1 / work, 1 / slowdown, margin) ? Kind::faster : Kind::same;
+}
+
+std::string in_words(const Growth& grown, double as_given) {
+  const bool changed = !within(grown.time, grown.margin);
+  std::string what = !changed         ? "about the same"
+                     : grown.time > 1 ? factor(grown.time) + " slower"
+                                      : factor(1 / grown.time) + " faster";
+  if (changed && grown.time != as_given) what += " on a grid that fills the GPU";
+  if (grown.work != 1) return fmt::format("{}, for {} the work", what, factor(grown.work));
+  return changed && grown.only_problem ? what + ", with other arguments" : what;
+}
+
+bool all_have(const Counterparts& launch, const auto& member) {
+  const auto has = [&](const Result* result) { return (result->*member).has_value(); };
+  return !launch.before.empty() && !launch.after.empty() && std::ranges::all_of(launch.before, has) &&
+         std::ranges::all_of(launch.after, has);
+}
+
 }  // namespace
+
+std::string model_of(const Report& report, const Result& result) {
+  if (!result.estimate) return "";
+  return fmt::format("{} {} {}", report.tool_version, result.estimate->gpu, result.estimate->gpu_hash);
+}
 
 double measured_noise(double before_ns, double after_ns) {
   return std::max(kMeasuredChange, 1 + ratio(kLeastMeasuredChangeNs, std::min(before_ns, after_ns)));
 }
 
-std::optional<TimeChange> compare_times(const Counterparts& launch, bool same_accesses,
+std::optional<TimeChange> compare_times(const Report& earlier, const Report& later,
+                                        const Counterparts& launch, bool same_accesses,
                                         double tolerance_percent) {
-  const auto was_timed = [](const Result* result) { return result->kernel_time.has_value(); };
-  const bool measured =
-      std::ranges::all_of(launch.before, was_timed) && std::ranges::all_of(launch.after, was_timed);
-  const Side before(launch.before, measured);
-  const Side after(launch.after, measured);
-  if (before.gpus != after.gpus || after.gpus.size() != 1 || after.gpus.contains("")) return std::nullopt;
+  if (!all_have(launch, &Result::estimate)) return std::nullopt;
+  const bool measured = all_have(launch, &Result::kernel_time) && earlier.device == later.device;
+  const Side before(earlier, launch.before, measured);
+  const Side after(later, launch.after, measured);
+  if (!measured && (before.models != after.models || after.models.size() != 1)) return std::nullopt;
 
+  const std::optional<bool> same_hash = launch.has_same_code();
+  const bool same_code = same_hash.value_or(before.symbols == after.symbols && before.causes == after.causes);
   const double noise = measured ? measured_noise(before.ns, after.ns) : kNotableGain;
-  const double margin = std::max(noise, 1 + tolerance_percent / 100);
-  const bool same_code = same_accesses && before.blocks == after.blocks && before.causes == after.causes;
-  const double work = work_growth(before, after, same_code);
-  const double time = time_growth(before, after, margin);
-  const double slowdown = growth(before.scaled_ns / before.mended_ns, after.scaled_ns / after.mended_ns);
-  const double accepted =
-      growth(before.scaled_ns / before.unaccepted_ns, after.scaled_ns / after.unaccepted_ns);
-  const bool other_arguments = before.symbols == after.symbols && !before.calls.empty() &&
-                               !after.calls.empty() && before.calls != after.calls &&
-                               within(growth(before.threads, after.threads), kEqualWork) &&
-                               launch.before[0]->grid == launch.after[0]->grid && within(slowdown, margin);
-
-  TimeChange change{
-      .kernel = title(*launch.after[0]), .before_ns = before.ns, .after_ns = after.ns, .measured = measured};
-  change.what = within(time, margin) ? "about the same"
-                : time > 1           ? factor(time) + " slower"
-                                     : factor(1 / time) + " faster";
-  if (time != growth(before.ns, after.ns) && !within(time, margin)) {
-    change.what += " on a grid that fills the GPU";
-  }
-  if (work != 1) change.what += fmt::format(", for {} the work", factor(work));
-
+  const Growth grown = growth_of(before, after, same_code && same_accesses && before.blocks == after.blocks,
+                                 same_hash == false, std::max(noise, 1 + tolerance_percent / 100));
+  TimeChange change{kind_of(grown), title(*launch.after[0]),
+                    before.ns,      after.ns,
+                    measured,       in_words(grown, growth(before.ns, after.ns))};
   if (const std::optional<Doubt> doubt = after.doubt ? after.doubt : before.doubt) {
-    change.kind = Kind::unknown;
+    // A doubt from counts comes with counting on a GPU, and not with the code.
+    change.kind = before.doubt || doubt == Doubt::from_counts ? Kind::unknown : Kind::less_judged;
     change.what = fmt::format("only a rough estimate, as {}", doubt_text(*doubt));
-  } else if (same_code && (work != 1 || other_arguments)) {
-    if (work == 1 && !within(time, margin)) change.what += ", with other arguments";
-  } else if (is_slower(time, work, slowdown, margin)) {
-    change.kind =
-        is_slower(time / accepted, work, slowdown / accepted, margin) ? Kind::slower : Kind::accepted;
-  } else if (is_slower(1 / time, 1 / work, 1 / slowdown, margin)) {
-    change.kind = Kind::faster;
   }
   return change;
 }

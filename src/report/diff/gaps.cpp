@@ -1,0 +1,57 @@
+#include "report/diff/gaps.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/ranking.h"
+#include "report/wording.h"
+
+namespace coalcheck::report {
+namespace {
+
+// With the code that the run itself ended with.
+std::optional<Gap> unfinished(const Report& report, std::string_view which) {
+  if (report.interrupted) return Gap{ExitCode::interrupted, fmt::format("the {} run was interrupted", which)};
+  if (!report.program) return std::nullopt;
+  const ProgramRun& run = *report.program;
+  if (run.failure) {
+    return Gap{ExitCode::program_failed, fmt::format("the {} program {}", which, *run.failure)};
+  }
+  if (run.refusal) {
+    return Gap{ExitCode::cannot_measure, fmt::format("the {} run did not finish: {}", which, *run.refusal)};
+  }
+  return std::nullopt;
+}
+
+// Whether a program may have made launches that no result stands for.
+bool leaves_launches_out(const Report& report) {
+  uint64_t represented = 0;
+  for (const Result& result : report.results) represented += launches_of(result);
+  const auto tells_of_stop = [](const std::string& note) { return note.starts_with("--stop-after "); };
+  return represented < report.program->launches_seen || std::ranges::any_of(report.notes, tells_of_stop);
+}
+
+// A kernel that is missing from a whole run was removed. One that is missing from a part may be in the rest.
+std::optional<Gap> less_judged(const Report& before, const Report& after, size_t missing) {
+  if (before.program && after.program) {
+    if (!leaves_launches_out(after) || (leaves_launches_out(before) && missing == 0)) return std::nullopt;
+    return Gap{ExitCode::gate_failed, "the later run leaves out launches that the earlier one judged"};
+  }
+  if (missing == 0 || after.results.size() >= before.results.size()) return std::nullopt;
+  return Gap{ExitCode::gate_failed, fmt::format("the later report lacks {} of the earlier one",
+                                                count(missing, "launch", "launches"))};
+}
+
+}  // namespace
+
+std::vector<Gap> find_gaps(const Report& before, const Report& after, size_t missing) {
+  std::vector<Gap> gaps;
+  for (const std::optional<Gap>& gap :
+       {unfinished(after, "later"), unfinished(before, "earlier"), less_judged(before, after, missing)}) {
+    if (gap) gaps.push_back(*gap);
+  }
+  return gaps;
+}
+
+}  // namespace coalcheck::report
