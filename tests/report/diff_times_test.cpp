@@ -158,6 +158,12 @@ TEST(DiffTimes, ExcusesOtherArgumentsOnlyForTheSameCode) {
   EXPECT_TRUE(fails(before, after));
 }
 
+TEST(DiffTimes, ExcusesNoNewFindingThatAnotherProblemBrings) {
+  Report before = report_of({.size = 4}), after = report_of({.ns = 4e6, .gain = 40});
+  before.results[0].code_hash = after.results[0].code_hash = "c0";
+  EXPECT_TRUE(fails(before, after));
+}
+
 TEST(DiffTimes, BlamesNewCodeForAllThatTheSameCallDoesInAddition) {
   Report before = report_of({}), after = report_of({.ns = 4e5, .size = 4});
   after.results[0].estimate->threads = before.results[0].estimate->threads;

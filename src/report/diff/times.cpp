@@ -90,7 +90,8 @@ Growth growth_of(const Side& before, const Side& after, bool same_way, bool new_
     grown.slowdown = growth(before.scaled_ns / before.mended_ns, after.scaled_ns / after.mended_ns);
   }
   grown.accepted = growth(before.scaled_ns / before.unaccepted_ns, after.scaled_ns / after.unaccepted_ns);
-  const bool other_size = grown.work != 1 && !lost_threads(before, after, grown.work);
+  const bool new_fault = before.causes != after.causes && grown.slowdown > margin;
+  const bool other_size = grown.work != 1 && !new_fault && !lost_threads(before, after, grown.work);
   const bool runs_alike = tail || (before.grids == after.grids && within(grown.slowdown, margin));
   grown.only_problem = same_way && (other_size || (other_arguments && runs_alike));
   return grown;
