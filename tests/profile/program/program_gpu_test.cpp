@@ -5,13 +5,9 @@
 #include <map>
 #include <optional>
 
-#include "harness/gpu_test.h"
 #include "model/names.h"
-#include "profile/cli_run.h"
+#include "profile/program/run_on_gpu.h"
 #include "support/error.h"
-#include "support/files.h"
-#include "support/process.h"
-#include "support/toolkit.h"
 
 namespace coalcheck::profile {
 namespace {
@@ -24,23 +20,13 @@ using testing::Not;
 using testing::SizeIs;
 using testing::StartsWith;
 
-const std::string kPrograms = "tests/profile/program/programs/";
+const std::string kPlantedSource = kPrograms + "planted.cu";
 const Words kAll = {"--launches", "all"};
 // What one launch of planted.cu's `gather` does on its planted line.
 const Traffic kPlanted = Traffic::of_sectors(32, 1024, 128);
 
-std::string compile(const std::string& name, const Words& flags, const std::string& source = "planted.cu") {
-  static const TemporaryFolder kFolder;
-  std::string binary = kFolder.path() / name;
-  if (std::filesystem::exists(binary)) return binary;
-  const ToolRun nvcc =
-      run_tool(Words{require_in_toolkit("nvcc"), "-arch=native", kPrograms + source, "-o", binary} + flags);
-  EXPECT_TRUE(nvcc.succeeded) << nvcc.output;
-  return binary;
-}
-
 Words planted(const std::string& scenario, int launches = 1) {
-  return {compile("planted", {"-lineinfo"}), scenario, std::to_string(launches)};
+  return {compile("planted", {"-lineinfo"}, kPlantedSource), scenario, std::to_string(launches)};
 }
 
 Words python(const std::string& script) { return {"python3", kPrograms + script}; }
@@ -50,22 +36,8 @@ std::string text_of(const Report& report, const SourceLine& source) {
   return file != report.sources.end() ? file->second.at(source.line) : "";
 }
 
-class RunOnGpu : public test::GpuTest {
+class RunOnGpu : public ProgramOnGpu {
  protected:
-  virtual Via via() const { return Via::trace; }
-
-  // A hang fails the test, as status 124.
-  const Report& run(const Words& program, const Words& flags = {}, int exit_code = 0) {
-    run_ = run_coalcheck(Words{"run", "--via", std::string(name_of(via()))} + flags +
-                         Words{"--", "timeout", "120"} + program);
-    EXPECT_EQ(run_.exit_code, exit_code) << run_.output;
-    EXPECT_THAT(run_.output, Not(HasSubstr("status 124")));
-    if (exit_code == 0) {
-      EXPECT_THAT(run_.report.notes, Not(Contains(StartsWith("Warning: "))));
-    }
-    return run_.report;
-  }
-
   const Result& worst_result() const { return run_.report.results.at(0); }
   const Access& worst() const { return worst_result().accesses.at(0); }
 
@@ -85,8 +57,6 @@ class RunOnGpu : public test::GpuTest {
     EXPECT_EQ(worst().traffic, Traffic::of_sectors(counted * kPlanted.requests, counted * kPlanted.sectors,
                                                    counted * kPlanted.ideal_sectors));
   }
-
-  CliRun run_;
 };
 
 class EitherSource : public RunOnGpu, public testing::WithParamInterface<Via> {
@@ -170,8 +140,8 @@ class Soak : public RunOnGpu, public testing::WithParamInterface<int> {
 };
 
 TEST_P(Soak, ComputesWhatItDoesUnprofiled) {
-  const Words program = {compile("soak", {"-lineinfo"}, "soak.cu"),
-                         compile("soak.cubin", {"-cubin", "-lineinfo"}, "soak.cu"),
+  const Words program = {compile("soak", {"-lineinfo"}, kPrograms + "soak.cu"),
+                         compile("soak.cubin", {"-cubin", "-lineinfo"}, kPrograms + "soak.cu"),
                          std::to_string(GetParam()), "400"};
   const ToolRun unprofiled = run_tool(program);
   ASSERT_THAT(unprofiled.output, StartsWith("checksums: "));
@@ -241,7 +211,7 @@ TEST_P(EitherSource, MergesTwoProcesses) {
 }
 
 TEST_P(EitherSource, FindsTheLineInASeparatelyCompiledCallee) {
-  run({compile("separate", {"-lineinfo", "-rdc=true"}), "callee"});
+  run({compile("separate", {"-lineinfo", "-rdc=true"}, kPlantedSource), "callee"});
   expect_found(Cause::strided, "in a callee");
   run(planted("callee"));
   expect_found(Cause::strided, "in a callee");
@@ -282,7 +252,7 @@ TEST_F(RunOnGpu, NamesAllocationsAndFlagsPinnedMemory) {
 }
 
 TEST_F(RunOnGpu, GivesOffsetsWithoutLineInformation) {
-  run({compile("bare", {}), "plain"});
+  run({compile("bare", {}, kPlantedSource), "plain"});
   EXPECT_EQ(worst().source.line, 0);
   EXPECT_TRUE(worst().instruction_offset.has_value());
   EXPECT_THAT(run_.output, HasSubstr("-lineinfo"));
@@ -315,7 +285,7 @@ TEST_F(RunOnGpu, CountsSharedMemoryAndCopiesAsTheCpuDoes) {
   };
   const CliRun on_cpu = run_coalcheck({"run", "--via", "cpu", "--", kPrograms + "banks.cu"});
   ASSERT_THAT(on_cpu.report.results, SizeIs(10)) << on_cpu.output;
-  EXPECT_EQ(sums(run({compile("banks", {"-lineinfo"}, "banks.cu")})), sums(on_cpu.report));
+  EXPECT_EQ(sums(run({compile("banks", {"-lineinfo"}, kPrograms + "banks.cu")})), sums(on_cpu.report));
 
   const auto finding_of = [&](const std::string& kernel) {
     return std::ranges::find(run_.report.results, kernel, &Result::name)->findings.at(0);
