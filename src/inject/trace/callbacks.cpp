@@ -1,6 +1,6 @@
 // Where the Sanitizer API's callbacks reach the Tracer.
+#include "inject/common/stack.h"
 #include "inject/trace/own_work.h"
-#include "inject/trace/stack.h"
 #include "inject/trace/tracer.h"
 
 namespace coalcheck::inject {

@@ -10,8 +10,8 @@
 #include "gpu/lines/machine_code.h"
 #include "gpu/sanitizer/sanitizer.h"
 #include "inject/common/cubins.h"
+#include "inject/common/stack.h"
 #include "inject/journal/records.h"
-#include "inject/trace/stack.h"
 
 namespace coalcheck::inject {
 

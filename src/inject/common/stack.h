@@ -1,6 +1,8 @@
 // Tells from this thread's stack on whose behalf the driver is working.
 #pragma once
 
+#include <string>
+
 namespace coalcheck::inject {
 
 bool called_from_cupti();
@@ -15,5 +17,7 @@ enum class Maker {
 
 // While a module is being loaded: whose it is. CUDA loads one when its kernels are first used.
 Maker maker_of_module();
+// Likewise, the path of the library that has it loaded. Empty for the program itself.
+std::string loader_of_module();
 
 }  // namespace coalcheck::inject

@@ -1,4 +1,4 @@
-#include "inject/trace/stack.h"
+#include "inject/common/stack.h"
 
 #include <link.h>
 #include <unwind.h>
@@ -16,6 +16,7 @@ using Prefixes = std::initializer_list<std::string_view>;
 struct Frame {
   uintptr_t address;
   std::string_view library;  // Its file's name. Empty for the program itself.
+  std::string_view path;
 
   bool is_in(Prefixes prefixes) const {
     return std::ranges::any_of(prefixes,
@@ -38,7 +39,7 @@ std::vector<Frame> frames() {
       if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
       for (Frame& frame : *static_cast<std::vector<Frame>*>(list)) {
         const bool inside = frame.address - library->dlpi_addr - segment.p_vaddr < segment.p_memsz;
-        if (inside) frame.library = path.substr(path.rfind('/') + 1);
+        if (inside) frame = {frame.address, path.substr(path.rfind('/') + 1), path};
       }
     }
     return 0;
@@ -64,6 +65,16 @@ Maker maker_of_module() {
     return of_library ? Maker::library : Maker::user;
   }
   return Maker::user;
+}
+
+std::string loader_of_module() {
+  for (const Frame& frame : frames()) {
+    if (frame.is_in(
+            {"libcoalcheck", "libsanitizer", "libcupti", "libcuda.", "libcudart", "libc.", "libpthread"}))
+      continue;
+    return std::string(frame.path);
+  }
+  return "";
 }
 
 }  // namespace coalcheck::inject
