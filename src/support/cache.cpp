@@ -84,6 +84,8 @@ void evict(const Store& store) {
 
 }  // namespace
 
+bool cache_is_on() { return open_store().has_value(); }
+
 std::optional<CacheFields> find_in_cache(const CacheFields& key) {
   const std::optional<Store> store = open_store();
   if (!store) return std::nullopt;

@@ -18,7 +18,8 @@ namespace coalcheck {
 // Texts of any content, in an order that the caller defines.
 using CacheFields = std::vector<std::string>;
 
-// Both throw BadInput only if $COALCHECK_CACHE_MIB is not a number.
+// These three throw BadInput only if $COALCHECK_CACHE_MIB is not a number.
+bool cache_is_on();
 std::optional<CacheFields> find_in_cache(const CacheFields& key);
 void store_in_cache(const CacheFields& key, const CacheFields& value);
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "launch/compile/dependencies.h"
+#include "launch/compile/preprocessed.h"
 #include "launch/compile/ptxas.h"
 #include "ptx/parse.h"
 #include "support/cache.h"
@@ -17,8 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kIncludeVariables = {"CPATH", "CPLUS_INCLUDE_PATH"};
-constexpr std::array kFlagVariables = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"};
+constexpr uint64_t kMaxPreprocessedBytes = 1 << 30;
 
 std::string arch_flag(const NvccFlags& flags, const Target& target) {
   const std::optional<CompilerArch> own = flags.arch_for(target.arch);
@@ -37,77 +36,96 @@ std::vector<std::string> command_for(const NvccFlags& flags, const Target& targe
   return command;
 }
 
-std::string host_compiler_stamp(const std::vector<std::string>& command) {
-  const std::vector<std::string> named = NvccFlags(command).values_of("-ccbin");
-  fs::path name = named.empty() ? environment_variable("NVCC_CCBIN") : named.back();
-  std::error_code ignored;
-  if (name.empty() || fs::is_directory(name, ignored)) name /= "gcc";
-  const std::string search_path = name.has_parent_path() ? "" : environment_variable("PATH");
-  for (const fs::path folder : split(search_path, ':')) {
-    if (fs::exists(folder / name, ignored)) return program_stamp(folder / name);
+// One run of nvcc on a source text, in a folder of its own.
+class Compilation {
+ public:
+  Compilation(std::vector<std::string> command, const std::string& source) : command_(std::move(command)) {
+    try {
+      write_file(file(".cu"), source);
+    } catch (const BadInput& error) {
+      throw CannotMeasure("{}. Set TMPDIR to another temporary folder", error.what());
+    }
+    // --keep leaves the preprocessed text in the folder.
+    command_.insert(command_.end(),
+                    {"--keep", "--keep-dir", folder_.path(), file(".cu"), "-o", file(".ptx")});
   }
-  return name;
-}
 
-// All that decides the outcome, but for the included files.
-CacheFields key_of(const std::vector<std::string>& command, const std::string& source) {
-  std::error_code ignored;
-  const fs::path toolkit = fs::canonical(command[0], ignored).parent_path().parent_path();
-  CacheFields key = command;
-  key.insert(key.end(), {digest(source), fs::current_path(), program_stamp(command[0]),
-                         program_stamp(toolkit / "nvvm/bin/cicc"), host_compiler_stamp(command)});
-  for (const auto& variables : {kIncludeVariables, kFlagVariables}) {
-    for (const char* variable : variables) key.push_back(environment_variable(variable));
+  // Preprocesses the source, and gives all else that decides the outcome. Unset if that fails.
+  //
+  // A dry run prints nvcc's steps as commands for the shell, with whatever options files and environment
+  // variables add to them. Its step is run in place of `nvcc -E`, which lacks the macros of sm_90a.
+  std::optional<CacheFields> preprocess() const {
+    std::vector<std::string> dry_run = command_;
+    dry_run.emplace_back("--dryrun");
+    const ToolRun plan = run_tool(dry_run);
+    constexpr std::string_view kPrompt = "#$ ";
+    const std::vector<std::string_view> steps = split(plan.output, '\n');
+    const auto step = std::ranges::find_if(steps, [&](std::string_view line) {
+      return line.starts_with(kPrompt) && line.find(" -E ") != std::string_view::npos;
+    });
+    if (!plan.succeeded || step == steps.end()) return std::nullopt;
+    const ToolRun run = run_tool({"/bin/sh", "-c", std::string(step->substr(kPrompt.size()))});
+    if (!run.succeeded || !fs::exists(file(kPreprocessed))) return std::nullopt;
+    const fs::path toolkit = fs::canonical(command_[0]).parent_path().parent_path();
+    return CacheFields{without_folder(plan.output), without_folder(run.output), fs::current_path(),
+                       program_stamp(command_[0]), program_stamp(toolkit / "nvvm/bin/cicc")};
   }
-  return key;
-}
 
-std::vector<std::string> include_folders(NvccFlags flags) {
-  for (const char* variable : kFlagVariables) {
-    flags.append(NvccFlags(shell_words(environment_variable(variable))));
+  // As the last call of preprocess or compile left it. Empty if that failed to preprocess.
+  std::string preprocessed() const {
+    const fs::path text = file(kPreprocessed);
+    return fs::exists(text) ? without_folder(read_file(text, kMaxPreprocessedBytes)) : "";
   }
-  std::vector<std::string> folders = flags.values_of("-I");
-  std::ranges::move(flags.values_of("-isystem"), std::back_inserter(folders));
-  for (const char* variable : kIncludeVariables) {
-    const std::string list = environment_variable(variable);
-    for (const std::string_view folder : split(list, ':')) folders.emplace_back(folder);
-  }
-  std::erase(folders, "");
-  return folders;
-}
 
-NvccOutput run_nvcc(std::vector<std::string> command, const fs::path& input) {
-  const std::string output = input.parent_path() / "launch.ptx";
-  const std::string rule = input.parent_path() / "launch.d";
-  command.insert(command.end(), {input, "-o", output});
-  // nvcc's own -MD would preprocess a second time. This goes through a shell, so not every path can.
-  if (rule.find_first_of("\"\\$`,") == std::string::npos) {
-    command.insert(command.end(), {"-Xcompiler", fmt::format(R"(-MD,-MF,\"{}\")", rule)});
+  NvccOutput compile() const {
+    ToolRun run = run_tool(command_);
+    NvccOutput output{.messages = std::move(run.output)};
+    if (run.succeeded && fs::exists(file(".ptx"))) output.ptx = read_file(file(".ptx"), ptx::kMaxTextBytes);
+    return output;
   }
-  ToolRun run = run_tool(command);
-  // This flag makes any compilation a third slower, so only code that asks for it gets it.
-  if (!run.succeeded &&
-      (run.output.find("lambda") != std::string::npos || run.output.find("LAMBDA") != std::string::npos)) {
-    command.emplace_back("--extended-lambda");
-    run = run_tool(command);
-  }
-  NvccOutput outcome{.messages = std::move(run.output)};
-  if (run.succeeded && fs::exists(output)) outcome.ptx = read_file(output, ptx::kMaxTextBytes);
-  if (fs::exists(rule)) outcome.included = prerequisites(read_file(rule, ptx::kMaxTextBytes));
-  std::erase_if(outcome.included, [&](const fs::path& file) {
-    return file.filename() == input.filename() &&
-           file.parent_path().filename() == input.parent_path().filename();
-  });
-  return outcome;
-}
 
-// An entry's fields are the fingerprint of the included files, the PTX, the messages, and those files.
-std::optional<NvccOutput> cached(const CacheFields& key, const std::vector<std::string>& folders) {
-  std::optional<CacheFields> entry = find_in_cache(key);
-  if (!entry || entry->size() < 3) return std::nullopt;
-  NvccOutput output{.messages = (*entry)[2], .included = {entry->begin() + 3, entry->end()}};
-  if (fingerprint(output.included, folders) != (*entry)[0]) return std::nullopt;
-  if (!(*entry)[1].empty()) output.ptx = std::move((*entry)[1]);
+ private:
+  static constexpr const char* kPreprocessed = ".cpp1.ii";
+
+  fs::path file(const char* extension) const { return (folder_.path() / "launch") += extension; }
+
+  // The folder's name is new each time.
+  std::string without_folder(std::string_view text) const {
+    const std::string name = folder_.path().filename();
+    std::string rest;
+    for (size_t at = 0; (at = text.find(name)) != std::string_view::npos;
+         text.remove_prefix(at + name.size())) {
+      rest += text.substr(0, at);
+    }
+    return rest.append(text);
+  }
+
+  TemporaryFolder folder_;
+  std::vector<std::string> command_;
+};
+
+// An entry's fields are the PTX and the messages.
+NvccOutput compile_unless_cached(const std::vector<std::string>& command, const std::string& source) {
+  const Compilation compilation(command, source);
+  std::optional<CacheFields> key = cache_is_on() ? compilation.preprocess() : std::nullopt;
+  if (key) {
+    const std::string text = compilation.preprocessed();
+    key->push_back(digest(text));
+    if (const auto entry = find_in_cache(*key); entry && entry->size() == 2) {
+      const std::string& ptx = entry->front();
+      return {ptx.empty() ? std::nullopt : std::optional(ptx), entry->back(), included_files(text)};
+    }
+  }
+  NvccOutput output = compilation.compile();
+  const std::string text = compilation.preprocessed();
+  output.included = included_files(text);
+  // Errors in the code are kept too, as they answer what a name is. Other failures may not happen again.
+  const bool is_final =
+      output.ptx || output.messages.find(" detected in the compilation") != std::string::npos;
+  // A file may have been edited since it was first preprocessed.
+  if (key && is_final && key->back() == digest(text)) {
+    store_in_cache(*key, {output.ptx.value_or(""), output.messages});
+  }
   return output;
 }
 
@@ -128,30 +146,13 @@ std::vector<std::string> nvcc_command(const NvccFlags& flags, const Target& targ
 }
 
 NvccOutput compile_with_nvcc(const std::string& source, const NvccFlags& flags, const Target& target) {
-  const std::vector<std::string> command = command_for(flags, target);
-  const CacheFields key = key_of(command, source);
-  const std::vector<std::string> folders = include_folders(flags);
-  if (std::optional<NvccOutput> output = cached(key, folders)) return std::move(*output);
-
-  const TemporaryFolder folder;
-  const fs::path input = folder.path() / "launch.cu";
-  try {
-    write_file(input, source);
-  } catch (const BadInput& error) {
-    throw CannotMeasure("{}. Set TMPDIR to another temporary folder", error.what());
-  }
-  NvccOutput output = run_nvcc(command, input);
-  // Errors in the code are kept too, as they answer what a name is. Other failures may not happen again.
-  const bool is_final =
-      output.ptx || output.messages.find(" detected in the compilation") != std::string::npos;
-  const auto print =
-      is_final && !output.included.empty() ? fingerprint(output.included, folders) : std::nullopt;
-  if (print && !any_changed_since(output.included, input)) {
-    CacheFields entry = {*print, output.ptx.value_or(""), output.messages};
-    entry.insert(entry.end(), output.included.begin(), output.included.end());
-    store_in_cache(key, entry);
-  }
-  return output;
+  std::vector<std::string> command = command_for(flags, target);
+  NvccOutput output = compile_unless_cached(command, source);
+  // This flag makes any compilation a third slower, so only code that asks for it gets it.
+  const auto says = [&](const char* word) { return output.messages.find(word) != std::string::npos; };
+  if (output.ptx || !(says("lambda") || says("LAMBDA"))) return output;
+  command.emplace_back("--extended-lambda");
+  return compile_unless_cached(command, source);
 }
 
 }  // namespace coalcheck::launch

@@ -19,7 +19,8 @@ struct NvccOutput {
 std::vector<std::string> nvcc_command(const NvccFlags& flags, const Target& target);
 
 // Compiles for the architecture in `flags`, or else for `target`'s. Kernels in `source` may launch others.
-// The outcome comes from the cache if the source, its headers, the flags and the compilers are as they were.
+// The source is always preprocessed. The rest comes from the cache if that gives the same text at the same
+// lines as before, and nvcc would take the same steps with the same programs.
 NvccOutput compile_with_nvcc(const std::string& source, const NvccFlags& flags, const Target& target);
 
 }  // namespace coalcheck::launch
