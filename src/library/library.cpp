@@ -9,6 +9,7 @@
 #include "profile/kernel_workload.h"
 #include "report/merge.h"
 #include "report/saved.h"
+#include "support/lists.h"
 
 namespace coalcheck::library {
 namespace {
@@ -69,21 +70,26 @@ Report analyse_pattern(PatternJob job, Settings settings, const OnInputs& on_inp
 }
 
 Report analyse_kernel(const KernelJob& job, const Settings& settings, const OnInputs& on_inputs) {
-  launch::UserFile file(job.file, job.flags, job.build);
+  std::vector<launch::UserFile> files = launch::UserFile(job.file, job.flags).as_built_in(job.build);
   const launch::Sweep sweep(job.sweeps);
-  const launch::KernelPlan plan(std::move(file), {{job.launches, launch::parse_data(job.data)}}, sweep);
-  if (on_inputs) on_inputs(plan.inputs());
+  const std::vector<launch::LaunchGroup> groups = {{job.launches, launch::parse_data(job.data)}};
+  std::vector<launch::KernelPlan> plans;
+  plans.reserve(files.size());
+  for (launch::UserFile& file : files) plans.emplace_back(std::move(file), groups, sweep);
+  if (on_inputs) on_inputs(plans.front().inputs());
 
-  Report report = analyse(Report::Kind::kernel, profile::kernel_workload({&plan, 1}), settings, sweep);
+  Report report = analyse(Report::Kind::kernel, profile::kernel_workload(plans), settings, sweep);
   for (const launch::Axis& axis : sweep.axes()) report.swept.push_back(axis.key);
   attach_sources(report);
   return report;
 }
 
 std::vector<ListedKernel> list_kernels(const KernelJob& job, const Settings& settings) {
-  std::vector<ListedKernel> kernels =
-      profile::list_kernels({job.file, job.flags, job.build},
-                            {.arch = settings.arch.value_or(Arch{}), .suffix = settings.arch_suffix});
+  const launch::Target target{.arch = settings.arch.value_or(Arch{}), .suffix = settings.arch_suffix};
+  std::vector<ListedKernel> kernels;
+  for (const launch::UserFile& file : launch::UserFile(job.file, job.flags).as_built_in(job.build)) {
+    add_each_new(kernels, profile::list_kernels(file, target));
+  }
   if (kernels.empty()) throw BadInput("'{}' has no kernels", job.file);
   return kernels;
 }

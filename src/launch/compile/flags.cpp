@@ -7,6 +7,7 @@
 #include "model/names.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/process.h"
 #include "support/text.h"
 
 namespace coalcheck::launch {
@@ -21,7 +22,7 @@ struct FlagWithValue {
   bool takes_paths = false;
 };
 
-constexpr std::array<FlagWithValue, 20> kFlagsWithValues = {{
+constexpr std::array<FlagWithValue, 21> kFlagsWithValues = {{
     {"-I", "--include-path", true},
     {"-isystem", "--system-include", true},
     {"-include", "--pre-include"},
@@ -39,12 +40,17 @@ constexpr std::array<FlagWithValue, 20> kFlagsWithValues = {{
     {"-Xptxas", "--ptxas-options"},
     {"-Xcudafe", "--cudafe-options"},
     {"-Xlinker", "--linker-options"},
+    {"-Xarchive", "--archive-options"},
     {"-Xfatbin", "--fatbin-options"},
     {"-Xnvlink", "--nvlink-options"},
     {"-Xcicc", "--cicc-options"},
 }};
 
 bool names_arch(const Flag& flag) { return flag.name == "-arch" || flag.name == "-gencode"; }
+
+std::string macro_of(const Flag& definition) {
+  return definition.value->substr(0, definition.value->find('='));
+}
 
 class Reader {
  public:
@@ -134,7 +140,14 @@ NvccFlags::NvccFlags(const std::vector<std::string>& words, const std::string& f
 
 void NvccFlags::append(const NvccFlags& more) {
   if (std::ranges::any_of(more.flags, names_arch)) std::erase_if(flags, names_arch);
+  for (const Flag& flag : more.flags) {
+    if (flag.name == "-D") drop_definition(macro_of(flag));
+  }
   flags.insert(flags.end(), more.flags.begin(), more.flags.end());
+}
+
+void NvccFlags::drop_definition(const std::string& macro) {
+  std::erase_if(flags, [&](const Flag& flag) { return flag.name == "-D" && macro_of(flag) == macro; });
 }
 
 bool NvccFlags::has(std::string_view name) const { return std::ranges::count(flags, name, &Flag::name) != 0; }
@@ -158,13 +171,16 @@ std::vector<std::string> NvccFlags::words() const {
 }
 
 std::vector<std::string> NvccFlags::words_for_ptxas() const {
+  NvccFlags given(shell_words(environment_variable("NVCC_PREPEND_FLAGS")));
+  given.append(*this);
+  given.append(NvccFlags(shell_words(environment_variable("NVCC_APPEND_FLAGS"))));
   std::vector<std::string> all;
-  for (const std::string& count : values_of("-maxrregcount")) all.push_back("-maxrregcount=" + count);
-  for (std::string list : values_of("-Xptxas")) {
+  for (const std::string& count : given.values_of("-maxrregcount")) all = {"-maxrregcount=" + count};
+  for (std::string list : given.values_of("-Xptxas")) {
     std::ranges::replace(list, ',', ' ');
     std::ranges::move(shell_words(list), std::back_inserter(all));
   }
-  return all;
+  return NvccFlags(all).words();  // ptxas names its options files as nvcc does.
 }
 
 std::optional<CompilerArch> NvccFlags::arch_for(Arch gpu) const {
@@ -178,6 +194,12 @@ std::optional<CompilerArch> NvccFlags::arch_for(Arch gpu) const {
     if (named && (!best || merit(*named) > merit(*best))) best = named;
   }
   return best;
+}
+
+bool takes_next_word(std::string_view word) {
+  return std::ranges::any_of(kFlagsWithValues, [&](const FlagWithValue& flag) {
+    return word == flag.name || word == flag.long_name;
+  });
 }
 
 std::vector<std::string> shell_words(std::string_view command) {

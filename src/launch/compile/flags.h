@@ -33,14 +33,16 @@ class NvccFlags {
   // Relative paths, also those in an --options-file, are taken to start from `folder`. Throws BadInput.
   explicit NvccFlags(const std::vector<std::string>& words = {}, const std::string& folder = "");
 
-  // Adds flags that overrule these. If they name an architecture, those named so far are dropped.
+  // Adds flags that overrule these. If they name an architecture or define a macro, what these say of it is
+  // dropped.
   void append(const NvccFlags& more);
+  void drop_definition(const std::string& macro);
 
   bool has(std::string_view name) const;
   std::vector<std::string> values_of(std::string_view name) const;
   // For nvcc's command line. -arch, -code and -gencode are left out, as PTX is for just one architecture.
   std::vector<std::string> words() const;
-  // Those that nvcc would hand to ptxas.
+  // Those that nvcc would hand to ptxas, also from its environment variables, with options files read.
   std::vector<std::string> words_for_ptxas() const;
 
   // Of the architectures that -arch and -gencode name, the one whose code a GPU of `gpu` would run: the
@@ -51,6 +53,9 @@ class NvccFlags {
 
   std::vector<Flag> flags;
 };
+
+// Whether `word` is a flag of nvcc's whose value is the next word, as in `-Xcompiler -Wall`.
+bool takes_next_word(std::string_view word);
 
 // The words of a command line, as a POSIX shell splits it. Nothing is expanded.
 std::vector<std::string> shell_words(std::string_view command);

@@ -74,10 +74,12 @@ Checks load_checks(const std::string& path) {
   Checks checks;
   if (const auto arch = root.find("arch")) checks.arch = arch->scalar();
   if (checks.arch) parse_compiler_arch(*checks.arch);
-  for (FileChecks& each : compilations) {
-    checks.plans.emplace_back(UserFile(each.file, each.flags, extension_of(each.file) == ".ptx" ? "" : build),
-                              std::move(each.groups), Sweep{});
-    checks.budgets.insert(checks.budgets.end(), each.budgets.begin(), each.budgets.end());
+  for (const FileChecks& each : compilations) {
+    const UserFile plain(each.file, each.flags);
+    for (UserFile& file : plain.as_built_in(plain.is_ptx() ? "" : build)) {
+      checks.plans.emplace_back(std::move(file), each.groups, Sweep{});
+      checks.budgets.insert(checks.budgets.end(), each.budgets.begin(), each.budgets.end());
+    }
   }
   return checks;
 }

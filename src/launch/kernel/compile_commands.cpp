@@ -1,6 +1,7 @@
 #include "launch/kernel/compile_commands.h"
 
 #include <algorithm>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "support/error.h"
@@ -44,12 +45,8 @@ std::vector<Entry> read_entries(const fs::path& database) {
   return entries;
 }
 
-const Entry* find_entry(const std::vector<Entry>& entries, const fs::path& file) {
+const Entry* nearest_cuda_entry(const std::vector<Entry>& entries, const fs::path& file) {
   std::error_code ignored;
-  for (const Entry& entry : entries) {
-    if (fs::equivalent(entry.file, file, ignored)) return &entry;
-  }
-  if (extension_of(file) == ".cu") return nullptr;
   // The most folders in common, and then the same name but for its extension.
   const fs::path real = fs::weakly_canonical(fs::absolute(file), ignored);
   const auto nearness = [&](const Entry& entry) {
@@ -59,6 +56,17 @@ const Entry* find_entry(const std::vector<Entry>& entries, const fs::path& file)
   };
   const auto nearest = std::ranges::max_element(entries, {}, nearness);
   return nearest != entries.end() && nearest->is_cuda() ? &*nearest : nullptr;
+}
+
+// A file that is compiled both as CUDA and as C++ has device code only as the first.
+std::vector<Entry> entries_of(const std::vector<Entry>& entries, const fs::path& file) {
+  std::vector<Entry> own;
+  std::ranges::copy_if(entries, std::back_inserter(own), [&](const Entry& entry) {
+    std::error_code ignored;
+    return entry.file == file || fs::equivalent(entry.file, file, ignored);
+  });
+  if (std::ranges::any_of(own, &Entry::is_cuda)) std::erase_if(own, std::not_fn(&Entry::is_cuda));
+  return own;
 }
 
 bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
@@ -91,7 +99,7 @@ std::optional<Flag> for_device_code(const Flag& flag, bool runs_nvcc) {
 
 }  // namespace
 
-NvccFlags flags_from_database(const std::string& build, const std::string& file) {
+std::vector<NvccFlags> flags_from_database(const std::string& build, const std::string& file) {
   std::error_code ignored;
   const fs::path database =
       fs::is_regular_file(build, ignored) ? fs::path(build) : fs::path(build) / "compile_commands.json";
@@ -102,16 +110,22 @@ NvccFlags flags_from_database(const std::string& build, const std::string& file)
         database.string());
   }
   const std::vector<Entry> entries = read_entries(database);
-  const Entry* entry = find_entry(entries, file);
-  if (entry == nullptr) {
+  std::vector<Entry> found = entries_of(entries, file);
+  if (found.empty() && extension_of(file) != ".cu") {
+    if (const Entry* nearest = nearest_cuda_entry(entries, file)) found = entries_of(entries, nearest->file);
+  }
+  if (found.empty()) {
     throw BadInput("'{}' has no entry for '{}'. Configure the build again, or give its flags by hand",
                    database.string(), file);
   }
-  NvccFlags kept;
-  for (const Flag& flag : NvccFlags(entry->words, entry->folder).flags) {
-    if (auto wanted = for_device_code(flag, entry->runs_nvcc())) kept.flags.push_back(std::move(*wanted));
+  std::vector<NvccFlags> all;
+  for (const Entry& entry : found) {
+    NvccFlags& kept = all.emplace_back();
+    for (const Flag& flag : NvccFlags(entry.words, entry.folder).flags) {
+      if (auto wanted = for_device_code(flag, entry.runs_nvcc())) kept.flags.push_back(std::move(*wanted));
+    }
   }
-  return kept;
+  return all;
 }
 
 }  // namespace coalcheck::launch

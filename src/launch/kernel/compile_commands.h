@@ -2,13 +2,15 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "launch/compile/flags.h"
 
 namespace coalcheck::launch {
 
-// The flags of `file` that bear on its device code. `build` is the database, or the folder that holds it.
-// A header, which has no entry, gets the flags of the nearest CUDA file. Throws BadInput.
-NvccFlags flags_from_database(const std::string& build, const std::string& file);
+// The flags of `file` that bear on its device code, for each time that the project compiles it: at least
+// once. `build` is the database, or the folder that holds it. A header, which has no entry, gets the flags of
+// the nearest CUDA file. Throws BadInput.
+std::vector<NvccFlags> flags_from_database(const std::string& build, const std::string& file);
 
 }  // namespace coalcheck::launch

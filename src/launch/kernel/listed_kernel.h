@@ -9,6 +9,8 @@ struct ListedKernel {
   std::string name;
   std::string line;      // Empty if no line can name the kernel.
   std::string obstacle;  // Why the line doesn't run, or why there is none. Empty if it runs.
+
+  bool operator==(const ListedKernel&) const = default;
 };
 
 }  // namespace coalcheck::launch

@@ -85,6 +85,7 @@ std::vector<Point> KernelPlan::points(const Target& target, const RunLauncher& r
         points.emplace_back(Point{.arch = own_arch,
                                   .line = typed.line,
                                   .label = typed.label.empty() ? groups_[group].label : typed.label});
+    point.label += (point.label.empty() || file_.variant().empty() ? "" : ", ") + file_.variant();
     Compilation compilation{.arch = target.arch, .suffix = target.suffix};
     Macros in_line;
     for (size_t n = 0; n < chosen.size(); ++n) {

@@ -1,7 +1,10 @@
 #include "launch/kernel/user_file.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
+#include "launch/compile/ptx_header.h"
 #include "launch/compile/ptxas.h"
 #include "launch/compile/user_files.h"
 #include "launch/kernel/compile_commands.h"
@@ -33,14 +36,36 @@ std::string hint_for(std::string_view messages) {
          "overload, give it: kernel<float>, or (float*)name.";
 }
 
+[[noreturn]] void refuse_flag(const std::string& ptx_file, std::string_view flag) {
+  throw BadInput("'{}' is compiled already, so it takes no compiler flags such as {}", ptx_file, flag);
+}
+
+// The flags of `one` that some of `all` lack, or else those that it lacks. Where only their order differs,
+// its number.
+std::string variant_of(const NvccFlags& one, const std::vector<NvccFlags>& all) {
+  if (all.size() == 1) return "";
+  const auto has = [](const NvccFlags& flags, const Flag& flag) {
+    return std::ranges::count(flags.flags, flag) != 0;
+  };
+  std::vector<std::string> with;
+  std::vector<std::string> without;
+  for (const NvccFlags& other : all) {
+    for (const Flag& flag : other.flags) {
+      if (std::ranges::all_of(all, [&](const NvccFlags& each) { return has(each, flag); })) continue;
+      const char* joint = flag.value && flag.name.size() > 2 ? "=" : "";
+      add_if_new(has(one, flag) ? with : without, flag.name + joint + flag.value.value_or(""));
+    }
+  }
+  if (!with.empty()) return fmt::format("built with {}", fmt::join(with, " "));
+  if (!without.empty()) return fmt::format("built without {}", fmt::join(without, " "));
+  return fmt::format("build {}", &one - all.data() + 1);
+}
+
 }  // namespace
 
-UserFile::UserFile(std::string path, const std::vector<std::string>& flags, const std::string& build)
+UserFile::UserFile(std::string path, const std::vector<std::string>& flags)
     : path_(std::move(path)), text_(read_text(path_, is_ptx() ? ptx::kMaxTextBytes : kMaxSourceBytes)) {
-  if (is_ptx() && (!flags.empty() || !build.empty())) {
-    throw BadInput("'{}' is compiled already, so it takes no compiler flags such as {}", path_,
-                   flags.empty() ? "-p" : flags[0]);
-  }
+  if (is_ptx() && !flags.empty()) refuse_flag(path_, flags[0]);
   if (is_ptx()) return;
   if (text_.find('\0') != std::string::npos) {
     throw BadInput("'{}' is not CUDA source in UTF-8. PTX goes in a file that ends in .ptx", path_);
@@ -49,8 +74,23 @@ UserFile::UserFile(std::string path, const std::vector<std::string>& flags, cons
     throw BadInput(
         "nvcc can't compile '{}': its path has a quotation mark, a backslash or a line break in it", path_);
   }
-  if (!build.empty()) flags_ = flags_from_database(build, path_);
-  flags_.append(NvccFlags(flags));
+  flags_ = NvccFlags(flags);
+}
+
+std::vector<UserFile> UserFile::as_built_in(const std::string& build) const {
+  if (build.empty()) return {*this};
+  if (is_ptx()) refuse_flag(path_, "-p");
+  std::vector<NvccFlags> distinct;
+  for (NvccFlags& each : flags_from_database(build, path_)) {
+    each.append(flags_);
+    add_if_new(distinct, each);
+  }
+  std::vector<UserFile> files(distinct.size(), *this);
+  for (size_t index = 0; index < files.size(); ++index) {
+    files[index].flags_ = distinct[index];
+    files[index].variant_ = variant_of(distinct[index], distinct);
+  }
+  return files;
 }
 
 bool UserFile::is_ptx() const { return extension_of(path_) == ".ptx"; }
@@ -69,9 +109,7 @@ NvccOutput UserFile::compile(const Macros& macros, const std::string& appendix, 
   std::string source = redefined.preamble;
   NvccFlags flags = flags_;
   // A swept macro overrules -D as it does #define.
-  std::erase_if(flags.flags, [&](const Flag& flag) {
-    return flag.name == "-D" && macros.contains(flag.value->substr(0, flag.value->find('=')));
-  });
+  for (const auto& [name, value] : macros) flags.drop_definition(name);
   if (redefined.text == text_) {
     source += fmt::format("#include \"{}\"\n", absolute.string());
   } else {
@@ -86,7 +124,8 @@ NvccOutput UserFile::compile(const Macros& macros, const std::string& appendix, 
 std::string UserFile::require_ptx(NvccOutput output, const Macros& macros) const {
   if (!output.ptx) {
     users_sources(output);  // Names a header in UTF-16, which the compiler's errors don't.
-    throw BadInput("'{}' doesn't compile:\n{}{}", path_, trim(output.messages), hint_for(output.messages));
+    throw BadInput("'{}'{} doesn't compile:\n{}{}", path_, variant_.empty() ? "" : ", " + variant_ + ",",
+                   trim(output.messages), hint_for(output.messages));
   }
   for (const auto& [name, value] : macros) {
     if (output.messages.find(name + "\" redefined") == std::string::npos &&

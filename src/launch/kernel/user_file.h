@@ -8,13 +8,18 @@ namespace coalcheck::launch {
 
 class UserFile {
  public:
-  // Reads it. `flags` are nvcc's, and overrule those that a compilation database in `build` has for the file.
-  // Throws BadInput.
-  UserFile(std::string path, const std::vector<std::string>& flags, const std::string& build = "");
+  // Reads it. `flags` are nvcc's. Throws BadInput.
+  UserFile(std::string path, const std::vector<std::string>& flags);
+  // The file once for each different set of flags that a compilation database in `build` has for it, or just
+  // once if `build` is empty. Its own flags overrule those. Throws BadInput.
+  std::vector<UserFile> as_built_in(const std::string& build) const;
 
   const std::string& path() const { return path_; }
   const std::string& text() const { return text_; }
   const NvccFlags& flags() const { return flags_; }
+  // What tells it from the same file with other flags, as in "built with -DSTEP=8". Empty if there is no
+  // other.
+  const std::string& variant() const { return variant_; }
   bool is_ptx() const;
   // The architecture that the file's flags or its .target name, of which `gpu` picks one if there are
   // several.
@@ -32,6 +37,7 @@ class UserFile {
  private:
   std::string path_;
   NvccFlags flags_;
+  std::string variant_;
   std::string text_;
 };
 

@@ -20,6 +20,7 @@ constexpr std::array kOps = {Op::load, Op::store, Op::atomic};
 // What the results have in common decides the columns.
 struct SweepTraits {
   bool with_names = false;
+  bool with_labels = false;
   bool with_sizes = false;  // Transactions and their sizes, in place of sectors.
   bool with_small_launches = false;
   std::set<std::string> baselines;
@@ -27,6 +28,7 @@ struct SweepTraits {
   explicit SweepTraits(const Report& report) {
     for (const Result& result : report.results) {
       with_names |= result.name != report.results[0].name;
+      with_labels |= result.label != report.results[0].label;
       with_sizes |= !counts_sectors(result.arch);
       with_small_launches |= result.estimate && !result.estimate->fills_gpu;
       if (result.timing && result.timing->time_vs_baseline) baselines.insert(result.timing->baseline);
@@ -35,7 +37,7 @@ struct SweepTraits {
 };
 
 std::vector<Column> columns(const Report& report) {
-  std::vector<Column> all = {{"kernel", Column::Align::left}};
+  std::vector<Column> all = {{"kernel", Column::Align::left}, {"label", Column::Align::left}};
   for (const std::string& name : report.swept) {
     const bool is_number =
         parameter_text(report.results[0], name).find_first_not_of("-0123456789") == std::string::npos;
@@ -67,7 +69,7 @@ void add_costs(std::vector<Cell>& row, const Result& result, Op op, bool with_si
 }
 
 std::vector<Cell> row_of(const Report& report, const Result& result, const SweepTraits& traits) {
-  std::vector<Cell> row = {{traits.with_names ? result.name : ""}};
+  std::vector<Cell> row = {{traits.with_names ? result.name : ""}, {traits.with_labels ? result.label : ""}};
   for (const std::string& name : report.swept) row.push_back({parameter_text(result, name)});
   for (const Op op : kOps) add_costs(row, result, op, traits.with_sizes);
   const bool is_judged = result.verdict == Verdict::coalesced || result.verdict == Verdict::uncoalesced;
