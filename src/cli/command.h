@@ -37,8 +37,11 @@ struct Operands {
   static constexpr size_t kAny = std::numeric_limits<size_t>::max();
   enum class Rest {
     refuse,
-    is_program,  // The first operand ends our options: it and all that follows is a program's command line.
-    pass_on,     // Unknown options and surplus words are for another tool, unless they look like our typos.
+    // The first operand ends our options: it and all that follows is a program's command line. If it is a .cu
+    // file, our options may be mixed with nvcc's until "--". The other words are the operands, the file
+    // first.
+    is_program,
+    pass_on,  // Unknown options and surplus words are for nvcc, unless they look like our typos.
   };
 
   std::string usage;  // "FILE", "[NAME]", "BEFORE AFTER"

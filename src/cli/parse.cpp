@@ -4,9 +4,13 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <array>
 #include <span>
+#include <utility>
 
 #include "cli/help.h"
+#include "launch/compile/flags.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace coalcheck::cli {
@@ -31,11 +35,49 @@ std::optional<std::string> near_option(const Command& command, const std::string
   return suggestion.ends_with('?') ? std::optional(suggestion) : std::nullopt;
 }
 
+// These flags of nvcc's are spelled much like options of ours, and are no typos.
+bool is_lookalike(const std::string& word) {
+  constexpr std::array kFlags = {"--device-c", "--device-w", "--dopt", "--keep", "--lib", "--lto"};
+  return std::ranges::count(kFlags, word.substr(0, word.find('='))) != 0;
+}
+
 std::string see_help(const Command& command) { return fmt::format("See '{} --help'.", full_name(command)); }
 
+// A command's words, sorted as far as CLI11 can't do that.
+struct Words {
+  Operands rules;
+  std::vector<std::string> for_cli11;
+  std::vector<std::string> for_program;  // After a .cu file that is run: "--" and what follows it.
+  bool runs_source = false;
+};
+
+// Each of nvcc's options is joined with its value, which could pass for an option of ours or for an operand.
+Words sort_words(const Command& command, std::span<const std::string> arguments) {
+  Words words{command.operands};
+  auto word = arguments.begin();
+  for (; word != arguments.end() && *word != "--"; ++word) {
+    if (words.rules.rest == Operands::Rest::is_program && !is_option(*word)) {
+      words.runs_source = extension_of(*word) == ".cu";
+      if (!words.runs_source) break;
+      words.rules = {.least = 1, .most = 1, .rest = Operands::Rest::pass_on};
+    }
+    words.for_cli11.push_back(*word);
+    if (word + 1 == arguments.end()) continue;
+    const auto ours = std::ranges::find(command.options, *word, &Option::name);
+    if (ours != command.options.end()) {
+      if (!ours->value.empty()) words.for_cli11.push_back(*++word);
+    } else if (words.rules.rest != Operands::Rest::refuse && launch::takes_next_word(*word)) {
+      words.for_cli11.back() += '=' + *++word;
+    }
+  }
+  std::copy(word, arguments.end(),
+            std::back_inserter(words.runs_source ? words.for_program : words.for_cli11));
+  return words;
+}
+
 // Sorts the words that CLI11 left over into operands and words to pass on.
-void take_rest(const Command& command, const std::vector<std::string>& words, Invocation& invocation) {
-  const Operands& rules = command.operands;
+void take_rest(const Command& command, const Operands& rules, const std::vector<std::string>& words,
+               Invocation& invocation) {
   const bool passes_on = rules.rest == Operands::Rest::pass_on;
   bool options_ended = false;
   for (const std::string& word : words) {
@@ -43,7 +85,7 @@ void take_rest(const Command& command, const std::vector<std::string>& words, In
       options_ended = true;
     } else if (!options_ended && is_option(word)) {
       const std::optional<std::string> near = near_option(command, word);
-      if (!passes_on || (near && word.starts_with("--"))) {
+      if (!passes_on || (near && word.starts_with("--") && !is_lookalike(word))) {
         throw BadInput("unknown option '{}'. {}", word, near.value_or(see_help(command)));
       }
       invocation.passed_on.push_back(word);
@@ -93,7 +135,6 @@ void take_value(const Option& option, const std::string& value) {
 void declare_options(const Command& command, CLI::App& app) {
   app.add_flag("--version");
   app.allow_extras();
-  app.prefix_command(command.operands.rest == Operands::Rest::is_program);
   for (const Option& option : command.options) {
     const std::string name = name_for_cli11(option.name);
     CLI::Option* declared =
@@ -126,10 +167,12 @@ Parsed parse(const std::vector<Command>& commands, const std::vector<std::string
   const bool is_named = !is_option(arguments[0]);
   const Command& command = is_named ? find_command(commands, arguments[0]) : commands.front();
 
+  const Words words = sort_words(command, std::span(arguments).subspan(is_named ? 1 : 0));
   CLI::App app;
   declare_options(command, app);
+  app.prefix_command(words.rules.rest == Operands::Rest::is_program);
   try {
-    app.parse(words_for_cli11(command, std::span(arguments).subspan(is_named ? 1 : 0)));
+    app.parse(words_for_cli11(command, words.for_cli11));
   } catch (const CLI::ParseError& error) {
     if (app.count("--help") == 0) throw BadInput("{}", explain(error, command, app, arguments.back()));
   } catch (const BadInput&) {
@@ -140,7 +183,11 @@ Parsed parse(const std::vector<Command>& commands, const std::vector<std::string
 
   Invocation invocation{.words = arguments};
   invocation.words.insert(invocation.words.begin(), "coalcheck");
-  take_rest(command, app.remaining(), invocation);
+  take_rest(command, words.rules, app.remaining(), invocation);
+  if (words.runs_source) {
+    std::ranges::move(std::exchange(invocation.passed_on, {}), std::back_inserter(invocation.operands));
+    std::ranges::copy(words.for_program, std::back_inserter(invocation.operands));
+  }
   return {Parsed::Action::run, &command, std::move(invocation)};
 }
 

@@ -50,10 +50,33 @@ TEST_F(Parse, LeavesAProgramItsOwnArguments) {
 }
 
 TEST_F(Parse, PassesCompilerFlagsOnButNotTypos) {
-  const Invocation invocation = call({"kernel", "-std=c++17", "a.cu", "--quick", "--maxrregcount", "32"});
+  const Invocation invocation =
+      call({"kernel", "-std=c++17", "a.cu", "--quick", "--threads", "2", "--dopt=on"});
   EXPECT_THAT(invocation.operands, ElementsAre("a.cu"));
-  EXPECT_THAT(invocation.passed_on, ElementsAre("-std=c++17", "--maxrregcount", "32"));
+  EXPECT_THAT(invocation.passed_on, ElementsAre("-std=c++17", "--threads", "2", "--dopt=on"));
   expect_refused({"kernel", "a.cu", "--quik"}, "Did you mean '--quick'?");
+}
+
+TEST_F(Parse, LeavesACompilersOptionItsValue) {
+  const Invocation invocation = call({"kernel", "-isystem", "inc", "-Xcompiler", "--quick", "a.cu", "-Xptxas",
+                                      "--help", "--json", "-Xcompiler", "--top", "2"});
+  EXPECT_THAT(invocation.operands, ElementsAre("a.cu"));
+  EXPECT_THAT(invocation.passed_on, ElementsAre("-isystem=inc", "-Xcompiler=--quick", "-Xptxas=--help"));
+  EXPECT_FALSE(quick);
+  EXPECT_EQ(output, "-Xcompiler");
+  EXPECT_EQ(top, 2);
+}
+
+TEST_F(Parse, TakesOurOptionsAfterASourceThatIsRun) {
+  EXPECT_THAT(call({"run", "--top", "2", "-O3", "main.cu", "--json", "r.json", "more.cu", "-Xlinker",
+                    "--quick", "--", "--quick", "--"})
+                  .operands,
+              ElementsAre("main.cu", "-O3", "more.cu", "-Xlinker=--quick", "--", "--quick", "--"));
+  EXPECT_EQ(output, "r.json");
+  EXPECT_FALSE(quick);
+  expect_refused({"run", "main.cu", "--jsn", "r.json"}, "Did you mean '--json'?");
+  EXPECT_THAT(call({"run", "make", "main.cu", "--quick"}).operands,
+              ElementsAre("make", "main.cu", "--quick"));
 }
 
 TEST_F(Parse, NamesWhatIsWrong) {
