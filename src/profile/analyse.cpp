@@ -16,6 +16,7 @@
 #include "support/error.h"
 #include "support/interrupt.h"
 #include "support/parallel.h"
+#include "support/symbols.h"
 
 namespace coalcheck::profile {
 namespace {
@@ -44,7 +45,7 @@ Result judged(const MeasuredLaunch& measured, const launch::Point& point, const 
   result.name = point.name;
   result.label = point.label;
   result.launch = point.line;
-  result.symbol = point.timed ? "" : point.launch.symbol;
+  result.symbol = point.timed ? "" : stable_symbol(point.launch.symbol);
   result.parameters = point.parameters;
   return result;
 }

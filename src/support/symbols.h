@@ -5,6 +5,10 @@
 
 namespace coalcheck {
 
+// nvcc tells a file's private names from another's by an id, which can change with each compilation and with
+// the file's folder. This is the symbol without that id. It is still a mangled name, but of no compiled code.
+std::string stable_symbol(const std::string& symbol);
+
 // The C++ signature of a mangled symbol. Any other name is returned as it is.
 std::string demangle(const std::string& name);
 

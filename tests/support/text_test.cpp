@@ -42,5 +42,20 @@ TEST(Symbols, NamesKernelsAsTheSourceDoes) {
   EXPECT_EQ(kernel_name("__nv_static_5"), "__nv_static_5");
 }
 
+TEST(Symbols, LoseTheIdOfTheirCompilation) {
+  for (const char* symbol : {"_Z5applyIXadL_ZN30_INTERNAL_be64632e_4_n_cu_main5twiceEfEEEvPf",
+                             "_Z5applyIXadL_ZN39_INTERNAL_acd1ccc0_4_m_cu_e5e43d4b_91435twiceEfEEEvPf",
+                             "__nv_static_21__be64632e_4_n_cu_main__Z5applyIXadL_ZN30_INTERNAL_be64632e_4_n_"
+                             "cu_main5twiceEfEEEvPf"}) {
+    EXPECT_EQ(stable_symbol(symbol), "_Z5applyIXadL_ZN9_INTERNAL5twiceEfEEEvPf");
+    EXPECT_EQ(kernel_name(symbol), "apply<&twice>");
+  }
+  const std::string anonymous = "_ZN3ns232_GLOBAL__N__be64632e_4_n_cu_main1kEPfNS0_1SE";
+  EXPECT_EQ(stable_symbol(anonymous), "_ZN3ns212_GLOBAL__N_11kEPfNS0_1SE");
+  EXPECT_EQ(kernel_name(anonymous), "ns2::k");
+  EXPECT_EQ(kernel_name("_ZN128_GLOBAL__N__be64632e_99_" + std::string(99, 'x') + "_main1kEv"), "k");
+  EXPECT_EQ(kernel_name("_ZN11MY_INTERNAL1kEv"), "MY_INTERNAL::k");
+}
+
 }  // namespace
 }  // namespace coalcheck

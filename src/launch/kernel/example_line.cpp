@@ -171,11 +171,10 @@ void add_casts(const ptx::Function& kernel, std::vector<Declared>& parameters) {
   }
 }
 
-// The demangler writes a function as `&(f(float*))`, and nvcc puts static things in namespaces of its own.
+// The demangler writes a function as `&(f(float*))`.
 std::string name_in_source(const std::string& symbol) {
-  static const std::regex kHiddenScope(R"(_(INTERNAL|GLOBAL__N)_\w+::)");
   static const std::regex kFunction(R"(&\(((?:\w+::)*\w+)\([^()]*\)\))");
-  return std::regex_replace(std::regex_replace(kernel_name(symbol), kHiddenScope, ""), kFunction, "&$1");
+  return std::regex_replace(kernel_name(symbol), kFunction, "&$1");
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "profile/program/short_name.h"
 #include "report/wording.h"
+#include "support/symbols.h"
 
 namespace coalcheck::profile {
 
@@ -24,7 +25,10 @@ void share_out(uint64_t launches, std::span<Coverage* const> variants) {
 
 void add_short_names(std::vector<Result>& results) {
   std::set<std::string> symbols;
-  for (const Result& result : results) symbols.insert(result.symbol);
+  for (Result& result : results) {
+    result.symbol = stable_symbol(result.symbol);
+    symbols.insert(result.symbol);
+  }
   const std::map<std::string, std::string> names = short_names(symbols);
   for (Result& result : results) {
     if (result.name.empty()) result.name = names.at(result.symbol);

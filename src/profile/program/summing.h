@@ -17,7 +17,7 @@ inline constexpr const char* kGridsVarySentence =
 // counted ones are.
 void share_out(uint64_t launches, std::span<Coverage* const> variants);
 
-// To the results that have none.
+// To the results that have none. Also makes each one's symbol the stable one, by which runs are matched.
 void add_short_names(std::vector<Result>& results);
 // Does that, and puts those with the most excess first.
 void name_and_rank(std::vector<Result>& results);
