@@ -8,6 +8,7 @@
 #include "launch/contents.h"
 #include "support/error.h"
 #include "support/symbols.h"
+#include "support/text.h"
 #include "support/zeros.h"
 
 namespace coalcheck::simulate {
@@ -17,6 +18,9 @@ using Kind = ptx::Operand::Kind;
 
 constexpr uint32_t kMaxRegions = 1 << 23;  // Each has a slice of the addresses.
 constexpr uint64_t kProgramHeapBytes = uint64_t{8} << 30;
+
+// Few programs use the heap, so it leaves them nearly all of their addresses where those are limited.
+uint64_t program_heap_bytes() { return std::min(kProgramHeapBytes, address_limit_bytes() / 16); }
 
 // `regions` must hold every variable that this one points to.
 launch::Buffer variable_buffer(const ptx::Variable& variable, const std::map<uint32_t, uint32_t>& regions) {
@@ -38,7 +42,7 @@ launch::Buffer variable_buffer(const ptx::Variable& variable, const std::map<uin
 
 GlobalMemory::GlobalMemory(bool whole_program)
     : regions_(kFirstAllocatedRegion), whole_program_(whole_program) {
-  create(kHeapRegion, {"heap", whole_program ? kProgramHeapBytes : kMaxBufferBytes, {}, true});
+  create(kHeapRegion, {"heap", whole_program ? program_heap_bytes() : kMaxBufferBytes, {}, true});
 }
 
 void GlobalMemory::keep_originals(bool keeps) {
@@ -187,13 +191,17 @@ void GlobalMemory::start_launch(const Program& program, const launch::Launch& la
 uint64_t GlobalMemory::allocate_on_heap(uint64_t size_bytes) {
   constexpr uint64_t kAlignment = 32;
   const uint64_t limit_bytes = region(kHeapRegion).limit_bytes;
-  if (size_bytes >= limit_bytes) return 0;
+  const uint64_t usual_bytes = whole_program_ ? kProgramHeapBytes : limit_bytes;
+  if (size_bytes >= usual_bytes) return 0;
   size_bytes = (size_bytes / kAlignment + 1) * kAlignment;
   uint64_t address = region_address(kHeapRegion) + heap_.used_bytes;
   if (const auto freed = heap_.freed.find(size_bytes); freed != heap_.freed.end()) {
     address = heap_.freed.extract(freed).mapped();
-  } else if (size_bytes > limit_bytes - heap_.used_bytes) {
+  } else if (size_bytes > usual_bytes - heap_.used_bytes) {
     return 0;
+  } else if (size_bytes > limit_bytes - heap_.used_bytes) {
+    throw CannotMeasure("its kernels allocate more than the {} that `ulimit -v` leaves for the device's heap",
+                        format_bytes(limit_bytes));
   } else {
     heap_.used_bytes += size_bytes;
   }
