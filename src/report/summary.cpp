@@ -296,8 +296,7 @@ std::vector<std::string> caveats(const Report& report) {
           fmt::format("{}. This is what was counted until then.", unfinished_processes(*run)));
     }
     if (run->refusal) {
-      sentences.emplace_back(
-          "The CPU could not run all of the program. This is what was counted until then.");
+      sentences.emplace_back("The CPU could not run and judge all of the program. This is what was counted.");
     }
   }
   if (report.interrupted) sentences.emplace_back("Interrupted: this is what was finished until then.");

@@ -7,6 +7,7 @@ namespace coalcheck::runtime {
 
 struct Kernel {
   std::string symbol;
+  Module& module;
   Module::Unit unit;
   const ptx::Function& function;
   std::vector<uint32_t> offsets;  // Of the parameters, and last of their end.

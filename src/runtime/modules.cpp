@@ -1,7 +1,11 @@
 #include "runtime/modules.h"
 
+#include <dlfcn.h>
+#include <link.h>
+
 #include <cerrno>
 
+#include "inject/journal/binaries.h"
 #include "launch/compile/ptxas.h"
 #include "ptx/link.h"
 #include "ptx/parse.h"
@@ -19,9 +23,18 @@ std::string reported_file(const std::string& path, const std::string& working_fo
   return path.empty() || is_toolkit_source(path) ? "" : display_path(path, working_folder);
 }
 
+void note_binary(const void* fatbin, const ptx::Module& module, const std::filesystem::path& folder) {
+  Dl_info info{};
+  link_map* binary = nullptr;
+  if (dladdr1(fatbin, &info, reinterpret_cast<void**>(&binary), RTLD_DL_LINKMAP) == 0) return;
+  inject::BinaryCode code{.binary = binary->l_name};
+  for (const auto& [number, path] : module.files) code.sources.push_back(path);
+  inject::save_binary_code(code, folder);
+}
+
 }  // namespace
 
-void Module::load(Arch gpu, const std::string& working_folder) {
+void Module::load(Arch gpu, const inject::Options& options) {
   std::vector<ptx::Module> parts;
   std::vector<std::pair<std::string, Arch>> texts;
   for (const void* fatbin : fatbins_) {
@@ -40,19 +53,21 @@ void Module::load(Arch gpu, const std::string& working_folder) {
   }
   if (parts.empty()) return;
   const auto module = std::make_shared<ptx::Module>(ptx::link(std::move(parts)));
+  note_binary(fatbins_.front(), *module, options.folder);
   const std::vector<std::string> flags(fatbins_.size() > 1 ? 1 : 0, "--compile-only");
   for (auto& [text, arch] : texts) {
+    const auto for_ptxas = std::make_shared<launch::PtxText>(std::move(text), flags);
     const launch::Code code{
         .module = module,
-        .reported_file =
-            [working_folder](const std::string& path) { return reported_file(path, working_folder); },
-        .text = std::make_shared<launch::PtxText>(std::move(text), flags)};
-    units_.push_back({std::make_shared<launch::Code>(code), arch});
+        .reported_file = [folder = options.working_folder](
+                             const std::string& path) { return reported_file(path, folder); },
+        .text = for_ptxas};
+    units_.push_back({std::make_shared<launch::Code>(code), for_ptxas, arch});
   }
 }
 
-const Module::Unit& Module::unit_for(const std::string& symbol, Arch gpu, const std::string& working_folder) {
-  if (units_.empty()) load(gpu, working_folder);
+const Module::Unit& Module::unit_for(const std::string& symbol, Arch gpu, const inject::Options& options) {
+  if (units_.empty()) load(gpu, options);
   if (units_.empty()) {
     throw CannotMeasure(
         "'{0}' has no PTX, which the CPU needs. Build it again:\n"

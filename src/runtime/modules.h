@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "inject/journal/options.h"
 #include "launch/launch.h"
 #include "model/traffic.h"
 
@@ -21,11 +22,12 @@ class Module {
 
   struct Unit {
     std::shared_ptr<const launch::Code> code;
-    Arch arch;  // That its PTX was compiled for.
+    std::shared_ptr<launch::PtxText> text;  // The same as the code's.
+    Arch arch;                              // That its PTX was compiled for.
   };
   // The part that defines a kernel, or any part for another symbol. Throws CannotMeasure if there is no PTX,
   // and BadInput if it is damaged.
-  const Unit& unit_for(const std::string& symbol, Arch gpu, const std::string& working_folder);
+  const Unit& unit_for(const std::string& symbol, Arch gpu, const inject::Options& options);
 
   // Of the GPUs that can run its PTX. Unset if it has none.
   std::optional<Arch> oldest_arch() const;
@@ -34,7 +36,7 @@ class Module {
   std::atomic<bool> unloaded = false;                   // Its library may be gone, and its fatbins with it.
 
  private:
-  void load(Arch gpu, const std::string& working_folder);
+  void load(Arch gpu, const inject::Options& options);
 
   std::vector<const void*> fatbins_;
   std::vector<Unit> units_;

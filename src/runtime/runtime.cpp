@@ -49,6 +49,21 @@ SourceLookup sources_below(const std::filesystem::path& folder) {
   };
 }
 
+// Leaves a report where coalcheck collects it. `started` tells processes with one number apart.
+void leave_report(const Report& report, const std::filesystem::path& folder, int64_t started) {
+  try {
+    write_file(folder / fmt::format("{}{}-{}.json", inject::kReportPrefix, getpid(), started),
+               report::to_json(report));
+  } catch (const Error& error) {
+    std::fprintf(stderr, "coalcheck: %s\n", error.what());
+    _exit(static_cast<int>(ExitCode::cannot_measure));
+  }
+}
+
+std::string cannot_run(std::string_view reason) {
+  return fmt::format("cannot run '{}' on the CPU: {}", program_invocation_short_name, reason);
+}
+
 // It runs after the program's own destructors. A thread that is still in a launch keeps the lock.
 [[gnu::destructor]] void save_at_exit() {
   if (only != nullptr && only->process == getpid()) {
@@ -77,7 +92,9 @@ Runtime& Runtime::get() {
   try {
     only = new Runtime;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "coalcheck: the stand-in for CUDA's runtime can't start: %s\n", error.what());
+    leave_report({.kind = Report::Kind::program,
+                  .program = ProgramRun{.processes = 1, .refusal = cannot_run(error.what())}},
+                 inject::options_from_environment().folder, 0);
     _exit(static_cast<int>(ExitCode::cannot_measure));
   }
   only->save();
@@ -85,10 +102,26 @@ Runtime& Runtime::get() {
 }
 
 const Module::Unit& Runtime::unit_of(const Symbol& symbol) {
-  return symbol.module->unit_for(symbol.name, session.gpu.device.arch, options.working_folder);
+  return symbol.module->unit_for(symbol.name, session.gpu.device.arch, options);
 }
 
-void Runtime::execute(const launch::Launch& launch) {
+launch::KernelResources Runtime::resources_of(const Symbol& kernel) {
+  const Module::Unit& unit = unit_of(kernel);
+  const Arch arch = session.gpu.device.arch;
+  try {
+    return unit.text->resources(kernel.name, arch);
+  } catch (const Error& error) {
+    if (!refusal_)
+      refusal_ = fmt::format("cannot judge '{}': {}", program_invocation_short_name, error.what());
+  }
+  save();
+  const launch::KernelResources guess{
+      .registers = 32, .static_shared_bytes = session.program({unit.code, kernel.name}).static_shared_bytes};
+  unit.text->set_resources(kernel.name, arch, guess);
+  return guess;
+}
+
+void Runtime::execute(Module& module, const launch::Launch& launch) {
   if (fault != cudaSuccess) return;
   session.program(launch);  // An error here is not the kernel's fault.
   console.start(launch);
@@ -111,8 +144,10 @@ void Runtime::execute(const launch::Launch& launch) {
   if (session.launches_counted() >= options.stop_after) end(0);
   if (launched.is_new || fault != cudaSuccess || std::chrono::steady_clock::now() > next_save_) save();
   for (launch::Launch& child : launched.children) {
-    child.code = launch.code;
-    execute(child);
+    const Symbol kernel{&module, child.symbol};
+    child.code = unit_of(kernel).code;
+    resources_of(kernel);  // So that a refusal isn't taken for the kernel's fault.
+    execute(module, child);
   }
 }
 
@@ -133,19 +168,13 @@ void Runtime::save() {
   if (session.launches_counted() >= options.stop_after) {
     report.notes.push_back(fmt::format("--stop-after {} ended the program early.", options.stop_after));
   }
-  try {
-    write_file(options.folder / fmt::format("{}{}-{}.json", inject::kReportPrefix, process, started_),
-               report::to_json(report));
-  } catch (const Error& error) {
-    std::fprintf(stderr, "coalcheck: %s\n", error.what());
-    _exit(static_cast<int>(ExitCode::cannot_measure));
-  }
+  leave_report(report, options.folder, started_);
   const auto now = std::chrono::steady_clock::now();
   next_save_ = now + 20 * (now - start);
 }
 
 void Runtime::refuse(const std::string& reason) {
-  refusal_ = fmt::format("cannot run '{}' on the CPU: {}", program_invocation_short_name, reason);
+  refusal_ = cannot_run(reason);
   end(static_cast<int>(ExitCode::cannot_measure));
 }
 

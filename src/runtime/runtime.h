@@ -9,6 +9,7 @@
 #include <functional>
 #include <map>
 
+#include "launch/compile/ptxas.h"
 #include "profile/session/session.h"
 #include "runtime/console.h"
 #include "runtime/modules.h"
@@ -21,8 +22,11 @@ class Runtime {
   static Runtime& get();
 
   const Module::Unit& unit_of(const Symbol& symbol);
-  // Executes a launch, and those that it makes.
-  void execute(const launch::Launch& launch);
+  // What ptxas says that a kernel needs. If it refuses the kernel, the program goes on with a guess, and
+  // coalcheck ends with that error once it has.
+  launch::KernelResources resources_of(const Symbol& kernel);
+  // Executes a launch of a kernel of `module`, and those that it makes.
+  void execute(Module& module, const launch::Launch& launch);
   // Leaves the report on all launches so far where coalcheck collects it.
   void save();
   // Ends the process with exit code 3. `reason` becomes coalcheck's error message.

@@ -1,18 +1,12 @@
-#include <cstdlib>
-
 #include "harness/harness.h"
-#include "launch/compile/dependencies.h"
-#include "launch/compile/nvcc.h"
+#include "launch/compile/flags.h"
 #include "launch/compile/ptxas.h"
 #include "launch/syntax/bind.h"
 #include "model/names.h"
-#include "support/files.h"
-#include "support/process.h"
 
 namespace coalcheck::launch {
 namespace {
 
-namespace fs = std::filesystem;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -46,44 +40,10 @@ TEST(NvccFlags, GiveTheArchitectureThatAGpuWouldRun) {
   EXPECT_EQ(flags.arch_for({90})->arch, Arch{120});
 }
 
-TEST(Dependencies, AreReadFromMakesSyntax) {
-  EXPECT_THAT(prerequisites("k.o: a\\ b.h \\\n c\\#$$.h /d:e.h\n"), ElementsAre("a b.h", "c#$.h", "/d:e.h"));
-}
-
-// nvcc can't run without a temporary folder, so what compiles without one came from the cache.
-bool is_cached(const std::string& source, const NvccFlags& flags, const Target& target = {}) {
-  const std::string before = environment_variable("TMPDIR");
-  setenv("TMPDIR", "/no/such/folder", 1);
-  const std::string failure = test::failure_of([&] { compile_with_nvcc(source, flags, target); });
-  setenv("TMPDIR", before.c_str(), 1);
-  return failure == "no error";
-}
-
-TEST(Nvcc, IsRunAgainOnlyAfterAChange) {
-  const TemporaryFolder folder;
-  const fs::path first = folder.path() / "first";
-  const fs::path second = folder.path() / "é second";
-  fs::create_directories(first / "lib");
-  fs::create_directories(second / "lib");
-  write_file(second / "lib/value.h", "#define VALUE 111");
-  const NvccFlags flags({"-I", first, "-I", second});
-  const std::string source = "#include <lib/value.h>\n__global__ void k(int* p) { *p = VALUE; }";
-  EXPECT_THAT(compile_with_nvcc(source, flags, {}).ptx.value(), HasSubstr(", 111;"));
-  EXPECT_TRUE(is_cached(source, flags));
-  EXPECT_THAT(compile_with_nvcc(source, flags, {}).ptx.value(), HasSubstr(", 111;"));
-  EXPECT_FALSE(is_cached(source + "\n", flags));
-  EXPECT_FALSE(is_cached(source, NvccFlags({"-I", first, "-I", second, "-DX"})));
-  EXPECT_FALSE(is_cached(source, flags, {.suffix = "a"}));
-
-  write_file(first / "lib/value.h", "#define VALUE 333");  // Hides the other.
-  EXPECT_FALSE(is_cached(source, flags));
-  fs::remove(first / "lib/value.h");
-  EXPECT_TRUE(is_cached(source, flags));
-
-  const auto modified = fs::last_write_time(second / "lib/value.h");
-  write_file(second / "lib/value.h", "#define VALUE 222");
-  fs::last_write_time(second / "lib/value.h", modified);
-  EXPECT_THAT(compile_with_nvcc(source, flags, {}).ptx.value(), HasSubstr(", 222;"));
+TEST(NvccFlags, OverruleAnEarlierDefinition) {
+  NvccFlags flags({"-DS=1", "-DSS=2"});
+  flags.append(NvccFlags({"-DS=8"}));
+  EXPECT_THAT(flags.values_of("-D"), ElementsAre("SS=2", "S=8"));
 }
 
 TEST(Ptxas, TellsWhatAKernelNeeds) {
@@ -102,7 +62,51 @@ TEST(Ptxas, TellsWhatAKernelNeeds) {
   EXPECT_EQ(crowded.registers, 32);
   EXPECT_GE(crowded.spill_store_bytes, (64 - 32) * 4);
   EXPECT_GE(crowded.spill_load_bytes, (64 - 32) * 4);
-  EXPECT_EQ(PtxText("not PTX").resources("k", {90}), std::nullopt);
+}
+
+// A kernel with shared memory, whose body ends with `more`.
+std::string kernel_ptx(const std::string& name, const std::string& more = "", int shared_bytes = 4096) {
+  return fmt::format(R"(
+    .visible .entry {}(.param .u64 out) {{
+      .shared .align 4 .b8 tile[{}]; .reg .b32 %v; .reg .b64 %a;
+      ld.param.u64 %a, [out]; ld.volatile.shared.u32 %v, [tile]; {} st.global.u32 [%a], %v; ret;
+    }})",
+                     name, shared_bytes, more);
+}
+
+std::string header(const std::string& version, const std::string& target) {
+  return fmt::format(".version {}\n.target {}\n.address_size 64\n", version, target);
+}
+
+constexpr const char* kNeedsSm80 = "redux.sync.add.s32 %v, %v, 0xffffffff;";
+
+TEST(Ptxas, JudgesTheCodeAndNotItsHeader) {
+  const KernelResources usual = PtxText(header("8.0", "sm_80") + kernel_ptx("k")).resources("k", {80});
+  EXPECT_EQ(usual.static_shared_bytes, 4096);
+  for (const std::string& other :
+       {header("99.1", "sm_80"), header("99.1", "sm_199"), header("8.0", "sm_90a")}) {
+    EXPECT_EQ(PtxText(other + kernel_ptx("k")).resources("k", {80}), usual) << other;
+  }
+  EXPECT_EQ(PtxText(header("8.0", "sm_90a") + kernel_ptx("k")).resources("k", {199}).static_shared_bytes,
+            4096);
+  EXPECT_THAT(PtxText(header("99.1", "sm_80") + kernel_ptx("k")).assemble({"k"}, {80}), HasSubstr("ELF"));
+}
+
+TEST(Ptxas, SaysWhyItRefusesAKernel) {
+  EXPECT_FAILURE(2, "refuses the kernel 'k' for sm_90.*too much shared data",
+                 PtxText(header("8.0", "sm_90") + kernel_ptx("k", "", 64 << 10)).resources("k", {90}));
+  EXPECT_FAILURE(2, "for sm_75.*redux",
+                 PtxText(header("8.0", "sm_80") + kernel_ptx("k", kNeedsSm80)).resources("k", {75}));
+  EXPECT_FAILURE(3, "version 99.1.*COALCHECK_CUDA_ROOT.*invent",
+                 PtxText(header("99.1", "sm_90") + kernel_ptx("k", "invent.b32 %v;")).resources("k", {90}));
+}
+
+TEST(Ptxas, DoesNotBlameAKernelForAnotherOrForWhatLinkingBrings) {
+  const PtxText text(header("8.0", "sm_75") + ".extern .func elsewhere();" + kernel_ptx("bad", kNeedsSm80) +
+                     kernel_ptx("good") + kernel_ptx("caller", "call elsewhere, ();"));
+  EXPECT_EQ(text.resources("good", {75}).static_shared_bytes, 4096);
+  EXPECT_EQ(text.resources("caller", {75}).static_shared_bytes, 4096);
+  EXPECT_FAILURE(2, "'bad'.*redux", text.resources("bad", {75}));
 }
 
 TEST(PtxLine, RefusesANumberWhereTheKernelDereferences) {

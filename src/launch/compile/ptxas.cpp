@@ -3,42 +3,92 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
-#include "launch/syntax/tokens.h"
+#include "launch/compile/ptx_header.h"
+#include "ptx/blank.h"
 #include "support/cache.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/process.h"
+#include "support/symbols.h"
 #include "support/text.h"
 #include "support/toolkit.h"
 
 namespace coalcheck::launch {
 namespace {
 
-// The name after `.target`, which only comments and `.version` may precede. Empty if there is none.
-Token target_token(std::string_view ptx) {
-  constexpr size_t kPreambleBytes = 16 << 10;
-  const Tokens tokens(std::string(ptx.substr(0, kPreambleBytes)), "");
-  for (size_t index = 0; index < tokens.size(); ++index) {
-    if (tokens.is(index, ".") && tokens.is(index + 1, "target")) return tokens[index + 2];
+// What the toolkit's ptxas knows.
+struct Ptxas {
+  Ptxas() {
+    const std::string listed = run_tool({path, "--list-version"}).output;
+    for (const std::string_view line : split(listed, '\n')) {
+      newest_version = std::max(newest_version, parse_isa_version(line).value_or(IsaVersion{}));
+    }
+    const std::string help = run_tool({path, "--help"}).output;
+    for (const std::string_view quoted : split(help, '\'')) {
+      if (!quoted.starts_with("sm_")) continue;
+      if (const auto sm = parse_number<uint32_t>(quoted.substr(3))) architectures.insert(Arch{*sm});
+    }
+    if (newest_version == IsaVersion{} || !architectures.contains(kOldestCompiledArch)) {
+      throw CannotMeasure("'{}' doesn't list what it supports:\n{}", path, trim(listed));
+    }
   }
-  return {};
+
+  // A GPU that is newer than the toolkit gets the code of the last one before it.
+  Arch arch_for(Arch gpu) const { return *std::prev(architectures.upper_bound(gpu)); }
+
+  std::string path = require_in_toolkit("ptxas");
+  IsaVersion newest_version;
+  std::set<Arch> architectures;
+};
+
+const Ptxas& ptxas() {
+  static const Ptxas kPtxas;
+  return kPtxas;
 }
 
-// ptxas refuses PTX for a newer GPU by its .target alone, even where every instruction is an old one.
-std::string with_target_at_most(std::string ptx, Arch arch) {
-  const std::optional<CompilerArch> target = target_of_ptx(ptx);
-  if (!target || target->arch <= arch) return ptx;
-  const Token name = target_token(ptx);
-  return ptx.replace(name.offset, name.text.size(), fmt::format("sm_{}", arch.sm));
-}
+struct Assembled {
+  ToolRun run;
+  std::string cubin;
 
-ToolRun run_ptxas(std::vector<std::string> command, const std::string& ptx,
-                  const std::filesystem::path& cubin) {
-  const std::string input = cubin.parent_path() / "kernel.ptx";
+  bool says(std::string_view words) const { return run.output.find(words) != std::string::npos; }
+};
+
+Assembled run_ptxas(std::string ptx, const std::string& entries, Arch arch,
+                    const std::vector<std::string>& flags) {
+  const std::string target = fit_header(ptx, arch, ptxas().newest_version);
+  const TemporaryFolder folder;
+  const std::string input = folder.path() / "kernel.ptx";
+  const std::string cubin = folder.path() / "kernel.cubin";
   write_file(input, ptx);
+  std::vector<std::string> command = {ptxas().path, "--entry=" + entries, "-arch=" + target};
+  command.insert(command.end(), flags.begin(), flags.end());
   command.insert(command.end(), {input, "-o", cubin});
-  return run_tool(command);
+  Assembled assembled{run_tool(command)};
+  // A program that ignores SIGCHLD hides the exit status from the tools that we start within it.
+  assembled.run.succeeded &= std::filesystem::exists(cubin);
+  if (assembled.run.succeeded) assembled.cubin = read_file(cubin, uint64_t{1} << 30);
+  // The user has never seen that file.
+  std::string& log = assembled.run.output;
+  for (size_t at = 0; (at = log.find(input, at)) != std::string::npos;) log.replace(at, input.size(), "PTX");
+  return assembled;
+}
+
+[[noreturn]] void refuse(const std::string& ptx, const std::string& what, Arch arch, const ToolRun& run) {
+  std::vector<std::string_view> errors = split(trim(run.output), '\n');
+  std::erase_if(
+      errors, [](std::string_view line) { return line.starts_with("ptxas info") || line.starts_with(' '); });
+  const IsaVersion version = version_of_ptx(ptx).value_or(IsaVersion{});
+  if (version <= ptxas().newest_version) {
+    throw BadInput("ptxas refuses {} for sm_{}:\n{}", what, arch.sm, fmt::join(errors, "\n"));
+  }
+  throw CannotMeasure(
+      "ptxas refuses {} for sm_{}. Its PTX has version {}, and this ptxas knows only up to {}. If that is "
+      "the "
+      "cause, set COALCHECK_CUDA_ROOT to the toolkit that compiled it:\n{}",
+      what, arch.sm, fmt::join(version, "."), fmt::join(ptxas().newest_version, "."),
+      fmt::join(errors, "\n"));
 }
 
 // The log has these lines for the kernel, and the first two also for each function that it calls:
@@ -63,47 +113,40 @@ std::optional<KernelResources> read_log(std::string_view log, const std::string&
 PtxText::PtxText(std::string text, std::vector<std::string> flags)
     : text_(std::move(text)), flags_(std::move(flags)) {}
 
-std::vector<std::string> PtxText::command(const std::string& entries, Arch arch) const {
-  const std::optional<CompilerArch> target = target_of_ptx(text_);
-  std::vector<std::string> words = {
-      require_in_toolkit("ptxas"), "--entry=" + entries,
-      fmt::format("-arch=sm_{}{}", arch.sm, target && target->arch == arch ? target->suffix : "")};
-  words.insert(words.end(), flags_.begin(), flags_.end());
-  return words;
-}
-
 std::string PtxText::assemble(const std::vector<std::string>& symbols, Arch arch) const {
-  std::vector<std::string> words = command(fmt::format("{}", fmt::join(symbols, ",")), arch);
-  words.emplace_back("-lineinfo");
-  const TemporaryFolder folder;
-  const ToolRun run = run_ptxas(words, text_, folder.path() / "kernel.cubin");
-  if (run.succeeded) return read_file(folder.path() / "kernel.cubin", uint64_t{1} << 30);
-  if (run.output.find("__cudaCDP") != std::string::npos) return "";
-  throw BadInput("ptxas can't compile the kernel for this GPU. --via cpu needs no ptxas:\n{}",
-                 trim(run.output));
+  std::vector<std::string> flags = flags_;
+  flags.emplace_back("-lineinfo");
+  Assembled assembled = run_ptxas(text_, fmt::format("{}", fmt::join(symbols, ",")), arch, flags);
+  if (!assembled.run.succeeded && !assembled.says("__cudaCDP"))
+    refuse(text_, "the code", arch, assembled.run);
+  return std::move(assembled.cubin);
 }
 
-std::optional<KernelResources> PtxText::ask_ptxas(const std::string& symbol, Arch arch) const {
-  try {
-    std::vector<std::string> words = command(symbol, arch);
-    words.emplace_back("-v");
-    CacheFields key = words;
-    key.insert(key.end(), {program_stamp(words[0]), digest(text_)});
-    if (const auto entry = find_in_cache(key); entry && entry->size() == 1) {
-      return read_log(entry->front(), symbol);
-    }
-    const TemporaryFolder folder;
-    const ToolRun run = run_ptxas(words, with_target_at_most(text_, arch), folder.path() / "kernel.cubin");
-    if (!run.succeeded) return std::nullopt;
-    store_in_cache(key, {run.output});
-    return read_log(run.output, symbol);
-  } catch (const Error& error) {
-    if (error.code() == ExitCode::interrupted) throw;
-    return std::nullopt;
+KernelResources PtxText::ask_ptxas(const std::string& symbol, Arch arch) const {
+  CacheFields key = flags_;
+  key.insert(key.end(),
+             {symbol, std::to_string(arch.sm), program_stamp(require_in_toolkit("ptxas")), digest(text_)});
+  if (const auto entry = find_in_cache(key); entry && entry->size() == 1) {
+    if (const auto known = read_log(entry->front(), symbol)) return *known;
   }
+  arch = ptxas().arch_for(arch);
+  std::vector<std::string> flags = flags_;
+  flags.emplace_back("-v");
+  Assembled assembled = run_ptxas(text_, symbol, arch, flags);
+  if (!assembled.run.succeeded) {
+    // The fault may lie in another kernel, or this one may call what only linking brings, such as a launch.
+    const std::string alone = ptx::without_other_kernels(text_, symbol);
+    if (alone != text_) assembled = run_ptxas(alone, symbol, arch, flags);
+    flags.emplace_back("--compile-only");
+    if (assembled.says("Unresolved extern")) assembled = run_ptxas(alone, symbol, arch, flags);
+  }
+  const auto resources = assembled.run.succeeded ? read_log(assembled.run.output, symbol) : std::nullopt;
+  if (!resources) refuse(text_, fmt::format("the kernel '{}'", kernel_name(symbol)), arch, assembled.run);
+  store_in_cache(key, {assembled.run.output});
+  return *resources;
 }
 
-std::optional<KernelResources> PtxText::resources(const std::string& symbol, Arch arch) const {
+KernelResources PtxText::resources(const std::string& symbol, Arch arch) const {
   arch = std::max(arch, kOldestCompiledArch);
   std::unique_lock lock(mutex_);
   auto& known = known_[{symbol, arch}];
@@ -114,22 +157,14 @@ std::optional<KernelResources> PtxText::resources(const std::string& symbol, Arc
 }
 
 void PtxText::set_resources(const std::string& symbol, Arch arch, const KernelResources& resources) {
-  std::promise<std::optional<KernelResources>> answer;
+  std::promise<KernelResources> answer;
   answer.set_value(resources);
   const std::lock_guard lock(mutex_);
   known_[{symbol, std::max(arch, kOldestCompiledArch)}] = answer.get_future();
 }
 
 std::optional<KernelResources> kernel_resources(const Launch& launch, Arch arch) {
-  return launch.code->text ? launch.code->text->resources(launch.symbol, arch) : std::nullopt;
-}
-
-std::optional<CompilerArch> target_of_ptx(std::string_view ptx) {
-  try {
-    return parse_compiler_arch(target_token(ptx).text);
-  } catch (const BadInput&) {
-    return std::nullopt;
-  }
+  return launch.code->text ? std::optional(launch.code->text->resources(launch.symbol, arch)) : std::nullopt;
 }
 
 }  // namespace coalcheck::launch

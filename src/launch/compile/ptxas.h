@@ -36,29 +36,25 @@ class PtxText {
   explicit PtxText(std::string text, std::vector<std::string> flags = {});
 
   // A cubin with the given kernels. Empty if they call the device runtime, which needs linking. Throws
-  // BadInput if ptxas refuses them.
+  // as `resources` does.
   std::string assemble(const std::vector<std::string>& symbols, Arch arch) const;
 
-  // Runs ptxas once for each kernel and architecture, unless the cache on disk has the answer. Unset if ptxas
-  // is absent or refuses the PTX.
-  std::optional<KernelResources> resources(const std::string& symbol, Arch arch) const;
-  // Gives that answer beforehand, for code that another compiler's own ptxas has assembled.
+  // Runs ptxas once for each kernel and architecture, unless the cache on disk has the answer. Throws
+  // BadInput if ptxas refuses the kernel, and CannotMeasure if ptxas is absent, or may be too old for it.
+  KernelResources resources(const std::string& symbol, Arch arch) const;
+  // Gives that answer in place of ptxas, as for code that another compiler's own ptxas has assembled.
   void set_resources(const std::string& symbol, Arch arch, const KernelResources& resources);
 
  private:
-  std::vector<std::string> command(const std::string& entries, Arch arch) const;
-  std::optional<KernelResources> ask_ptxas(const std::string& symbol, Arch arch) const;
+  KernelResources ask_ptxas(const std::string& symbol, Arch arch) const;
 
   std::string text_;
   std::vector<std::string> flags_;
   mutable std::mutex mutex_;
-  mutable std::map<std::pair<std::string, Arch>, std::shared_future<std::optional<KernelResources>>> known_;
+  mutable std::map<std::pair<std::string, Arch>, std::shared_future<KernelResources>> known_;
 };
 
-// Those of the launch's kernel. Also unset if its Code has no text.
+// Those of the launch's kernel. Unset if its Code has no text.
 std::optional<KernelResources> kernel_resources(const Launch& launch, Arch arch);
-
-// What the .target directive names, if that is a known architecture.
-std::optional<CompilerArch> target_of_ptx(std::string_view ptx);
 
 }  // namespace coalcheck::launch

@@ -7,7 +7,7 @@
 #include "launch/embedded_files.h"
 #include "launch/shape.h"
 #include "launch/syntax/expression.h"
-#include "ptx/module.h"
+#include "ptx/blank.h"
 #include "support/error.h"
 #include "support/lists.h"
 
@@ -176,9 +176,7 @@ std::string without_launchers(std::string ptx, const ptx::Module& module) {
   for (uint32_t index = 0; index < module.functions.size(); ++index) {
     const ptx::Function& function = module.functions[index];
     if (!function.name.starts_with(kSymbolPrefix) && (function.defined || called.contains(index))) continue;
-    std::replace_if(
-        ptx.begin() + function.text.begin, ptx.begin() + function.text.end, [](char c) { return c != '\n'; },
-        ' ');
+    ptx::blank_out(ptx, function);
   }
   return ptx;
 }

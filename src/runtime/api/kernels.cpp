@@ -16,8 +16,7 @@ Kernel describe(Runtime& runtime, const Symbol& symbol) {
   const ptx::Function* function = module.find_function(symbol.name);
   if (function == nullptr) throw CannotMeasure("its PTX lacks the kernel '{}'", symbol.name);
   const estimate::GpuModel& gpu = runtime.session.gpu;
-  const launch::KernelResources needs = unit.code->text->resources(symbol.name, gpu.device.arch)
-                                            .value_or(launch::KernelResources{.registers = 32});
+  const launch::KernelResources needs = runtime.resources_of(symbol);
   const uint64_t threads =
       std::min(kMaxThreads, estimate::warps_by_registers(needs.registers, gpu) * kWarpSize);
   const cudaFuncAttributes attributes{
@@ -30,7 +29,7 @@ Kernel describe(Runtime& runtime, const Symbol& symbol) {
       .maxDynamicSharedSizeBytes =
           static_cast<int>(kUsualSharedBytes - std::min(kUsualSharedBytes, needs.static_shared_bytes)),
       .preferredShmemCarveout = cudaSharedmemCarveoutDefault};
-  return {symbol.name, unit, *function, module.parameter_offsets(*function), attributes};
+  return {symbol.name, *symbol.module, unit, *function, module.parameter_offsets(*function), attributes};
 }
 
 }  // namespace

@@ -50,7 +50,9 @@ Work kernel_work(Runtime& runtime, const cudaLaunchConfig_t& config, const void*
     const ptx::Variable& parameter = launch.code->module->variables[kernel.function.parameters[index]];
     std::memcpy(&launch.parameters[kernel.offsets[index]], arguments[index], parameter.size_bytes);
   }
-  return [launch = std::move(launch)](Runtime& later) { later.execute(launch); };
+  return [module = &kernel.module, launch = std::move(launch)](Runtime& later) {
+    later.execute(*module, launch);
+  };
 }
 
 }  // namespace coalcheck::runtime
