@@ -3,12 +3,12 @@
 #include "gpu/driver/device.h"
 #include "inject/journal/records.h"
 #include "inject/journal/running.h"
-#include "model/sources.h"
 #include "profile/program/child.h"
 #include "profile/program/collect.h"
 #include "profile/program/compile_program.h"
 #include "profile/program/injection.h"
 #include "profile/program/on_cpu.h"
+#include "profile/program/stale_sources.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/process.h"
@@ -79,7 +79,7 @@ Report run_on_gpu(const std::vector<std::string>& command, const ProgramSettings
     report.notes.push_back(why_no_launch(*report.program));
   }
   if (!injection.fallback.empty()) report.notes.insert(report.notes.begin(), injection.fallback);
-  attach_sources(report);
+  attach_current_sources(report, folder.path());
   return report;
 }
 
