@@ -1,7 +1,7 @@
 coalcheck_tests(runtime USES coalcheck::fatbin)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-foreach(part Outputs Reports Builds Project OnGpu)
+foreach(part Outputs Reports Builds Inputs Project OnGpu)
   add_test(NAME runtime.${part}
            COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/program_test.py" $<TARGET_FILE:coalcheck>
                    "${CUDAToolkit_NVCC_EXECUTABLE}" "${GTest_DIR}" ${part})

@@ -19,6 +19,7 @@ from pathlib import Path
 COALCHECK, NVCC, GTEST = sys.argv[1:4]
 HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE / "programs"
+GATES = HERE.parent / "data" / "cases" / "gates"
 SCRATCH = tempfile.TemporaryDirectory()
 FOLDER = Path(SCRATCH.name).resolve()
 SHARED = ("-arch=sm_90", "-cudart", "shared", "-lineinfo")
@@ -275,6 +276,13 @@ class Builds(unittest.TestCase):
         self.assertEqual((done.returncode, done.stdout), (0, "0, cudaSuccess\n"), done.stderr)
         self.assertTrue(done.stderr.startswith("UNCOALESCED"), done.stderr)
 
+    def test_our_flags_may_follow_a_source_file(self):
+        saved = FOLDER / "after.json"
+        flags = ["--json", saved, "-O1", "--via=cpu", "--fail-above", "10"]
+        done = run(COALCHECK, "run", HERE / "cases.cu", *flags, "--", "struct")
+        self.assertEqual((done.returncode, done.stdout), (1, "0, cudaSuccess\n"), done.stderr)
+        self.assertEqual(len(json.loads(saved.read_text())["results"]), 1)
+
     def test_a_closed_library_is_named(self):
         source = FOLDER / "blas.cu"
         source.write_text("#include <cublas_v2.h>\nint main() { cublasHandle_t h; cublasCreate(&h); }\n")
@@ -283,6 +291,90 @@ class Builds(unittest.TestCase):
         done = profiled(FOLDER / "blas")
         self.assertEqual(done.returncode, 3)
         self.assertIn("calls cuBLAS", done.stderr)
+
+
+class Inputs(unittest.TestCase):
+    """Programs whose code, sources or limits are not what coalcheck would have liked."""
+
+    def source(self, text, name="main.cu"):
+        path = Path(tempfile.mkdtemp(dir=FOLDER), name)
+        path.write_text(text)
+        return path
+
+    def with_edited_ptx(self, source, old, new):
+        program = compiled(source, (*SHARED, "--no-compress"))
+        edited, count = re.subn(old, new, program.read_bytes())
+        self.assertGreater(count, 0)
+        copy = Path(shutil.copy(program, tempfile.mkdtemp(dir=FOLDER)))
+        copy.write_bytes(edited)
+        return program, copy
+
+    def test_ptx_of_a_newer_toolkit_gives_the_same(self):
+        programs = self.with_edited_ptx(GATES / "newer_toolkit.cu", rb"\.version \d\.\d", b".version 9.9")
+        usual, newer = (profiled(program) for program in programs)
+        self.assertIn("static shared 40960, blocks per SM 5, local 4096", newer.stdout)
+        self.assertEqual((newer.returncode, newer.stdout), (0, usual.stdout))
+        self.assertEqual(newer.report["results"], usual.report["results"])
+
+    def test_a_kernel_that_ptxas_refuses_runs_but_never_passes(self):
+        source = self.source("""#include <cstdio>
+            __global__ void k(int* p) { p[threadIdx.x] = __reduce_add_sync(~0, 1); }
+            int main() {
+              int* p; cudaMallocManaged(&p, 128); k<<<1, 32>>>(p);
+              const int error = cudaDeviceSynchronize(); printf("%d %d", error, *p);
+            }""")
+        done = profiled("sh", "-c", '"$0"; echo " $?"', compiled(source), flags=["--gpu=t4", "--fail-above=10"])
+        self.assertEqual((done.returncode, done.stdout), (3, "0 32 0\n"))
+        self.assertRegex(done.stderr, r"(?s)ptxas refuses the kernel 'k' for sm_75.*redux")
+
+    def test_a_kernel_may_launch_one_of_another_file(self):
+        child = self.source("__global__ void child(int* p) { p[threadIdx.x] = 1; }", "child.cu")
+        source = self.source("""__global__ void child(int* p);
+            __global__ void parent(int* p) { child<<<1, 32>>>(p); }
+            int main() { int* p; cudaMalloc(&p, 128); parent<<<1, 1>>>(p); }""")
+        done = profiled(compiled(source, (*SHARED, "-rdc=true", child)))
+        self.assertEqual((done.returncode, done.report["program"]["launches_seen"]), (0, 2), done.stderr)
+
+    def test_a_limit_on_addresses_matters_only_if_the_program_needs_more(self):
+        source = self.source("""#include <cstdlib>
+            __global__ void k(void** p, size_t bytes) { *p = malloc(bytes); }
+            int main(int, char** sizes) {
+              void** p; cudaMallocManaged(&p, atol(sizes[1])); k<<<1, 1>>>(p, atol(sizes[2]));
+              return cudaDeviceSynchronize() != cudaSuccess || *p == nullptr;
+            }""")
+        for sizes, code in (((1024, 1024), 0), ((8 << 30, 1024), 3), ((1024, 1 << 30), 3)):
+            with self.subTest(sizes):
+                done = profiled("sh", "-c", 'ulimit -v 5800000; "$0" "$@"', compiled(source), *map(str, sizes))
+                self.assertEqual((done.returncode, "ulimit -v" in done.stderr), (code, code == 3), done.stderr)
+
+    def test_names_are_the_same_from_any_build(self):
+        text = (GATES / "internal_name.cu").read_text()
+        text += """namespace { __global__ void hidden(float* p) { *p = 1; } }
+            int main() { float* p; cudaMalloc(&p, 1024); apply<twice><<<1, 32>>>(p); hidden<<<1, 1>>>(p); }"""
+        one, other = (
+            [(result["name"], result["symbol"]) for result in profiled(program).report["results"]]
+            for program in (compiled(self.source(text)), compiled(self.source(text), (*SHARED, "-rdc=true")))
+        )
+        self.assertEqual([name for name, _ in one], ["apply<&twice>", "hidden"])
+        self.assertEqual(one, other)
+
+    def test_a_source_that_is_newer_than_its_binary_is_not_believed(self):
+        text = """__global__ void k(float* p) {
+              p[8 * (blockIdx.x * 256 + threadIdx.x)] = 1;
+            }
+            extern "C" void go() { float* p; cudaMalloc(&p, 1 << 24); k<<<2048, 256>>>(p); }"""
+        source = self.source(text, "k.cu")
+        library = compiled(source, (*SHARED, "-shared", "-Xcompiler=-fPIC"))
+        command = (sys.executable, "-c", f"import ctypes; ctypes.CDLL('{library}').go()")
+        self.assertNotIn("is newer", profiled(*command).stderr)
+
+        source.write_text(text.replace("= 1;", "= 1;  // coalcheck: accept it is meant for other code"))
+        for gate in ("--fail-above=10", "--fail-slowdown=1.5"):
+            done = profiled(*command, flags=[gate])
+            self.assertEqual((done.returncode, "sources" in done.report), (1, False), done.stderr)
+            self.assertRegex(done.report["notes"][0], r"k\.cu is newer than .*/k, ")
+        library.touch()
+        self.assertEqual(profiled(*command, flags=["--fail-slowdown=1.5"]).returncode, 0)
 
 
 class Project(unittest.TestCase):

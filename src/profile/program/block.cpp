@@ -1,9 +1,9 @@
 #include "profile/program/block.h"
 
 #include "gpu/driver/presence.h"
-#include "model/sources.h"
 #include "profile/program/collect.h"
 #include "profile/program/injection.h"
+#include "profile/program/stale_sources.h"
 #include "support/error.h"
 #include "support/process.h"
 
@@ -55,8 +55,9 @@ inject::BlockReply TracedBlock::order(Kind kind) const {
 }
 
 Report TracedBlock::report() const {
-  Report report = collect(order(Kind::catch_up).folder, Via::trace, selection_, gpu_);
-  attach_sources(report);
+  const std::filesystem::path folder = order(Kind::catch_up).folder;
+  Report report = collect(folder, Via::trace, selection_, gpu_);
+  attach_current_sources(report, folder);
   return report;
 }
 

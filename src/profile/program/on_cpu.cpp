@@ -9,9 +9,9 @@
 
 #include "inject/journal/records.h"
 #include "inject/journal/running.h"
-#include "model/sources.h"
 #include "profile/program/child.h"
 #include "profile/program/injection.h"
+#include "profile/program/stale_sources.h"
 #include "profile/program/summing.h"
 #include "report/merge.h"
 #include "report/saved.h"
@@ -91,7 +91,7 @@ Report run_on_cpu(const std::vector<std::string>& command, const ProgramSettings
             ? "The program started CUDA, but launched no kernel."
             : "The program never started CUDA, or did so in a process that lost its environment.");
   }
-  attach_sources(report);
+  attach_current_sources(report, folder.path());
   return report;
 }
 
