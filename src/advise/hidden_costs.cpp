@@ -114,7 +114,7 @@ class Search {
     const Dim3 block = recording_.block;
     const uint32_t threads = recording_.needs.threads;
     const uint32_t merged = std::bit_floor(kUsualThreads / threads);
-    const bool idle = has_idle_blocks(recording_);
+    const bool idle = recording_.has_idle_blocks();
     if (merged < 2 || !(idle || busy_share(Part::block_starts) > 0.8)) return false;
     // Blocks grow along x as far as the grid goes, and then along y.
     const uint32_t along_x = std::min(merged, std::bit_floor(recording_.grid.x));
@@ -315,13 +315,22 @@ class Search {
     const estimate::GpuModel& gpu = trials_.gpu;
     const estimate::BlockNeeds& needs = recording_.needs;
     const uint32_t warps = trials_.original().time.resident_warps;
-    if (2 * warps > gpu.warps_per_sm || busy_share(Part::latency) < 0.7) return;
+    // An SM without a block is lost time, whatever the others are busy with.
+    const bool leaves_sms_idle = recording_.block_count * recording_.filling.times < gpu.sms;
+    const bool only_waits = 2 * warps <= gpu.warps_per_sm && busy_share(Part::latency) >= 0.7;
+    const bool leaves_schedulers_idle = warps < estimate::kSchedulers;
+    if (!leaves_sms_idle && !leaves_schedulers_idle && !only_waits) return;
     const estimate::Occupancy room = estimate::occupancy(needs, gpu);
     const uint32_t most_blocks = std::min(gpu.blocks_per_sm, gpu.warps_per_sm / needs.warps());
     hidden::FewWarps seen{.warps = warps, .most_warps = gpu.warps_per_sm, .threads = needs.threads};
-    if (warps < room.blocks * needs.warps()) {
+    Remedy more_warps = remedy(RemedyKind::more_warps, edit::FillSm{});
+    if (leaves_sms_idle || warps < room.blocks * needs.warps()) {
       seen.amount = static_cast<uint32_t>(recording_.block_count);
-      seen.better_amount = most_blocks * gpu.sms;
+      seen.sms = gpu.sms;
+      seen.better_threads = needs.threads < kWarpSize ? kUsualThreads : needs.threads;
+      seen.better_amount =
+          (needs.threads < kWarpSize ? gpu.warps_per_sm * kWarpSize / kUsualThreads : most_blocks) * gpu.sms;
+      if (needs.threads < kWarpSize) more_warps.edits.insert(more_warps.edits.begin(), edit::FillWarps{});
     } else if (room.limit == estimate::Occupancy::Limit::registers) {
       seen.because = Because::registers;
       seen.amount = needs.registers;
@@ -333,8 +342,7 @@ class Search {
     } else {
       return;
     }
-    propose(Cause::low_occupancy, seen, global_streams(), {remedy(RemedyKind::more_warps, edit::FillSm{})})
-        .only_if_costly = true;
+    propose(Cause::low_occupancy, seen, global_streams(), {std::move(more_warps)}).only_if_costly = true;
   }
 
   const Trials& trials_;

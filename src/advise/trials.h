@@ -16,6 +16,7 @@ struct Proposal {
   std::vector<uint32_t> streams;
   bool only_if_costly = false;      // Nothing is wrong with the kernel unless a remedy gains something.
   bool may_take_more_work = false;  // No other finding already asks for fewer threads that do more.
+  bool is_out_of_reach = false;     // The code is not the user's to change.
 };
 
 struct Trial {
@@ -37,8 +38,8 @@ class Trials {
   // The launch as it is, with a grid that fills the GPU.
   const Trial& original() const { return original_; }
   double given_ns() const { return given_ns_; }  // With the grid that it has.
-  const estimate::Filling& filling() const { return filling_; }
-  bool fills_gpu() const { return filling_.times == 1; }
+  const estimate::Filling& filling() const { return original_.recording.filling; }
+  bool fills_gpu() const { return filling().times == 1; }
   const std::vector<estimate::MeanTraffic>& means() const { return means_; }
 
   const estimate::GpuModel& gpu;
@@ -49,15 +50,13 @@ class Trials {
   const estimate::Kernel* kernel_;
   Trial original_;
   std::vector<estimate::MeanTraffic> means_;  // Of the original's streams.
-  estimate::Filling filling_;
   double given_ns_ = 0;
   // These make the model's time of the original equal to the measured one.
   double scale_ = 1;
   double unexplained_ns_ = 0;
+  std::optional<double>
+      schedulers_;  // That share the unexplained time. Unset if more of them might not help.
 };
-
-// Whether blocks leave half of a warp's lanes or more idle, although the grid has the threads to fill them.
-bool has_idle_blocks(const estimate::Recording& recording);
 
 // Whether the remedy is tried by launching the kernel in another way. It can't follow another remedy then.
 bool relaunches(const Remedy& remedy);

@@ -135,8 +135,10 @@ class SmCaches {
     const uint32_t lost = sectors & line.ever_in_l2 & ~line.in_l2;
     line.in_l2 |= sectors;
     line.ever_in_l2 |= sectors;
-    const bool always_kept = stream.space == MemorySpace::global &&
-                             recording_.arrays[stream.array].span_bytes() < speeds_.l2_kept_bytes / 2;
+    const Array& array = recording_.arrays[stream.array];
+    const bool always_kept =
+        stream.space == MemorySpace::global &&
+        array.span_bytes() * recording_.filling.growth_of(array) < speeds_.l2_kept_bytes / 2;
     return always_kept ? 0 : lost;
   }
 
@@ -215,15 +217,42 @@ std::vector<double> add_l2_reads(const Recording& recording, const GpuModel& gpu
   for (const Stream& stream : recording.streams) shares[stream.array] *= stream.bypasses_l1 ? 0 : 1;
   for (size_t index = 0; index < uses.size(); ++index) {
     const Array& array = recording.arrays[index];
+    const double span_bytes = array.span_bytes() * recording.filling.growth_of(array);
     const bool stays =
-        shares[index] != 0 && array.space == MemorySpace::global && array.span_bytes() < l1_bytes / 2.0;
-    const double most_sectors = (array.span_bytes() / kSectorBytes + 1) * gpu.sms;
+        shares[index] != 0 && array.space == MemorySpace::global && span_bytes < l1_bytes / 2.0;
+    const double most_sectors = (span_bytes / kSectorBytes + 1) * gpu.sms / recording.filling.times;
     shares[index] = stays ? std::min(1.0, most_sectors / uses[index].l2_read_sectors) : 1;
     demand.l2_read_requests += uses[index].l2_read_requests * shares[index];
     demand.l2_read_sectors += uses[index].l2_read_sectors * shares[index];
   }
   demand.port_ns += demand.l2_read_requests / gpu.speeds.l1_wavefronts_per_ns;
   return shares;
+}
+
+// Samples don't tell which loads wait for which. But a GPU counts each instruction of the machine code, and a
+// warp that executes a load again has gone round a loop, which waits for it each time.
+void add_waits_from_counts(const Recording& recording, const Speeds& speeds,
+                           const std::vector<Played>& requests, Demand& demand) {
+  std::vector<double> asked_bytes(recording.arrays.size(), 1);
+  for (const Played& played : requests) {
+    const Stream& stream = recording.streams[played.request->stream];
+    if (stream.op != Op::load) continue;
+    for (const LineTouch& touch : LineTouches(*played.request, stream.width_bytes)) {
+      asked_bytes[stream.array] +=
+          std::popcount(with_partners(touched_sectors(touch.bytes))) * kSectorBytes * stream.weight();
+    }
+  }
+  demand.block_wait_ns = demand.block_far_wait_ns = speeds.dram_latency_ns;
+  for (const Stream& stream : recording.streams) {
+    if (!stream.uses_caches() || stream.op != Op::load || stream.asynchronous) continue;
+    const double rounds = stream.requests / recording.block_count / recording.needs.warps();
+    const double missed = std::min(1.0, demand.dram[stream.array].read_bytes / asked_bytes[stream.array]);
+    const double far_ns = rounds * missed * (speeds.dram_latency_ns - speeds.l1_latency_ns);
+    if (rounds * speeds.l1_latency_ns + far_ns <= demand.block_wait_ns) continue;
+    demand.block_wait_ns = rounds * speeds.l1_latency_ns + far_ns;
+    demand.block_far_wait_ns = far_ns;
+    demand.block_rounds = rounds;
+  }
 }
 
 // A round takes as long as its slowest load, and a block as long as its slowest warp.
@@ -254,10 +283,7 @@ void add_waits(const Recording& recording, const Speeds& speeds, const std::vect
     waits[block][warp].second += weight;
   }
   const auto whole = static_cast<double>(std::ranges::count(recording.blocks, true, &RecordedBlock::whole));
-  if (whole == 0) {
-    demand.block_wait_ns = demand.block_far_wait_ns =
-        speeds.dram_latency_ns;  // Samples don't tell more than that.
-  }
+  if (whole == 0) add_waits_from_counts(recording, speeds, requests, demand);
   for (size_t block = 0; block < waits.size(); ++block) {
     const std::vector<RecordedWarp>& warps = recording.blocks[block].warps;
     if (warps.empty()) continue;
@@ -276,12 +302,16 @@ void add_waits(const Recording& recording, const Speeds& speeds, const std::vect
 Demand demand_of(const Recording& recording, const GpuModel& gpu) {
   const Speeds& speeds = gpu.speeds;
   const Occupancy room = occupancy(recording.needs, gpu);
-  Demand demand{.blocks = recording.block_count,
+  const Filling& filling = recording.filling;
+  Demand demand{.filling = filling,
+                .blocks = recording.block_count,
                 .resident_blocks = room.blocks,
                 .block_warps = recording.needs.warps(),
                 .arithmetic = recording.arithmetic,
                 .has_barriers = recording.has_barriers};
-  for (const Array& array : recording.arrays) demand.dram.push_back(array.dram);
+  for (const Array& array : recording.arrays) {
+    demand.dram.emplace_back().add(array.dram, filling.growth_of(array) / filling.times);
+  }
   demand.l1_ns = (recording.added_wavefronts + recording.arithmetic.shuffles + recording.spilled_words) /
                  speeds.l1_wavefronts_per_ns;
   // Half of the spilled words are stored, a whole line each.
@@ -289,12 +319,12 @@ Demand demand_of(const Recording& recording, const GpuModel& gpu) {
   demand.l2_write_requests = recording.spilled_words / 2;
   demand.l2_full_sectors = demand.l2_write_requests * kSectorsPerLine;
 
-  const double sharing_sm = std::min<double>(room.blocks, std::ceil(recording.block_count / gpu.sms));
+  const double blocks = recording.block_count * filling.times;
+  const double sharing_sm = std::min<double>(room.blocks, std::ceil(blocks / gpu.sms));
   const double wave_blocks = 1.0 * room.blocks * gpu.sms;
-  // Data that fits in L2 stays there whoever shares it. Then only local memory feels the other blocks, and a
-  // small launch stands for one that has them all.
+  // Data that fits in L2 stays there whoever shares it. Then only local memory feels the other blocks.
   const bool fits = recording.used_bytes() < speeds.l2_kept_bytes / 2;
-  const double sharing_l2 = fits ? wave_blocks : std::min(wave_blocks, recording.block_count);
+  const double sharing_l2 = fits ? wave_blocks : std::min(wave_blocks, blocks);
   std::vector<ArrayUse> uses(recording.arrays.size());
   std::vector<Played> requests;
   const auto play_together = [&](const auto& is_member) {

@@ -10,8 +10,10 @@ namespace coalcheck::estimate {
 // that took this many passes for each lane at a word.
 inline constexpr double kPassesOfSharedFloatUpdate = 6;
 
-// Totals over the whole launch, unless a field says otherwise.
+// Totals over the whole launch, unless a field says otherwise. Where the launch stands for a larger one, they
+// are its share of that one's.
 struct Demand {
+  Filling filling;
   double blocks = 0;
   uint32_t resident_blocks = 1;  // The most that an SM holds.
   uint32_t block_warps = 1;

@@ -136,9 +136,9 @@ class GridReplay {
         visits_(recording.arrays.size()) {
     double visits = 0;
     for (const Stamp& stamp : stamps_) visits += static_cast<double>(stamp.lines.size() * blocks_);
-    double requests = 0;
-    for (const Stream& stream : recording.streams) requests += stream.requests;
-    period_ = static_cast<int64_t>(visits / std::clamp(requests / 4, kLeastLineVisits, kMostLineVisits)) + 1;
+    period_ = static_cast<int64_t>(visits /
+                                   std::clamp(recording.requests() / 4, kLeastLineVisits, kMostLineVisits)) +
+              1;
     if (period_ > 1) period_ = prime_from(std::max<int64_t>(period_, 7));
     capacity_lines_ = gpu.speeds.l2_kept_bytes / kLineBytes / static_cast<double>(period_) * kept_share;
     for (Stamp& stamp : stamps_) sort_by_remainder(stamp);
@@ -313,7 +313,8 @@ void judge_irregular(Recording& recording, const GpuModel& gpu, const std::vecto
 
 void work_out_dram(Recording& recording, const GpuModel& gpu) {
   for (Array& array : recording.arrays) {
-    array = {array.name, array.space, array.start, array.lowest, array.end};
+    array = {array.name, array.space,         array.start,   array.lowest,
+             array.end,  array.follows_block, array.is_table};
   }
   if (recording.blocks.empty()) return;
   const std::vector<BlockSteps> steps = find_block_steps(recording);

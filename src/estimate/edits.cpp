@@ -81,7 +81,7 @@ class Editor {
       const Array& array = recording_.arrays[stream.array];
       if (chosen_[index] && stream.op != Op::atomic &&
           means[index].sectors >= 2 * means[index].ideal_sectors &&
-          array.used_bytes > kDenseShare * array.sector_bytes && follows_a_rule(index)) {
+          array.used_bytes > kDenseShare * array.sector_bytes && recording_.follows_a_rule(index)) {
         slivered.insert(stream.array);
       }
     }
@@ -142,7 +142,8 @@ class Editor {
     std::vector<uint32_t> factors(means.size(), 1);
     for (size_t index = 0; index < means.size(); ++index) {
       Stream& stream = recording_.streams[index];
-      if (stream.space != MemorySpace::global || stream.op == Op::atomic || !follows_a_rule(index) ||
+      if (stream.space != MemorySpace::global || stream.op == Op::atomic ||
+          !recording_.follows_a_rule(index) ||
           means[index].sectors > (chosen_[index] ? kWarpSize : means[index].ideal_sectors + 1)) {
         continue;
       }
@@ -158,7 +159,7 @@ class Editor {
     const double left = arithmetic.on_data + (arithmetic.instructions - arithmetic.on_data) / coarsen.factor;
     arithmetic.integer *= left / std::max(arithmetic.instructions, 1.0);
     arithmetic.instructions = left;
-    recording_.block_count = std::max(1.0, recording_.block_count / coarsen.factor);
+    merge_blocks(coarsen.factor);
   }
 
   // As many warps merge as the fullest of the chosen streams has room for.
@@ -184,7 +185,7 @@ class Editor {
     });
     for (Stream& stream : recording_.streams) stream.requests /= merged;
     recording_.arithmetic.scale(1.0 / merged);
-    recording_.block_count = std::max(1.0, recording_.block_count / merged);
+    merge_blocks(merged);
   }
 
   void operator()(const edit::CombineLanes& /*combine*/) {
@@ -221,14 +222,21 @@ class Editor {
     constexpr uint32_t kUsualWarps = kUsualThreads / kWarpSize;
     const uint32_t merged = std::max(1U, kUsualWarps / recording_.needs.warps());
     recording_.needs = {.threads = recording_.needs.warps() * merged * kWarpSize};
-    recording_.block_count = std::max(1.0, recording_.block_count / merged);
+    merge_blocks(merged);
     const double room = gpu_.sms * gpu_.warps_per_sm / static_cast<double>(recording_.needs.warps());
-    const double split = std::max(1.0, room / recording_.block_count);
+    const double split = std::max(1.0, room / recording_.block_count / recording_.filling.times);
     recording_.block_count *= split;
     recording_.block_length /= split;
   }
 
  private:
+  // A block takes on the work of `factor` blocks. Where the grid has fewer, the one that is left ends sooner.
+  void merge_blocks(double factor) {
+    const double blocks = recording_.block_count / factor;
+    recording_.block_count = std::max(blocks, 1 / recording_.filling.times);
+    recording_.block_length *= blocks / recording_.block_count;
+  }
+
   template <class Change>
   void for_each_stream(Change change) {
     for (size_t index = 0; index < chosen_.size(); ++index) {
@@ -294,21 +302,6 @@ class Editor {
       array.end = end;
     }
     if (in_dram) work_out_dram(recording_, gpu_);
-  }
-
-  // Whether the lanes of the stream's first request mostly follow each other at one distance, as opposed to
-  // going where data sends them.
-  bool follows_a_rule(size_t stream) const {
-    for (const RecordedBlock& block : recording_.blocks) {
-      const auto request = std::ranges::find(block.requests, stream, &RecordedRequest::stream);
-      if (request == block.requests.end()) continue;
-      std::set<uint64_t> distances;
-      for (const uint32_t lane : EachLane{request->active & request->active << 1}) {
-        distances.insert(request->addresses[lane] - request->addresses[lane - 1]);
-      }
-      return distances.size() <= 4;
-    }
-    return false;
   }
 
   // Each chosen request gets a place of its own in a new layout, and gets it again if it is repeated. Where

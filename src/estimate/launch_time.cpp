@@ -69,7 +69,8 @@ double solve_queues(uint32_t customers, double latency_ns, std::array<double, 2>
 
 }  // namespace
 
-LaunchTime time_of(const Demand& demand, const GpuModel& gpu, Filling filling) {
+LaunchTime time_of(const Demand& demand, const GpuModel& gpu) {
+  const Filling& filling = demand.filling;
   const Speeds& speeds = gpu.speeds;
   const double blocks = demand.blocks * filling.times;
   const double blocks_in_sm = std::ceil(blocks / gpu.sms);  // Of the busiest, over the whole launch.

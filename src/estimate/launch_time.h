@@ -15,12 +15,6 @@ struct LaunchTime {
   uint32_t resident_warps = 0;
 };
 
-struct Filling {
-  double times = 1;  // The grid is taken to be this many times as large.
-  // Whether smaller blocks are taken to start, and to fill an SM, as those of the usual size do.
-  bool ignores_block_size = false;
-};
-
-LaunchTime time_of(const Demand& demand, const GpuModel& gpu, Filling filling = {});
+LaunchTime time_of(const Demand& demand, const GpuModel& gpu);
 
 }  // namespace coalcheck::estimate

@@ -117,6 +117,7 @@ class Recorder : public simulate::Observer {
     const uint32_t index = stream_of(event);
     Stream& stream = recording_.streams[index];
     stream.requests += 1;
+    recording_.arrays[stream.array].follows_block |= warp.clock.address_follows_block();
     const uint32_t round = pass(warp.clock, stream);
     if (event.space != MemorySpace::constant) recording_.arithmetic.instructions += 1;
     note_extent(recording_.arrays[stream.array], event);

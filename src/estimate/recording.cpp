@@ -1,6 +1,7 @@
 #include "estimate/recording.h"
 
 #include <algorithm>
+#include <set>
 
 #include "model/rules.h"
 #include "model/spacing.h"
@@ -53,6 +54,25 @@ double Recording::used_bytes() const {
   double sum = 0;
   for (const Array& array : arrays) sum += array.used_bytes;
   return sum;
+}
+
+double Recording::requests() const {
+  double sum = 0;
+  for (const Stream& stream : streams) sum += stream.requests;
+  return sum;
+}
+
+bool Recording::follows_a_rule(size_t stream) const {
+  for (const RecordedBlock& recorded : blocks) {
+    const auto request = std::ranges::find(recorded.requests, stream, &RecordedRequest::stream);
+    if (request == recorded.requests.end()) continue;
+    std::set<uint64_t> distances;
+    for (const uint32_t lane : EachLane{request->active & request->active << 1}) {
+      distances.insert(request->addresses[lane] - request->addresses[lane - 1]);
+    }
+    return distances.size() <= 4;
+  }
+  return false;
 }
 
 LineTouches::LineTouches(const RecordedRequest& request, uint32_t width_bytes) {

@@ -70,6 +70,8 @@ struct Array {
   // The launch was seen to touch it from `lowest` up to `end`.
   uint64_t lowest = ~uint64_t{0};
   uint64_t end = 0;
+  bool follows_block = false;  // Some address in it may differ from block to block.
+  bool is_table = false;       // A larger grid would use no more of it. estimate/filling.h sets this.
 
   // For global memory, and the whole launch. estimate/dram.h works these out.
   DramTraffic dram;
@@ -147,12 +149,23 @@ struct BlockNeeds {
   uint32_t warps() const { return (threads + kWarpSize - 1) / kWarpSize; }
 };
 
+// How a small launch is taken to grow, until it fills the GPU. A recording's totals stay those of its own
+// grid.
+struct Filling {
+  double times = 1;  // The grid is taken to be this many times as large.
+  // Whether smaller blocks are taken to start, and to fill an SM, as those of the usual size do.
+  bool ignores_block_size = false;
+
+  double growth_of(const Array& array) const { return array.is_table ? 1 : times; }
+};
+
 struct Recording {
   Arch arch;
   Dim3 grid;
   Dim3 block;
   BlockNeeds needs;
   double block_count = 0;  // The volume of `grid`, until an edit merges or splits blocks.
+  Filling filling;
 
   std::vector<Array> arrays;
   std::vector<Stream> streams;
@@ -175,6 +188,13 @@ struct Recording {
   void count_recorded();
   // The distinct bytes of global memory that the launch uses.
   double used_bytes() const;
+  // Of all streams, in the whole launch.
+  double requests() const;
+  // Whether the lanes of the stream's first request mostly follow each other at one distance, as opposed to
+  // going where data sends them.
+  bool follows_a_rule(size_t stream) const;
+  // Whether blocks leave half of a warp's lanes or more idle, although the grid has the threads to fill them.
+  bool has_idle_blocks() const { return needs.threads <= kWarpSize / 2 && grid.volume() >= kWarpSize; }
 };
 
 // The lines of 128 B that a request touches, with a bit for each byte that it touches there.

@@ -73,6 +73,7 @@ bool adopt_streams(Recording& fresh, const Recording& original, const GpuModel& 
     for (RecordedRequest& request : block.requests) request.stream = numbers[request.stream];
   }
   fresh.count_recorded();
+  fresh.filling = original.filling;
   fresh.block_length = original.block_length;
   fresh.arithmetic.scale(original.block_length);
   work_out_dram(fresh, gpu);

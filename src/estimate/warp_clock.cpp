@@ -19,7 +19,10 @@ constexpr uint32_t kUnrolling = 4;
 
 WarpClock::WarpClock(const simulate::Program& program, uint32_t load_registers)
     : load_registers_(load_registers), ready_(program.slot_count) {
-  for (const auto& special : program.specials) ready_[special.slot].varies = special.varies_by_lane;
+  for (const auto& special : program.specials) {
+    ready_[special.slot].varies = special.varies_by_lane;
+    ready_[special.slot].follows_block = special.varies_by_block;
+  }
 }
 
 void WarpClock::execute(const simulate::MicroOp& op, uint32_t op_index, float instructions, float latency) {
@@ -28,7 +31,8 @@ void WarpClock::execute(const simulate::MicroOp& op, uint32_t op_index, float in
   const auto await = [&](simulate::Slot slot) {
     const Moment& input = ready_[slot];
     start = {std::max(start.round, input.round), std::max(start.time, input.time),
-             start.from_load || input.from_load, start.varies || input.varies};
+             start.from_load || input.from_load, start.varies || input.varies,
+             start.follows_block || input.follows_block};
   };
   await(op.guard);
   std::ranges::for_each(op.ins, await);
@@ -77,7 +81,7 @@ uint32_t WarpClock::store(bool local) {
 }
 
 uint32_t WarpClock::update(uint32_t store_round) {
-  for (const simulate::Slot slot : op_->outs) ready_[slot] = {store_round + 1, start_.time, true, true};
+  for (const simulate::Slot slot : op_->outs) ready_[slot] = {store_round + 1, start_.time, true, true, true};
   return store_round + 1;
 }
 
@@ -87,7 +91,7 @@ void WarpClock::use_shared(Op op) {
   if (op != Op::load) last_shared_store_time_ = time;
   for (const simulate::Slot slot : op_->outs) {
     ready_[slot].time = time + kSharedLatency;
-    ready_[slot].from_load = true;
+    ready_[slot].from_load = ready_[slot].follows_block = true;
   }
 }
 

@@ -34,6 +34,7 @@ class WarpClock {
   // Of the last op.
   bool works_on_data() const { return start_.from_load; }
   bool address_varies() const { return ready_[op_->ins.front()].varies; }
+  bool address_follows_block() const { return ready_[op_->ins.front()].follows_block; }
 
   uint32_t rounds() const { return std::max(rounds_, latest_.round); }
   float chain() const { return std::max(latest_.time, floor_.time + issued_); }
@@ -43,7 +44,8 @@ class WarpClock {
     uint32_t round = 0;
     float time = 0;
     bool from_load = false;
-    bool varies = false;  // As far as a compiler can tell, it may differ from lane to lane.
+    bool varies = false;         // As far as a compiler can tell, it may differ from lane to lane.
+    bool follows_block = false;  // It may differ from block to block.
   };
 
   void pass_branch(uint32_t op_index);

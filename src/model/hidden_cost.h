@@ -69,6 +69,9 @@ struct FewWarps {
   uint32_t amount = 0;
   uint32_t better_amount = 0;
   uint32_t threads = 0;  // In a block.
+  // For too few blocks: the threads that each should have, and the GPU's SMs.
+  uint32_t better_threads = 0;
+  uint32_t sms = 0;
 };
 
 }  // namespace coalcheck::hidden

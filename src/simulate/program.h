@@ -229,6 +229,7 @@ struct Program {
     uint32_t (*read)(const ThreadPosition&) = nullptr;
     bool varies_by_lane = false;
     bool may_fall = false;  // As the lane, the warp or a coordinate rises.
+    bool varies_by_block = false;
   };
 
   std::shared_ptr<const ptx::Module> module;

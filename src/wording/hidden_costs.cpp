@@ -185,11 +185,20 @@ class Explainer {
       say(RemedyKind::more_warps, advice, code);
     };
     if (seen.because == Because::few_blocks) {
-      explain(fmt::format("The grid has {} block{}", seen.amount, seen.amount == 1 ? "" : "s"),
-              fmt::format("Spread the same work over at least {} blocks of this size. If the steps of a "
-                          "thread's loop don't depend on each other, deal them out to {} threads, and "
-                          "combine any sums. If they do, only more input for each launch helps.",
-                          seen.better_amount, (seen.better_amount + seen.amount - 1) / seen.amount));
+      const uint64_t threads = uint64_t{seen.amount} * seen.threads;
+      const std::string grid =
+          fmt::format("The grid has {} block{}", seen.amount, seen.amount == 1 ? "" : "s");
+      explain(grid, fmt::format(
+                        "Launch more blocks: spread the same work over at least {} blocks of {} threads. If "
+                        "the steps of a thread's loop don't depend on each other, deal them out to {} "
+                        "threads, and combine any sums. If they do, only more input for each launch helps.",
+                        seen.better_amount, seen.better_threads,
+                        (uint64_t{seen.better_amount} * seen.better_threads + threads - 1) / threads));
+      if (seen.amount < seen.sms) {
+        finding_.evidence =
+            fmt::format("{} of {} thread{}, which leaves {} of the GPU's {} SMs idle.", grid, seen.threads,
+                        seen.threads == 1 ? "" : "s", seen.sms - seen.amount, seen.sms);
+      }
     } else if (seen.because == Because::registers) {
       explain(fmt::format("A thread takes {} registers", seen.amount),
               fmt::format("Keep fewer values in a thread, or have it issue more loads before it uses any. A "

@@ -166,7 +166,7 @@ TEST(Costs, AnArrayWithAVariableIndexLivesInMemory) {
               ElementsAre(is_costly(Cause::local_memory, 1.2)));
 }
 
-TEST(Costs, FewBlocksMatterOnlyWithMuchData) {
+TEST(Costs, FewBlocksMatterOnlyWithMuchWork) {
   EXPECT_THAT(of_kernel("looped_copy<<<64,256>>>(out, in, 16777216)").findings,
               ElementsAre(is_costly(Cause::low_occupancy, 4)));
   EXPECT_THAT(of_kernel("looped_copy<<<64,256>>>(out, in, 65536)").findings, IsEmpty());

@@ -62,6 +62,9 @@ Table make_table() {
   add_derived_axes<within_cluster>(table, "%cluster_ctaid", true);
   add_derived_axes<cluster_of>(table, "%clusterid");
   add_derived_axes<cluster_count>(table, "%nclusterid");
+  for (auto& [name, special] : table) {
+    special.varies_by_block = name.starts_with("%ctaid") || name.starts_with("%clusterid");
+  }
   return table;
 }
 
