@@ -34,9 +34,10 @@ void conclude(Result& result, const Trials& trials, const SourceFiles& files, bo
     }
     proposals.push_back({.finding = std::move(finding),
                          .streams = std::move(streams),
-                         .may_take_more_work = !asks_for_more_work && !out_of_reach});
+                         .may_take_more_work = !asks_for_more_work && !out_of_reach,
+                         .is_out_of_reach = out_of_reach});
   }
-  const auto [mended, unaccepted_ns] = try_remedies(proposals, trials, result.coverage.launches());
+  const auto [mended, unaccepted_ns] = try_remedies(proposals, result, trials);
   result.findings.clear();
   for (Proposal& proposal : proposals) result.findings.push_back(std::move(proposal.finding));
   std::ranges::stable_sort(result.findings, std::greater{},

@@ -20,7 +20,9 @@ constexpr size_t kMostRequestsInTrials = 400'000;
 
 struct Tried {
   Proposal* proposal;
-  Trial best;  // With its first remedy alone.
+  Remedy remedy;  // Its first, or the ideal.
+  Trial best;     // With that alone.
+  bool is_ideal = false;
 };
 
 bool harms_others(const Proposal& proposal, const Trials& trials, const estimate::Recording& edited,
@@ -116,18 +118,56 @@ std::optional<Trial> try_alone(Proposal& proposal, const Trials& trials, double 
   return best;
 }
 
+bool cures(const Remedy& remedy) {
+  constexpr uint64_t kPartLeftAtMost = 10;
+  return !remedy.promised ||
+         (remedy.promised->excess_bytes() * kPartLeftAtMost <= remedy.promised->moved_bytes() &&
+          remedy.promised->excess_wavefronts() * kPartLeftAtMost <= remedy.promised->wavefronts);
+}
+
+// Scattered atomics that another finding has seen to queue. That one has the cost, and its remedy.
+bool queue_sets_cost(const Proposal& proposal, std::span<const Proposal> all) {
+  return std::ranges::any_of(all, [&](const Proposal& other) {
+    return &other != &proposal && other.finding.cause == Cause::same_address &&
+           std::ranges::find_first_of(other.streams, proposal.streams) != other.streams.end();
+  });
+}
+
+// That no remedy gains shows an access to be harmless only if one of them cured it. Otherwise its cost is
+// what the launch would gain if its requests had no excess.
+std::optional<Tried> try_ideal(Proposal& proposal, const Result& result, const Trials& trials) {
+  const Finding& finding = proposal.finding;
+  const auto is_wasteful = [&](uint32_t row) {
+    const Access& access = result.accesses[row];
+    return access.verdict == Verdict::uncoalesced || access.verdict == Verdict::bank_conflict;
+  };
+  const auto settles_it = [](const Remedy& remedy) {
+    return *remedy.gain >= kLeastGainOfSuspicion || cures(remedy);
+  };
+  if (proposal.only_if_costly || proposal.is_out_of_reach ||
+      std::ranges::none_of(finding.accesses, is_wasteful) ||
+      std::ranges::any_of(finding.remedies, settles_it)) {
+    return std::nullopt;
+  }
+  Remedy ideal{.edits = {edit::Pack{}}};
+  Trial trial = trials.apply(ideal, proposal.streams, trials.original()).value();
+  ideal.gain = trials.original().time.ns / trial.time.ns;
+  const bool is_no_better =
+      !finding.remedies.empty() && *ideal.gain < *finding.remedies.front().gain * kLeastGainOfSuspicion;
+  if (is_no_better || *ideal.gain < 1) return std::nullopt;
+  return Tried{&proposal, std::move(ideal), std::move(trial), true};
+}
+
 // The first remedy of each, one on top of another. One that doesn't help there is passed over.
 estimate::LaunchTime try_together(std::vector<const Tried*> findings, const Trials& trials) {
   if (findings.empty()) return trials.original().time;
   std::ranges::stable_sort(findings, std::greater{}, [](const Tried* tried) {
-    const Remedy& remedy = tried->proposal->finding.remedies.front();
-    return std::pair(relaunches(remedy), *remedy.gain);
+    return std::pair(relaunches(tried->remedy), *tried->remedy.gain);
   });
   std::optional<Trial> mended;
   for (const Tried* tried : std::span(findings).subspan(1)) {
     const Trial& from = mended ? *mended : findings.front()->best;
-    std::optional<Trial> trial =
-        trials.apply(tried->proposal->finding.remedies.front(), tried->proposal->streams, from);
+    std::optional<Trial> trial = trials.apply(tried->remedy, tried->proposal->streams, from);
     if (trial && trial->time.ns <= from.time.ns) mended = std::move(trial);
   }
   estimate::LaunchTime time = (mended ? *mended : findings.front()->best).time;
@@ -135,8 +175,8 @@ estimate::LaunchTime try_together(std::vector<const Tried*> findings, const Tria
   return time;
 }
 
-double least_gain(const Proposal& proposal) {
-  return proposal.only_if_costly ? kLeastGainOfSuspicion : kLeastGain;
+double least_gain(const Tried& tried) {
+  return tried.proposal->only_if_costly || tried.is_ideal ? kLeastGainOfSuspicion : kLeastGain;
 }
 
 }  // namespace
@@ -165,7 +205,7 @@ std::optional<Trial> try_remedy(Remedy& remedy, const Proposal& proposal, const 
   return trial;
 }
 
-Mended try_remedies(std::vector<Proposal>& proposals, const Trials& trials, double counted_share) {
+Mended try_remedies(std::vector<Proposal>& proposals, const Result& result, const Trials& trials) {
   size_t recorded = 1;
   for (const estimate::Stream& stream : trials.original().recording.streams) recorded += stream.recorded;
   std::vector<Tried> tried;
@@ -174,8 +214,13 @@ Mended try_remedies(std::vector<Proposal>& proposals, const Trials& trials, doub
     if (spent > kMostRequestsInTrials) break;
     spent += (proposal.finding.remedies.size() + 1) * recorded;
     proposal.finding.gain = 1;
-    if (auto best = try_alone(proposal, trials, counted_share)) {
-      tried.push_back({&proposal, std::move(*best)});
+    std::optional<Trial> best = try_alone(proposal, trials, result.coverage.launches());
+    std::optional<Tried> ideal =
+        queue_sets_cost(proposal, proposals) ? std::nullopt : try_ideal(proposal, result, trials);
+    if (ideal) {
+      tried.push_back(std::move(*ideal));
+    } else if (best) {
+      tried.push_back({&proposal, proposal.finding.remedies.front(), std::move(*best)});
     }
   }
 
@@ -184,7 +229,7 @@ Mended try_remedies(std::vector<Proposal>& proposals, const Trials& trials, doub
   std::vector<const Tried*> helpful;
   for (const Tried& one : tried) {
     all.push_back(&one);
-    if (*one.proposal->finding.remedies.front().gain >= least_gain(*one.proposal)) helpful.push_back(&one);
+    if (*one.remedy.gain >= least_gain(one)) helpful.push_back(&one);
   }
   estimate::LaunchTime mended = try_together(helpful, trials);
   if (all.size() > std::max<size_t>(helpful.size(), 1)) {
@@ -200,13 +245,18 @@ Mended try_remedies(std::vector<Proposal>& proposals, const Trials& trials, doub
   for (const Tried& one : tried) {
     Finding& finding = one.proposal->finding;
     const bool helps = std::ranges::count(helpful, &one) != 0;
+    if (one.is_ideal) {
+      finding.remedies.clear();
+      if (helps) finding.gain = one.remedy.gain;
+      continue;
+    }
     // Bank conflicts grow with how often a tile is used, and a test seldom uses it as often as real work
     // does.
     const size_t keep =
         helps || finding.cause == Cause::bank_conflict || finding.cause == Cause::wide_broadcast ? 1 : 0;
     finding.remedies.erase(
         std::remove_if(finding.remedies.begin() + static_cast<ptrdiff_t>(keep), finding.remedies.end(),
-                       [&](const Remedy& remedy) { return *remedy.gain < least_gain(*one.proposal); }),
+                       [&](const Remedy& remedy) { return *remedy.gain < least_gain(one); }),
         finding.remedies.end());
     if (!finding.remedies.empty()) finding.gain = std::max(1.0, *finding.remedies.front().gain);
   }

@@ -23,7 +23,7 @@ struct Mended {
 
 // Fills in each finding's gain, and what each remedy would do. Drops the remedies that gain nothing or make
 // another access worse, and the findings that were only suspicions. Returns the time with all the rest
-// mended.
-Mended try_remedies(std::vector<Proposal>& proposals, const Trials& trials, double counted_share);
+// mended. A costly access that no remedy cures counts too, with the gain of having no excess.
+Mended try_remedies(std::vector<Proposal>& proposals, const Result& result, const Trials& trials);
 
 }  // namespace coalcheck::advise

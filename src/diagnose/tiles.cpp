@@ -1,6 +1,7 @@
 // Findings for an array in shared memory. Padding or a swizzle that cures a tile's loads may spoil its
 // stores, so each candidate is tried on the samples of every access to the array.
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "diagnose/group.h"
@@ -27,6 +28,17 @@ bool is_filled_past_l1(const Group& group) {
          std::ranges::all_of(group.on_buffer, [&](const Subject* subject) {
            return subject->access.op == Op::load || bypasses(subject->access);
          });
+}
+
+// Where data picks each lane's row, the lanes are whole rows apart. Zero if too few rows were seen.
+int64_t common_distance(const Subject& subject) {
+  int64_t distance = 0;
+  size_t rows = 0;
+  for (const LaneMap& map : subject.maps) {
+    rows = std::max(rows, map.runs.size());
+    for (const Run& run : map.runs) distance = std::gcd(distance, run.start - map.runs.front().start);
+  }
+  return rows >= kRowsThatShowLength ? distance : 0;
 }
 
 class Tile {
@@ -87,7 +99,11 @@ class Tile {
     }
     std::set<int64_t> steps;
     for (const Subject* subject : group_.on_buffer) {
-      if (!subject->index()) continue;
+      if (!subject->index()) {
+        if (const int64_t step = common_distance(*subject); step > unit_ && step % unit_ == 0)
+          steps.insert(step);
+        continue;
+      }
       for (const Term& term : subject->index()->terms) {
         const int64_t step = std::abs(term.step_bytes);
         const bool in_warp =
@@ -169,8 +185,6 @@ void diagnose_tile(const Group& group, Diagnosis& diagnosis) {
   if (why == Why::same_word) return diagnosis.propose(Change::combine_lanes, {edit::CombineLanes{}});
   if (why == Why::sparse_lanes) return diagnosis.propose(Change::close_up_lanes, {edit::FillWarps{}});
   const bool evenly_spaced = why == Why::even_step;
-  // Where data decides the addresses, no layout suits all data.
-  if (!group.subject().index() && !evenly_spaced) return;
 
   set_index(group, {}, situation);
   if (situation.declaration.element_bytes == 0) {

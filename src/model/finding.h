@@ -85,8 +85,10 @@ struct Finding {
   SourceLine source;              // Where to report it: one of `stack`, or unknown.
   std::vector<SourceLine> stack;  // Innermost first, without the toolkit's headers. Empty without lines.
   std::string evidence;           // Whole sentences that say what was seen.
-  std::optional<double> gain;     // That of the best remedy, or 1 if none helps. Unset without an estimate.
-  std::vector<Remedy> remedies;   // Best first. Empty where nothing helps.
+  // That of the best remedy. Where none helps, what the excess costs all the same, or 1 if it is harmless.
+  // Unset without an estimate.
+  std::optional<double> gain;
+  std::vector<Remedy> remedies;         // Best first. Empty where nothing helps.
   std::optional<std::string> accepted;  // The reason, if comments accept all of it.
 
   bool operator==(const Finding&) const = default;

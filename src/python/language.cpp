@@ -9,7 +9,8 @@
 namespace coalcheck::python {
 namespace {
 
-// A remedy that the language can't express must not count against the kernel.
+// Triton chooses the layouts, so a cost that no remedy in its terms removes must not count against the
+// kernel.
 void forget_lost_gains(Result& result) {
   double lost = 1;
   double largest = 1;
@@ -60,12 +61,12 @@ diagnose::SourceFacts source_facts(const Kernel& kernel, const SourceFiles& file
 void finish_translation(const Kernel& kernel, Result& result) {
   if (kernel.language == Language::triton) {
     diagnose::translate_hidden_costs_for_triton(kernel, result);
+    forget_lost_gains(result);
   } else {
     for (Finding& finding : result.findings) {
       wording::reword_hidden_cost_for_threads(kernel.language, finding);
     }
   }
-  forget_lost_gains(result);
   forget_shared_names(result);
 }
 

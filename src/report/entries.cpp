@@ -207,6 +207,10 @@ std::string last_resort(const Entry& entry) {
   if (entry.is_call()) return "No change to the operands would make the call faster.";
   std::string own = entry.access != nullptr ? advice(*entry.result, *entry.access) : "";
   if (!entry.gain() || entry.finding->cause == Cause::unknown) return own;
+  if (entry.gain() >= kNotableGain) {
+    return "No change that was tried removes this cost. The gain is that of the same accesses without their "
+           "excess.";
+  }
   const bool has_cure = entry.harmless && entry.access != nullptr && entry.access->fix != Fix{};
   return "No change that was tried makes the launch faster." +
          (has_cure ? " If only the counts matter: " + own : "");

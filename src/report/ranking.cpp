@@ -22,20 +22,10 @@ bool gains_add_up(const Result& result) {
   return !result.estimate || result.estimate->slowdown < explained;
 }
 
-// Conflicts that the data decides have no remedy to try, so their gain of 1 says nothing about what they
-// cost.
-bool conflicts_set_the_time(const Entry& entry) {
-  const std::optional<Estimate>& estimate = entry.result->estimate;
-  return estimate && estimate->limit == Part::l1 && entry.finding->cause == Cause::bank_conflict &&
-         entry.finding->remedies.empty();
-}
-
 bool is_harmless(const Entry& entry, bool add_up) {
   // The estimate doesn't know how slow the host's memory is.
   const bool on_host = std::ranges::any_of(entry.accesses(), &Access::pinned_host);
-  if (!entry.gain() || *entry.gain() >= kNotableGain || on_host || conflicts_set_the_time(entry)) {
-    return false;
-  }
+  if (!entry.gain() || *entry.gain() >= kNotableGain || on_host) return false;
   return add_up || entry.finding->remedies.empty();
 }
 

@@ -70,8 +70,9 @@ TEST(Findings, AreNotHarmlessJustBecauseNothingHelps) {
   tile.findings[0].cause = Cause::bank_conflict;
   tile.findings[0].remedies.clear();
   EXPECT_TRUE(rank({&tile, 1})[0].harmless);
-  tile.estimate->limit = Part::l1;
-  EXPECT_THAT(to_text(alone(tile)), AllOf(HasSubstr("No change that was tried"), Not(HasSubstr("armless"))));
+  tile.findings[0].gain = tile.estimate->slowdown = 2;
+  EXPECT_THAT(to_text(alone(tile)),
+              AllOf(HasSubstr("No change that was tried removes this cost"), Not(HasSubstr("armless"))));
 }
 
 TEST(Findings, CanStandUnderACleanVerdict) {

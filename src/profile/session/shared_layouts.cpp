@@ -89,7 +89,7 @@ void estimate_again(Result& result) {
     if (!finding.accepted) estimate.unaccepted_slowdown = std::max(estimate.unaccepted_slowdown, gain);
     if (gain <= estimate.slowdown) continue;
     estimate.slowdown = gain;
-    estimate.mended_busy_ns = finding.remedies.front().busy_ns;
+    estimate.mended_busy_ns = finding.remedies.empty() ? estimate.busy_ns : finding.remedies.front().busy_ns;
   }
   estimate.mended_ns = estimate.filled_ns / estimate.slowdown;
 }
