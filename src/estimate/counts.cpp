@@ -58,6 +58,12 @@ void add_samples(Recording& recording, uint32_t number, const MeasuredAccess& ac
   array.end = std::max(array.end, access.buffer_start + access.buffer_bytes);
 }
 
+bool lacks_data(const MeasuredLaunch& measured) {
+  return (!measured.branches_depend_on.empty() && !measured.unreached.empty()) ||
+         std::ranges::any_of(measured.accesses,
+                             [](const MeasuredAccess& access) { return !access.missing_data.empty(); });
+}
+
 }  // namespace
 
 void apply_counts(Recording& recording, const MeasuredLaunch& measured) {
@@ -67,7 +73,7 @@ void apply_counts(Recording& recording, const MeasuredLaunch& measured) {
   double counted_requests = 0;
   for (uint32_t index = 0; index < measured.accesses.size(); ++index) {
     const MeasuredAccess& access = measured.accesses[index];
-    if (access.traffic.requests == 0 || access.width_bytes == 0) continue;
+    if (access.traffic.requests == 0 || access.width_bytes == 0 || access.space == Space::constant) continue;
     const uint32_t number = recording.stream_for(stream_like(access), access.buffer);
     Stream& stream = recording.streams[number];
     if (stream.measured.empty()) recorded_requests += std::exchange(stream.requests, 0);
@@ -76,7 +82,6 @@ void apply_counts(Recording& recording, const MeasuredLaunch& measured) {
     counted_requests += static_cast<double>(access.traffic.requests) * scale;
 
     add_samples(recording, number, access);
-    if (!access.missing_data.empty()) recording.doubt = Doubt::missing_data;
   }
   for (const MeasuredAccess& landing : measured.landings) {
     Stream like = stream_like(landing);
@@ -84,9 +89,10 @@ void apply_counts(Recording& recording, const MeasuredLaunch& measured) {
     like.requests = static_cast<double>(landing.traffic.requests) * scale;
     add_samples(recording, recording.stream_for(like, landing.buffer), landing);
   }
-  if (!measured.branches_depend_on.empty() && !measured.unreached.empty()) {
-    recording.doubt = Doubt::missing_data;
-  }
+  if (std::ranges::any_of(measured.accesses, &MeasuredAccess::pinned_host))
+    recording.doubt = Doubt::pinned_host;
+  // This doubt comes before all others, as it is the one that the user can lift.
+  if (lacks_data(measured)) recording.doubt = Doubt::missing_data;
   recording.count_recorded();
   if (recorded_requests == 0) return;
 

@@ -39,9 +39,11 @@ enum class Doubt {
   unmodelled,    // Textures or bulk copies move data that the cache model doesn't see.
   missing_data,  // Zeros stood in for data that steers addresses or branches.
   from_counts,   // A GPU counted, which tells little about reuse.
+  pinned_host,   // It accesses the host's memory, which is timed as if it were the GPU's own.
 };
 template <>
-inline constexpr std::array kNames<Doubt> = {"tensor_cores", "unmodelled", "missing_data", "from_counts"};
+inline constexpr std::array kNames<Doubt> = {"tensor_cores", "unmodelled", "missing_data", "from_counts",
+                                             "pinned_host"};
 
 struct Estimate {
   std::string gpu;          // As --gpu names it: "h100".

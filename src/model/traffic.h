@@ -15,9 +15,11 @@ enum class Op { load, store, atomic };
 template <>
 inline constexpr std::array kNames<Op> = {"load", "store", "atomic"};
 
-enum class Space { global, shared };
+// An access to constant memory has a row only if missing data decides its cost. Its wavefronts are the
+// distinct addresses of each request.
+enum class Space { global, shared, constant };
 template <>
-inline constexpr std::array kNames<Space> = {"global", "shared"};
+inline constexpr std::array kNames<Space> = {"global", "shared", "constant"};
 
 // A compute capability, as the NN of sm_NN.
 struct Arch {

@@ -156,6 +156,11 @@ bool has_line(const std::vector<Item>& items, const SourceLine& source) {
 }  // namespace
 
 MeasuredLaunch join(MeasuredLaunch measured, MeasuredLaunch computed) {
+  // Counters don't see constant memory, so its accesses stay as the CPU saw them.
+  const auto is_constant = [](const MeasuredAccess& access) { return access.space == Space::constant; };
+  std::vector<MeasuredAccess> constants;
+  std::ranges::copy_if(computed.accesses, std::back_inserter(constants), is_constant);
+  std::erase_if(computed.accesses, is_constant);
   const std::map<LineAndOp, Totals> totals = totals_by_line(measured, computed);
   const bool sampled = computed.coverage.sampled();
   pair_all(measured.accesses, computed, totals);
@@ -166,6 +171,7 @@ MeasuredLaunch join(MeasuredLaunch measured, MeasuredLaunch computed) {
     if (!has_line(computed.not_judged, omission.source)) computed.not_judged.push_back(std::move(omission));
   }
   computed.accesses = std::move(measured.accesses);
+  std::ranges::move(constants, std::back_inserter(computed.accesses));
   computed.coverage.counted = computed.coverage.total;
   computed.via = Via::counters;
   return computed;

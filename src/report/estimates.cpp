@@ -78,6 +78,7 @@ std::string_view doubt_text(Doubt doubt) {
     case Doubt::unmodelled: return "textures and bulk copies are not modelled";
     case Doubt::missing_data: return "zeros stood in for data that wasn't given";
     case Doubt::from_counts: return "counts alone tell little about reuse";
+    case Doubt::pinned_host: return "pinned host memory is far slower than the model takes it to be";
   }
   return "";
 }

@@ -108,7 +108,8 @@ std::string launch_shape(const Result& result) {
 
 std::string subject(const Access& access) {
   const std::string kind =
-      fmt::format("{}{}", access.space == Space::shared ? "shared " : "", name_of(access.op));
+      fmt::format("{}{}", access.space == Space::global ? "" : fmt::format("{} ", name_of(access.space)),
+                  name_of(access.op));
   const std::string_view link = access.op == Op::load ? "from" : access.op == Op::store ? "to" : "on";
   return access.buffer.empty() ? kind : fmt::format("{} {} '{}'", kind, link, access.buffer);
 }
@@ -144,7 +145,7 @@ Cost cost(const Traffic& traffic, Space space, Arch arch) {
   const auto per_request = [&](uint64_t actual, uint64_t minimum, std::string_view unit) {
     return Cost{ratio(actual, traffic.requests), ratio(minimum, traffic.requests), unit};
   };
-  if (space == Space::shared) return per_request(traffic.wavefronts, traffic.ideal_wavefronts, "wavefronts");
+  if (space != Space::global) return per_request(traffic.wavefronts, traffic.ideal_wavefronts, "wavefronts");
   return counts_sectors(arch) ? per_request(traffic.sectors, traffic.ideal_sectors, "sectors")
                               : per_request(traffic.moved_bytes(), traffic.ideal_bytes, "bytes");
 }

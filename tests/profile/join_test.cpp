@@ -40,6 +40,15 @@ std::vector<std::string> buffers(const MeasuredLaunch& result) {
   return names;
 }
 
+TEST(Join, KeepsAConstantLoadThatOnlyTheCpuSees) {
+  MeasuredAccess constant = from("table", load(5, 64, 1));
+  constant.space = Space::constant;
+  constant.missing_data = {"index"};
+  const MeasuredLaunch result = joined({load(4, 64, 4)}, {from("index", load(4, 64, 4)), constant});
+  EXPECT_THAT(buffers(result), ElementsAre("index", "table"));
+  EXPECT_THAT(result.notes, IsEmpty());
+}
+
 TEST(Join, KeepsTheCallersOfAHelperApart) {
   const auto called_at = [](uint32_t line, MeasuredAccess access) {
     access.callers = {{"k.cu", line}};

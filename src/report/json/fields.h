@@ -46,7 +46,7 @@ void fields(auto& io, Is<Request> auto& request) {
 
 void fields(auto& io, Is<Traffic> auto& traffic, Space space) {
   io.always("requests", traffic.requests);
-  if (space == Space::shared) {
+  if (space != Space::global) {
     io.always("wavefronts", traffic.wavefronts);
     io.always("ideal_wavefronts", traffic.ideal_wavefronts);
     return;

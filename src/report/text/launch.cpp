@@ -27,7 +27,7 @@ Table access_table(const Result& result, Space space, bool with_places) {
   const bool global = space == Space::global;
   const bool with_sizes = global && !counts_sectors(result.arch);
   Table table{{{"line", Column::Align::left},
-               {global ? "access" : "shared access", Column::Align::left},
+               {global ? "access" : fmt::format("{} access", name_of(space)), Column::Align::left},
                {"width"},
                {"requests"},
                {"transactions"},
@@ -57,7 +57,7 @@ Table access_table(const Result& result, Space space, bool with_places) {
 
 // Where findings sum up the accesses, a long table is cut short, so that it doesn't push them off the screen.
 void write_accesses(Page& page, const Report& report, const Result& result, const TextStyle& style) {
-  for (const Space space : {Space::global, Space::shared}) {
+  for (const Space space : {Space::global, Space::shared, Space::constant}) {
     Table table = access_table(result, space, needs_places(report, result));
     const size_t rows = table.rows.size();
     if (result.estimate && rows > style.listed() + 1) {

@@ -34,6 +34,16 @@ bool data_changes_cost(const RequestEvent& request, Arch arch) {
   return tallies.emplace_back(region);
 }
 
+// The constant cache serves one address at a time, wherever it lies. So the data matters if it can part
+// lanes.
+[[gnu::noinline]] void count_constant(Tally& tally, const RequestEvent& request, const BlockEvent& block) {
+  const Lanes<uint64_t> offsets = request.offsets.all();
+  const auto addresses = static_cast<uint64_t>(std::popcount(first_at_each_address(offsets, request.active)));
+  tally.add({.requests = 1, .wavefronts = addresses, .ideal_wavefronts = 1},
+            {block.ordinal, block.position, request.warp, request.active, offsets, 0});
+  tally.address_sources |= request.missing_data;
+}
+
 }  // namespace
 
 Counter::Counter(const Program& program, Arch arch)
@@ -51,6 +61,10 @@ void Counter::count(Counter& counter, const RequestEvent& request) {
   const MemorySite& site = request.site;
   const Arch arch = counter.arch_;
   const bool shared = request.space == MemorySpace::shared;
+  if (request.space == MemorySpace::constant && request.missing_data != 0 &&
+      request.missing_step_bytes == 0) {
+    return count_constant(counter.tally_of(request), request, counter.block_);
+  }
   if (shared ? site.asynchronous : request.space != MemorySpace::global) return;
   Tally& tally = counter.tally_of(request);
   if (request.active == 0) {

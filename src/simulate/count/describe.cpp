@@ -38,6 +38,7 @@ MeasuredAccess to_access(const Tally& tally, const MemorySite& site, const Progr
   if (tally.region != kSharedWindow) {
     const Region& region = memory.region(tally.region);
     access.buffer = region.buffer.name;
+    if (region.constant) access.space = Space::constant;
     access.pinned_host = region.buffer.home == launch::Buffer::Home::pinned_host;
     if (region.math_table) access.missing_data.clear();
     return access;
