@@ -29,16 +29,10 @@ estimate::GpuModel choose_gpu(const Settings& settings) {
   return gpu;
 }
 
-// The CPU executes every launch, and so counts all unless it is told otherwise.
-inject::Selection for_cpu(inject::Selection selection) {
-  selection.launches = selection.launches.value_or(inject::kAllLaunches);
-  return selection;
-}
-
 }  // namespace
 
 Profiler::Profiler(const Settings& settings)
-    : settings_(settings), session_(choose_gpu(settings), for_cpu(settings.selection), *this) {}
+    : settings_(settings), session_(choose_gpu(settings), settings.selection, *this) {}
 
 Via Profiler::start() {
   if (settings_.via == "cpu" || (settings_.via == "auto" && settings_.arch)) return Via::cpu;

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <tuple>
 
 #include "model/access_id.h"
 #include "model/names.h"
+#include "report/ranking.h"
 #include "report/summary.h"
 #include "report/wording.h"
 #include "support/error.h"
@@ -25,8 +27,8 @@ auto identity(const Result& result) {
   for (const Access& access : result.accesses) accesses.push_back(identity(access));
   std::ranges::sort(accesses);
   return std::tuple(result.name, result.symbol, result.grid, result.block, result.arch, result.via,
-                    result.nvtx_range, result.coverage.one_block_in, result.operator_call,
-                    std::move(accesses));
+                    result.nvtx_range, result.coverage.unit, result.coverage.one_block_in,
+                    result.operator_call, std::move(accesses));
 }
 
 void add_time(std::optional<KernelTime>& sum, const KernelTime& time) {
@@ -35,32 +37,41 @@ void add_time(std::optional<KernelTime>& sum, const KernelTime& time) {
   sum->ns += (time.ns - sum->ns) * (sum->launches == 0 ? 1 : ratio(time.launches, sum->launches));
 }
 
-// One estimate serves launches whose sectors and wavefronts are within a factor of each other's.
+// The sectors and wavefronts of one launch.
+double cost_of(const Result& result) {
+  double cost = 0;
+  for (const Access& access : result.accesses) {
+    cost += static_cast<double>(access.traffic.sectors + access.traffic.wavefronts);
+  }
+  return result.coverage.unit == Coverage::Unit::launches ? ratio(cost, result.coverage.counted) : cost;
+}
+
+bool is_within(double factor, double one, double other) {
+  return one <= factor * other && other <= factor * one;
+}
+
 bool cost_about_the_same(const Result& one, const Result& other) {
-  constexpr double kFactor = 1.5;
-  const auto cost_of = [](const Result& result) {
-    double cost = 0;
-    for (const Access& access : result.accesses) {
-      cost += static_cast<double>(access.traffic.sectors + access.traffic.wavefronts);
-    }
-    return result.coverage.unit == Coverage::Unit::launches ? ratio(cost, result.coverage.counted) : cost;
+  constexpr double kFactorOfCounts = 1.5;
+  if (!is_within(kFactorOfCounts, cost_of(one), cost_of(other))) return false;
+  if (!one.estimate || !other.estimate) return !one.estimate && !other.estimate;
+  return one.estimate->doubt == other.estimate->doubt &&
+         is_within(kNotableGain, one.estimate->ns, other.estimate->ns) &&
+         is_within(kNotableGain, one.estimate->slowdown, other.estimate->slowdown);
+}
+
+auto badness(const Result& result) {
+  const auto figure = [&](double Estimate::*member) {
+    return result.estimate ? *result.estimate.*member : 0;
   };
-  return cost_of(one) <= kFactor * cost_of(other) && cost_of(other) <= kFactor * cost_of(one);
+  return std::tuple(figure(&Estimate::unaccepted_slowdown), figure(&Estimate::slowdown),
+                    figure(&Estimate::ns), cost_of(result));
 }
 
 std::vector<Result> sum_like_launches(std::vector<Result> results) {
-  std::map<decltype(identity(Result{})), std::vector<size_t>> places;
   std::vector<Result> sums;
-  for (Result& result : results) {
-    std::vector<size_t>& same = places[identity(result)];
-    const auto like =
-        std::ranges::find_if(same, [&](size_t place) { return cost_about_the_same(sums[place], result); });
-    if (like != same.end()) {
-      add_launches(sums[*like], result);
-    } else {
-      same.push_back(sums.size());
-      sums.push_back(std::move(result));
-    }
+  for (const std::vector<size_t>& group : group_like_launches(results)) {
+    Result& sum = sums.emplace_back(std::move(results[group.front()]));
+    for (const size_t index : std::span(group).subspan(1)) add_launches(sum, results[index]);
   }
   return sums;
 }
@@ -110,8 +121,27 @@ void add_report(Report& sum, Report report) {
 
 }  // namespace
 
-bool are_alike(const Result& one, const Result& other) {
-  return cost_about_the_same(one, other) && identity(one) == identity(other);
+std::vector<std::vector<size_t>> group_like_launches(std::span<const Result> results) {
+  std::vector<size_t> worst_first(results.size());
+  std::iota(worst_first.begin(), worst_first.end(), 0);
+  std::ranges::stable_sort(worst_first, std::greater{},
+                           [&](size_t index) { return badness(results[index]); });
+  std::map<decltype(identity(Result{})), std::vector<size_t>> places;
+  std::vector<std::vector<size_t>> groups;
+  for (const size_t index : worst_first) {
+    std::vector<size_t>& same = places[identity(results[index])];
+    const auto like = std::ranges::find_if(same, [&](size_t place) {
+      return cost_about_the_same(results[groups[place].front()], results[index]);
+    });
+    if (like != same.end()) {
+      groups[*like].push_back(index);
+    } else {
+      same.push_back(groups.size());
+      groups.push_back({index});
+    }
+  }
+  std::ranges::sort(groups, {}, [](const std::vector<size_t>& group) { return std::ranges::min(group); });
+  return groups;
 }
 
 void add_launches(Result& sum, const Result& like) {

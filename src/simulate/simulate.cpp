@@ -207,6 +207,7 @@ class Execution {
                                .coverage = {Coverage::Unit::blocks, done_ * ranks_, total_ * ranks_},
                                .unreached = std::move(reach.unreached)},
                     .strayed = log.strayed,
+                    .work = log.work,
                     .children = std::move(log.children)};
     describe(counters_.front(), log, program_, memory_, outcome);
     add_notes(log, program_, *launch_.code, memory_, reach.found_blocks, outcome.result.notes);

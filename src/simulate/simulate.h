@@ -61,6 +61,7 @@ struct Outcome {
   // Whether an address from missing data, or through a null pointer that was loaded, lay outside the launch's
   // buffers. A GPU would fault there.
   bool strayed = false;
+  uint64_t work = 0;  // What executing the blocks took, in simple ops. It is the same in every run.
   // Each buffer's final contents up to its extent, with Options::keep_memory.
   std::vector<std::vector<std::byte>> buffers;
   // The launches that the kernel itself asked for, which are not executed. Their `code` and `buffers` are

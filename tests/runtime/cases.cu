@@ -116,6 +116,7 @@ int main(int, char** arguments) {
     std::printf("%s with %d\n", gpu.name, gpu.multiProcessorCount);
     through<<<1, 32>>>({1, out});
   }
+  if (what == "pinned" && cudaMallocHost(&in, 1024) == cudaSuccess) spread<<<1, 256>>>(out, in, 1);
   if (what == "write") spread<<<1, 256>>>(in, out, 2);
   if (what == "read") spread<<<1, 257>>>(out, in, 1);
   if (what == "freed" && cudaFree(in) == cudaSuccess) spread<<<1, 32>>>(out, in, 1);

@@ -7,6 +7,7 @@ files, and with RECORD=1 in the environment writes them.
 import functools
 import json
 import os
+import random
 import re
 import resource
 import shutil
@@ -110,16 +111,22 @@ class Reports(unittest.TestCase):
         ]
 
     def test_unlike_launches_are_apart_and_buffers_have_their_parameters_names(self):
-        done = case("strides", "--launches", "all")
+        done = case("strides")
         self.assertEqual(self.stores(done), [("out", 32, 20), ("out", 4, 20)])
         self.assertEqual(done.report["results"][0]["findings"][0]["stack"][0]["line"], line_of("spread"))
         self.assertIn(f"cases.cu:{line_of('spread')}", done.stderr)
 
-    def test_the_schedule_counts_some_launches_and_stands_for_all(self):
-        report = case("strides").report
-        self.assertEqual(report["program"]["launches_seen"], 40)
-        self.assertLess(report["program"]["launches_counted"], 20)
-        self.assertEqual(sum(result["coverage"]["total"] for result in report["results"]), 40)
+    def test_every_launch_is_counted_unless_some_are_chosen(self):
+        for flags, counted in (((), 40), (("--skip", "10"), 30), (("--skip", "38", "--launches", "4"), 2)):
+            with self.subTest(flags):
+                report = case("strides", *flags).report
+                self.assertEqual(report["program"]["launches_seen"], 40)
+                self.assertEqual(report["program"]["launches_counted"], counted)
+                self.assertEqual(sum(result["coverage"]["total"] for result in report["results"]), 40)
+
+    def test_pinned_memory_is_a_doubt(self):
+        self.assertEqual(case("pinned").report["results"][0]["estimate"]["doubt"], "pinned_host")
+        self.assertNotIn("doubt", case("struct").report["results"][0]["estimate"])
 
     def test_a_buffer_in_a_struct_is_named_by_its_field_or_by_where_it_was_allocated(self):
         self.assertEqual(self.stores(case("struct")), [("fields.x", 12, 1)])
@@ -245,6 +252,58 @@ class Reports(unittest.TestCase):
             "sh", "-c", '"$0" struct', compiled(HERE / "cases.cu"), coalcheck=folder / "coalcheck"
         )
         self.assertEqual(done.returncode, 0, done.stderr)
+
+
+class Gates(unittest.TestCase):
+    def gated(self, name, *arguments):
+        return profiled(compiled(GATES / name), *map(str, arguments), flags=["--fail-slowdown", "1.5"])
+
+    def total_ns(self, done):
+        return sum(each["estimate"]["ns"] * each["coverage"]["total"] for each in done.report["results"])
+
+    def test_one_thread_with_much_work_fails_and_with_little_passes(self):
+        done = self.gated("small_grid_passes.cu", 1, 1, 1 << 20)
+        self.assertEqual(done.returncode, 1)
+        self.assertEqual(done.report["results"][0]["findings"][0]["cause"], "low_occupancy")
+        self.assertEqual(self.gated("small_grid_passes.cu", 1, 1, 100).returncode, 0)
+        self.assertEqual(self.gated("small_grid_passes.cu", 4096, 256, 1 << 20).returncode, 0)
+
+    def test_slow_launches_after_fast_ones_fail(self):
+        for strides, launches in (((0, 1, 2, 4, 8, 16, 32), 7), ((), 13)):
+            done = self.gated("schedule_skips_slow_launches.cu", *strides)
+            self.assertEqual((done.returncode, done.report["program"]["launches_counted"]), (1, launches))
+
+    def test_launches_with_like_counts_keep_their_own_estimates(self):
+        for steps in ((2000, 0, 0, 0), (0, 0, 0, 2000)):
+            done = self.gated("first_launch_decides.cu", *steps)
+            self.assertEqual(done.returncode, 1)
+            self.assertAlmostEqual(self.total_ns(done), 46_000, delta=3000)
+
+    def test_the_order_of_many_different_launches_changes_nothing(self):
+        steps = list(range(0, 300, 3))
+        orders = (steps, steps[::-1], random.Random(1).sample(steps, len(steps)))
+        results = [self.gated("first_launch_decides.cu", *order).report["results"] for order in orders]
+        self.assertEqual(sum(result["coverage"]["total"] for result in results[0]), len(steps))
+        self.assertEqual(results[0], results[1])
+        self.assertEqual(results[0], results[2])
+
+    def test_nor_does_the_order_of_processes(self):
+        program = compiled(GATES / "first_launch_decides.cu")
+        for script in ('"$0" 2000; "$0" 0', '"$0" 0; "$0" 2000'):
+            done = profiled("sh", "-c", script, program, flags=["--fail-slowdown", "1.5"])
+            self.assertEqual((done.returncode, len(done.report["results"])), (1, 2))
+
+    def test_a_killed_process_fails_the_gate_and_diff(self):
+        program = compiled(GATES / "unfinished_process.cu")
+        killed = ("sh", "-c", '"$0" die; true', program)
+        done = profiled(*killed, flags=["--fail-slowdown", "1.5"])
+        self.assertEqual((done.returncode, done.report["program"]["processes_unfinished"]), (1, 1))
+        self.assertIn("1 process was not followed to the end", done.stderr)
+        (FOLDER / "killed.json").write_text(json.dumps(done.report))
+        (FOLDER / "whole.json").write_text(json.dumps(profiled(program).report))
+        self.assertEqual(run(COALCHECK, "diff", "whole.json", "killed.json").returncode, 1)
+        accepted = profiled(*killed, flags=["--fail-slowdown", "1.5", "--accept-unjudged", "processes"])
+        self.assertEqual(accepted.returncode, 0, accepted.stderr)
 
 
 class Builds(unittest.TestCase):

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cfenv>
-#include <cmath>
 
 #include "diagnose/judge.h"
 #include "estimate/dram.h"
@@ -13,7 +12,6 @@
 #include "profile/estimator.h"
 #include "profile/program/summing.h"
 #include "profile/session/shared_layouts.h"
-#include "report/merge.h"
 #include "support/parallel.h"
 
 namespace coalcheck::profile {
@@ -64,15 +62,6 @@ double rough_ns(const estimate::Kernel& kernel, const estimate::GpuModel& gpu) {
   }
 }
 
-void note_allocations(const simulate::Outcome& outcome, Allocations& allocations) {
-  constexpr size_t kMostForAName = 64;  // A loop may allocate anew for each launch.
-  for (size_t index = 0; index < outcome.origins.size(); ++index) {
-    if (outcome.origins[index].allocation == 0) continue;
-    std::set<uint64_t>& known = allocations[outcome.result.accesses[index].buffer];
-    if (known.size() < kMostForAName) known.insert(outcome.origins[index].allocation);
-  }
-}
-
 }  // namespace
 
 // The launches of a series with one label, in one range.
@@ -80,16 +69,14 @@ struct Session::Group {
   Dim3 grid;
   bool grids_vary = false;
   uint64_t launches = 0;
-  std::vector<Result> variants;          // Each of counted launches that are alike.
-  std::vector<Allocations> allocations;  // For each variant.
+  CountedLaunches counted;
 };
 
 // The launches of a kernel at one shape.
 struct Session::Series {
   Dim3 grid;
   bool grids_vary = false;
-  inject::Pace pace;
-  inject::ArgumentHistory arguments;
+  uint64_t launches = 0;
   std::optional<double> ns;
   std::map<std::pair<std::string, std::string>, Group> groups;  // By label and range.
 };
@@ -117,7 +104,6 @@ Session::Session(estimate::GpuModel model, const inject::Selection& selection, s
       host_(host),
       selection_(selection),
       filter_(selection.kernel),
-      schedule_(selection),
       files_(std::move(sources)) {}
 
 Session::~Session() = default;
@@ -144,25 +130,13 @@ Session::Group& Session::group_of(Series& series, const Occasion& occasion) {
   return entry->second;
 }
 
-// The schedule's clock is the time that a GPU would have taken, so that every run counts the same launches.
-bool Session::is_counted(Series& series, const Group& group, const launch::Launch& launch) {
-  inject::Arguments arguments;
-  arguments.add(launch.parameters);
-  const inject::Traits traits{.new_group = group.variants.empty(),
-                              .new_arguments = !series.arguments.knows(arguments)};
-  if (schedule_.next(series.pace, traits, inject::Clock::time_point(elapsed_)) == inject::Reason::none) {
-    return false;
-  }
-  series.arguments.learn(arguments);
-  return true;
-}
-
 Session::Launched Session::launch(const launch::Launch& launch, const Occasion& occasion) {
   const StandardFloats floats;
   Kernel& kernel = kernel_of(launch);
   Series& series = kernel.series_of(launch);
   Group* group = kernel.selected ? &group_of(series, occasion) : nullptr;
-  const bool counts = group != nullptr && is_counted(series, *group, launch);
+  const bool counts = group != nullptr && series.launches >= selection_.skip &&
+                      series.launches - selection_.skip < selection_.launches.value_or(inject::kAllLaunches);
   const bool is_trial = !launch.buffers.empty();
   const auto to_estimate = [&] {
     estimate::Kernel estimated = kernel_for(*kernel.program, launch, gpu.device.arch);
@@ -186,51 +160,35 @@ Session::Launched Session::launch(const launch::Launch& launch, const Occasion& 
   ++run_.launches_seen;
   Launched launched{.children = std::move(outcome.children)};
   if (counts) {
-    series.pace.requests = global_total(outcome.result.accesses).requests;
-    const auto [result, is_new] = add_counts(*group, std::move(outcome), to_estimate(), occasion);
-    launched.is_new = is_new;
-    series.ns = result.estimate->ns;
+    const CountedLaunches::Added added = add_counts(*group, std::move(outcome), to_estimate(), occasion);
+    launched.is_new = added.was_estimated;
+    series.ns = added.ns;
     ++run_.launches_counted;
   }
   if (group != nullptr) ++group->launches;
-  elapsed_ += std::chrono::nanoseconds(std::llround(*series.ns));
+  ++series.launches;
   launched.ns = *series.ns;
   return launched;
 }
 
-std::pair<const Result&, bool> Session::add_counts(Group& group, simulate::Outcome outcome,
-                                                   const estimate::Kernel& kernel, const Occasion& occasion) {
+CountedLaunches::Added Session::add_counts(Group& group, simulate::Outcome outcome,
+                                           const estimate::Kernel& kernel, const Occasion& occasion) {
   MeasuredLaunch& measured = outcome.result;
   if (measured.accesses.empty() && measured.not_judged.empty()) {
     measured.not_judged.push_back({.kind = OmissionKind::no_access});
   }
-  Result result = diagnose::judge(
-      measured, occasion.facts ? occasion.facts(files_) : diagnose::SourceFacts{.files = &files_});
-  result.name = occasion.name;
-  result.label = occasion.label;
-  result.nvtx_range = occasion.nvtx_range;
-  result.grid = group.grid;
-  const bool is_trial = kernel.device == nullptr;
-  const Coverage coverage = is_trial ? measured.coverage : Coverage{Coverage::Unit::launches, 1, 1};
-  for (Result& variant : group.variants) {
-    if (variant.coverage.unit != coverage.unit || !report::are_alike(result, variant)) continue;
-    result.coverage = coverage;
-    if (!is_trial) {
-      report::add_launches(variant, result);
-      note_allocations(outcome, group.allocations[&variant - group.variants.data()]);
-    }
-    return {variant, false};
-  }
-  add_estimate(result, measured, kernel, gpu, files_);
-  result.coverage = coverage;
-  if (std::ranges::any_of(result.accesses, &Access::pinned_host)) {
-    result.notes.emplace_back(
-        "It accesses pinned host memory, which is far slower than the estimate takes it to be.");
-  }
-  if (group.grids_vary) result.notes.emplace_back(kGridsVarySentence);
-  group.allocations.emplace_back();
-  if (!is_trial) note_allocations(outcome, group.allocations.back());
-  return {group.variants.emplace_back(std::move(result)), true};
+  return group.counted.add(outcome, [&] {
+    Result result = diagnose::judge(
+        measured, occasion.facts ? occasion.facts(files_) : diagnose::SourceFacts{.files = &files_});
+    result.name = occasion.name;
+    result.label = occasion.label;
+    result.nvtx_range = occasion.nvtx_range;
+    result.grid = group.grid;
+    if (kernel.device != nullptr) result.coverage = {Coverage::Unit::launches, 1, 1};
+    if (group.grids_vary) result.notes.emplace_back(kGridsVarySentence);
+    add_estimate(result, measured, kernel, gpu, files_);
+    return result;
+  });
 }
 
 Report Session::report() const {
@@ -241,11 +199,11 @@ Report Session::report() const {
   std::vector<Allocations> allocations;
   for (const Group* group : groups_) {
     selected += group->launches;
-    if (group->variants.empty()) unrepresented += group->launches;
     std::vector<Coverage*> coverages;
-    report.results.insert(report.results.end(), group->variants.begin(), group->variants.end());
-    allocations.insert(allocations.end(), group->allocations.begin(), group->allocations.end());
-    for (Result& result : std::span(report.results).last(group->variants.size())) {
+    const size_t first = report.results.size();
+    group->counted.report(report.results, allocations);
+    if (report.results.size() == first) unrepresented += group->launches;
+    for (Result& result : std::span(report.results).subspan(first)) {
       if (result.coverage.unit == Coverage::Unit::launches) coverages.push_back(&result.coverage);
     }
     share_out(group->launches, coverages);

@@ -1,5 +1,5 @@
 // Launches on the CPU that belong together, as a program's do. Each is executed in full on one Device, so
-// that later ones see its results, and those that the schedule picks are counted and judged too.
+// that later ones see its results, and is counted and judged too, unless the selection leaves it out.
 //
 // Use a Session on one thread at a time.
 #pragma once
@@ -11,10 +11,10 @@
 
 #include "diagnose/source_facts.h"
 #include "estimate/recorder.h"
-#include "inject/common/arguments.h"
-#include "inject/common/schedule.h"
+#include "inject/journal/options.h"
 #include "model/result.h"
 #include "model/source_files.h"
+#include "profile/session/counted_launches.h"
 #include "simulate/device.h"
 #include "simulate/host.h"
 #include "simulate/simulate.h"
@@ -39,8 +39,8 @@ class Session {
   ~Session();
 
   struct Launched {
-    double ns = 0;        // Estimated, from this launch or from the last like it that was counted.
-    bool is_new = false;  // It added a result to the report.
+    double ns = 0;                         // Estimated, for this launch or for one like it.
+    bool is_new = false;                   // It added an estimate to the report.
     std::vector<launch::Launch> children;  // Those that the kernel launched, which are left to the caller.
   };
   // The launch's parameters hold addresses in `device`, and results call each buffer by the name that it has
@@ -65,17 +65,13 @@ class Session {
   struct Kernel;
 
   Kernel& kernel_of(const launch::Launch& launch);
-  bool is_counted(Series& series, const Group& group, const launch::Launch& launch);
   Group& group_of(Series& series, const Occasion& occasion);
-  // Returns the result that the launch went into, and whether that is new.
-  std::pair<const Result&, bool> add_counts(Group& group, simulate::Outcome outcome,
-                                            const estimate::Kernel& kernel, const Occasion& occasion);
+  CountedLaunches::Added add_counts(Group& group, simulate::Outcome outcome, const estimate::Kernel& kernel,
+                                    const Occasion& occasion);
 
   simulate::Host& host_;
   const inject::Selection selection_;
   const inject::KernelFilter filter_;
-  inject::Schedule schedule_;
-  inject::Clock::duration elapsed_{};
   const SourceFiles files_;
   std::map<std::pair<std::shared_ptr<const launch::Code>, std::string>, std::unique_ptr<Kernel>> kernels_;
   std::vector<const Group*> groups_;  // In the order of their first launches.
