@@ -208,6 +208,7 @@ class Execution {
                                .unreached = std::move(reach.unreached)},
                     .strayed = log.strayed,
                     .work = log.work,
+                    .divergent_addresses = counters_.front().divergent_addresses(),
                     .children = std::move(log.children)};
     describe(counters_.front(), log, program_, memory_, outcome);
     add_notes(log, program_, *launch_.code, memory_, reach.found_blocks, outcome.result.notes);

@@ -62,6 +62,8 @@ struct Outcome {
   // buffers. A GPU would fault there.
   bool strayed = false;
   uint64_t work = 0;  // What executing the blocks took, in simple ops. It is the same in every run.
+  // In constant and local memory, which have no rows: each request's distinct addresses, less one.
+  uint64_t divergent_addresses = 0;
   // Each buffer's final contents up to its extent, with Options::keep_memory.
   std::vector<std::vector<std::byte>> buffers;
   // The launches that the kernel itself asked for, which are not executed. Their `code` and `buffers` are

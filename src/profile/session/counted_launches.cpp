@@ -15,7 +15,7 @@ constexpr double kStepsInDoubling = 4;
 
 uint64_t fingerprint_of(const simulate::Outcome& outcome) {
   Hash hash;
-  hash.add(outcome.work).add(outcome.result.grid.volume());
+  hash.add(outcome.work).add(outcome.divergent_addresses).add(outcome.result.grid.volume());
   for (const MeasuredAccess& access : outcome.result.accesses) {
     const Traffic& traffic = access.traffic;
     hash.add(access.buffer_bytes).add(traffic.requests).add(traffic.moved_bytes()).add(traffic.ideal_bytes);
@@ -62,6 +62,7 @@ uint64_t kind_of(const simulate::Outcome& outcome) {
   }
   hash.add(measured.unreached.size()).add(measured.branches_depend_on.size()).add(measured.notes.size());
   hash.add(outcome.buffer_addresses.size());  // A trial has buffers of its own.
+  hash.add(step_of(outcome.divergent_addresses));
   return hash.add(step_of(outcome.work)).add(step_of(cost)).add(step_of(widest_bytes, 1)).value;
 }
 

@@ -34,6 +34,14 @@ bool data_changes_cost(const RequestEvent& request, Arch arch) {
   return tallies.emplace_back(region);
 }
 
+inline uint32_t addresses_past_first(const RequestEvent& request) {
+  uint64_t differences = 0;
+  for (const uint64_t distance : request.offsets.distances)
+    differences |= distance ^ request.offsets.distances[0];
+  if (differences == 0 || request.active == 0) return 0;
+  return std::popcount(first_at_each_address(request.offsets.distances, request.active)) - 1;
+}
+
 // The constant cache serves one address at a time, wherever it lies. So the data matters if it can part
 // lanes.
 [[gnu::noinline]] void count_constant(Tally& tally, const RequestEvent& request, const BlockEvent& block) {
@@ -65,7 +73,11 @@ void Counter::count(Counter& counter, const RequestEvent& request) {
       request.missing_step_bytes == 0) {
     return count_constant(counter.tally_of(request), request, counter.block_);
   }
-  if (shared ? site.asynchronous : request.space != MemorySpace::global) return;
+  if (request.space == MemorySpace::constant || request.space == MemorySpace::local) {
+    counter.divergent_addresses_ += addresses_past_first(request);
+    return;
+  }
+  if (shared && site.asynchronous) return;
   Tally& tally = counter.tally_of(request);
   if (request.active == 0) {
     ++tally.empty_requests;
@@ -98,6 +110,7 @@ void Counter::count(Counter& counter, const RequestEvent& request) {
 }
 
 void Counter::merge(Counter&& other) {
+  divergent_addresses_ += other.divergent_addresses_;
   for (size_t site = 0; site < tallies_.size(); ++site) {
     for (Tally& theirs : other.tallies_[site]) {
       const auto ours = std::ranges::find(tallies_[site], theirs.region, &Tally::region);

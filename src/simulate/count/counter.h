@@ -19,6 +19,7 @@ class Counter final : public Observer {
   void merge(Counter&& other);
   // One for each region that the site touched.
   const std::list<Tally>& tallies(size_t site) const { return tallies_[site]; }
+  uint64_t divergent_addresses() const { return divergent_addresses_; }  // As Outcome has them.
 
  private:
   static void count(Counter& counter, const RequestEvent& request);
@@ -27,6 +28,7 @@ class Counter final : public Observer {
   decltype(&count) count_;  // Vectorized.
   Arch arch_;
   BlockEvent block_;
+  uint64_t divergent_addresses_ = 0;
   std::vector<std::list<Tally>> tallies_;  // The interpreter points into them.
 };
 
