@@ -185,7 +185,8 @@ class Reports(unittest.TestCase):
 
     def test_no_new_order_is_advised_that_a_longer_kernel_would_pay_for(self):
         finding, estimate = self.edge("edge")
-        self.assertEqual((finding["remedies"], finding["gain"], estimate["slowdown"]), ([], 1, 1))
+        self.assertEqual(finding["remedies"], [])
+        self.assertEqual(estimate["slowdown"], self.edge("edge apart")[1]["slowdown"])
         self.assertIn("The kernel darken relies on the data's present order", finding["evidence"])
 
     def test_a_new_order_that_is_worth_it_names_the_kernels_that_must_follow(self):

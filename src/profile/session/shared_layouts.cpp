@@ -58,7 +58,8 @@ bool changes_order(const Remedy& remedy) {
   return remedy.kind == RemedyKind::transpose || remedy.kind == RemedyKind::pack;
 }
 
-// Returns whether the finding lost its first remedy.
+// Returns whether the finding's gain changed. A cost that is left without a remedy stays a cost, or else the
+// sizes of a test's other launches would decide this kernel's gate.
 bool weigh(const Result& result, Finding& finding, const Users& users) {
   const auto is_not_worth_it = [&](const Remedy& remedy) {
     return changes_order(remedy) && remedy.gain &&
@@ -73,7 +74,9 @@ bool weigh(const Result& result, Finding& finding, const Users& users) {
   }
   if (!loses_first) return false;
   finding.evidence += " " + wording::order_is_relied_on(users.of_order);
-  finding.gain = finding.remedies.empty() ? 1 : std::max(1.0, finding.remedies.front().gain.value_or(1));
+  std::erase_if(finding.remedies, [](const Remedy& remedy) { return remedy.gain < report::kNotableGain; });
+  if (finding.remedies.empty()) return false;
+  finding.gain = finding.remedies.front().gain;
   return true;
 }
 
