@@ -8,7 +8,6 @@
 #include "cli/replacing.h"
 #include "cli/terminal.h"
 #include "support/files.h"
-#include "support/text.h"
 
 namespace coalcheck::cli {
 namespace fs = std::filesystem;
@@ -91,11 +90,7 @@ std::vector<Option> output_options(Outputs& outputs) {
     outputs.limits.slowdown = real_number("--fail-slowdown", limit, 1, 1e6);
   };
   const auto take_accepted = [&outputs](std::string_view list) {
-    for (const std::string_view word : split(list, ',')) {
-      const auto level = from_name<report::Unjudged::Level>(word);
-      if (!level) throw BadInput("--accept-unjudged takes processes, launches or accesses, not '{}'", word);
-      outputs.limits.accepted.insert(*level);
-    }
+    outputs.limits.accepted.merge(report::parse_levels(list));
   };
   return options +
          std::vector<Option>{

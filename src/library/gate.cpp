@@ -150,8 +150,9 @@ Conclusion conclude_each(const Report& report, std::span<const Limits> limits) {
   if (Conclusion empty = require_counts(report); empty.code != ExitCode::ok) return empty;
 
   Conclusion conclusion;
-  if (report.program)
+  if (report.program) {
     add_unaccepted(report::unjudged_in(*report.program), limits.front(), conclusion.reasons);
+  }
   for (size_t index = 0; index < report.results.size(); ++index) {
     const Result& result = report.results[index];
     std::vector<std::string> failures = gate_failures(result, limits[index]);

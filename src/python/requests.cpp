@@ -153,8 +153,12 @@ std::string serve(std::unique_ptr<Profiler>& profiler, std::string_view function
                   json.at("command"));
   }
   if (function == "check") {
-    return check(*profiler,
-                 {optional_at<double>(json, "fail_above"), optional_at<double>(json, "fail_slowdown")});
+    library::Limits limits{optional_at<double>(json, "fail_above"),
+                           optional_at<double>(json, "fail_slowdown")};
+    if (const auto list = optional_at<std::string>(json, "accept_unjudged")) {
+      limits.accepted = report::parse_levels(*list);
+    }
+    return check(*profiler, limits);
   }
   throw BadInput("the library has no function '{}'. The package and the library are of different versions",
                  function);

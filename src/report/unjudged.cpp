@@ -7,6 +7,8 @@
 #include "model/names.h"
 #include "model/omission_kind.h"
 #include "report/wording.h"
+#include "support/error.h"
+#include "support/text.h"
 
 namespace coalcheck::report {
 namespace {
@@ -18,14 +20,9 @@ bool is_judged(const Access& access) {
          access.verdict == Verdict::conflict_free || access.verdict == Verdict::bank_conflict;
 }
 
-// The hardware lays local memory out, so it has no excess, and the estimate prices its traffic.
-bool needs_no_judging(const Omission& omission) {
-  return omission.kind == OmissionKind::local_memory || omission.kind == OmissionKind::no_access;
-}
-
 void add_omissions(const Result& result, std::vector<Unjudged>& found) {
   for (const Omission& omission : result.not_judged) {
-    if (omission.accepted || needs_no_judging(omission)) continue;
+    if (!may_hide_cost(omission)) continue;
     const std::string place = omission.source.line == 0 ? "" : " at " + to_string(omission.source);
     found.push_back({Level::accesses, fmt::format("the {}{} was not judged{}", omission.what, place,
                                                   place.empty() ? "" : ": accept it with a comment")});
@@ -33,7 +30,7 @@ void add_omissions(const Result& result, std::vector<Unjudged>& found) {
 }
 
 void add_unreached(const Result& result, std::vector<Unjudged>& found) {
-  const auto unreached = std::ranges::count(result.unreached, std::nullopt, &Omission::accepted);
+  const auto unreached = std::ranges::count_if(result.unreached, may_hide_cost);
   if (unreached == 0) return;
   const std::string missed = count(unreached, "access", "accesses") + " never ran";
   found.push_back({Level::accesses, result.branches_depend_on.empty()
@@ -43,6 +40,22 @@ void add_unreached(const Result& result, std::vector<Unjudged>& found) {
 }
 
 }  // namespace
+
+// The hardware lays local memory out, so it has no excess, and the estimate prices its traffic.
+bool may_hide_cost(const Omission& omission) {
+  return !omission.accepted && omission.kind != OmissionKind::local_memory &&
+         omission.kind != OmissionKind::no_access;
+}
+
+std::set<Level> parse_levels(std::string_view list) {
+  std::set<Level> levels;
+  for (const std::string_view word : split(list, ',')) {
+    const auto level = from_name<Level>(word);
+    if (!level) throw BadInput("--accept-unjudged takes processes, launches or accesses, not '{}'", word);
+    levels.insert(*level);
+  }
+  return levels;
+}
 
 std::string unfinished_processes(const ProgramRun& run) {
   const bool one = run.processes_unfinished == 1;

@@ -1,12 +1,13 @@
-// All that ran or could have, and was neither judged nor accepted. Every gate starts from this list, and so
-// does diff.
+// All that ran or could have, and was neither judged nor accepted. Every gate starts from this list.
 //
 // The code names what counts as judged, and lists everything else. So a new kind of gap fails gates until
 // someone gives a reason why it needn't.
 #pragma once
 
 #include <array>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/result.h"
@@ -24,7 +25,13 @@ struct Unjudged {
 std::vector<Unjudged> unjudged_in(const ProgramRun& run);
 std::vector<Unjudged> unjudged_in(const Result& result);
 
-// "1 process was not followed to its end: …"
+// False if it is accepted, or of a kind that needs no judging.
+bool may_hide_cost(const Omission& omission);
+
+// From names with commas between. Throws BadInput.
+std::set<Unjudged::Level> parse_levels(std::string_view list);
+
+// "1 process was not followed to the end: …"
 std::string unfinished_processes(const ProgramRun& run);
 
 }  // namespace coalcheck::report

@@ -2,7 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "model/omission_kind.h"
 #include "report/estimated.h"
+#include "wording/omissions.h"
 
 namespace coalcheck::library {
 namespace {
@@ -11,6 +13,7 @@ using namespace samples;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
+using Level = report::Unjudged::Level;
 
 TEST(Gate, FailsOnlyAboveItsBudget) {
   EXPECT_THAT(gate_failures(copy(4), {75}), IsEmpty());
@@ -73,6 +76,40 @@ TEST(Gate, PassesNoSlowdownThatIsUnknown) {
   untried.findings[0].gain.reset();
   EXPECT_THAT(gate_failures(untried, {.slowdown = 3.9}), ElementsAre(HasSubstr("is unknown")));
   EXPECT_THAT(gate_failures(untried, {.slowdown = 4}), IsEmpty());  // It moves only 4 times its minimum.
+}
+
+TEST(Gate, FailsOnEveryKindOfOmissionThatMayHideACost) {
+  for (const char* name : kNames<OmissionKind>) {
+    const OmissionKind kind = from_name<OmissionKind>(name).value();
+    Result partial = copy(1);
+    partial.not_judged = {wording::describe(Omitted{{"k.cu", 4}, kind})};
+    const bool harmless = kind == OmissionKind::local_memory || kind == OmissionKind::no_access;
+    EXPECT_EQ(gate_failures(partial, {100}).empty(), harmless) << name;
+    EXPECT_THAT(gate_failures(partial, {.excess_percent = 100, .accepted = {Level::accesses}}), IsEmpty());
+    partial.not_judged[0].accepted = "it is small";
+    EXPECT_THAT(gate_failures(partial, {100}), IsEmpty());
+  }
+}
+
+TEST(Gate, FailsOnAGpusSampleOfBlocks) {
+  Result sampled = copy(1);
+  sampled.coverage = {.unit = Coverage::Unit::launches, .counted = 1, .total = 1, .one_block_in = 4};
+  EXPECT_THAT(gate_failures(sampled, {100}), ElementsAre(HasSubstr("only a sample of its blocks")));
+}
+
+TEST(Conclusion, NeedsEveryProcessAndLaunchJudgedOrAccepted) {
+  Report run = program();
+  EXPECT_THAT(conclude(run, {100}).reasons, ElementsAre(HasSubstr("99 of 102 launches were not counted")));
+  EXPECT_EQ(conclude(run, {.excess_percent = 100, .accepted = {Level::launches}}).code, ExitCode::ok);
+  run.program->launches_left_out = 99;
+  EXPECT_EQ(conclude(run, {100}).code, ExitCode::ok);
+
+  run.program->processes_unfinished = 1;
+  EXPECT_EQ(conclude(run).code, ExitCode::ok);
+  EXPECT_THAT(conclude(run, {.excess_percent = 100, .accepted = {Level::launches}}).reasons,
+              ElementsAre(HasSubstr("1 process was not followed")));
+  EXPECT_EQ(conclude(run, {.excess_percent = 100, .accepted = {Level::processes}}).code, ExitCode::ok);
+  EXPECT_EQ(conclude(run, {.excess_percent = 0, .accepted = {Level::processes}}).code, ExitCode::gate_failed);
 }
 
 TEST(Conclusion, RanksTheExitCodes) {

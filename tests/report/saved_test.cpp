@@ -5,6 +5,7 @@
 #include "report/formats.h"
 #include "report/merge.h"
 #include "report/samples.h"
+#include "report/unjudged.h"
 #include "support/error.h"
 
 namespace coalcheck::report {
@@ -36,6 +37,15 @@ TEST(Saved, AcceptsAByteOrderMarkLaterKeysAndLaterCauses) {
   EXPECT_EQ(from_json(edited("\"op\"", "\"later\": {\"results\": [{}]}, \"op\""), ""), everything());
   EXPECT_EQ(from_json(edited("\"kind\"", "\"later\": [{}], \"kind\""), ""), everything());
   EXPECT_FALSE(from_json(edited("strided", "later"), "").results[0].accesses[0].cause);
+}
+
+TEST(Saved, KnowsTheHarmlessOmissionsOfEarlierVersions) {
+  const auto omission = [](const char* what) {
+    return from_json(edited("texture fetch", what), "").results.at(0).not_judged.at(0);
+  };
+  EXPECT_FALSE(may_hide_cost(omission("local memory")));
+  EXPECT_FALSE(may_hide_cost(omission("kernel")));
+  EXPECT_TRUE(may_hide_cost(omission("surface access")));
 }
 
 TEST(Saved, KnowsAFileThatIsCutAnywhere) {

@@ -14,7 +14,7 @@ from coalcheck._command import attach
 from coalcheck._errors import BadInput
 from coalcheck._hooks import once_imported
 from coalcheck._host_arrays import before_launch_on_host
-from coalcheck._report import Report, number_within, whole_number
+from coalcheck._report import Report, number_within, text, whole_number
 from coalcheck._session import Session
 
 # Each compiler, and the module whose `hooked(session)` takes over its launches.
@@ -24,12 +24,6 @@ ALL = 2**64 - 1
 
 # The hooks are the whole process's.
 _open_block = threading.Lock()
-
-
-def _text(name: str, value: object) -> str:
-    if not isinstance(value, (str, os.PathLike)):
-        raise BadInput(f"{name} takes a string, not {value!r}")
-    return os.fspath(value)
 
 
 def _launches(value: object) -> int:
@@ -55,10 +49,10 @@ def profile(
     """
     attach()  # A forked process has its parent's import.
     session = Session(
-        via=_text("via", via),
-        gpu=None if gpu is None else _text("gpu", gpu),
-        arch=None if arch is None else _text("arch", arch),
-        kernel=_text("kernel", kernel),
+        via=text("via", via),
+        gpu=None if gpu is None else text("gpu", gpu),
+        arch=None if arch is None else text("arch", arch),
+        kernel=text("kernel", kernel),
         skip=whole_number("skip", skip, 0),
         launches=None if launches is None else _launches(launches),
         budget=number_within("budget", budget, 0, 100),

@@ -6,12 +6,19 @@ import html
 import json
 import math
 import numbers
+import os
 import sys
 from typing import Any
 
 from coalcheck._errors import BadInput
 from coalcheck._native import Profiler
 from coalcheck._results import Finding, Result, to_result
+
+
+def text(name: str, value: object) -> str:
+    if not isinstance(value, (str, os.PathLike)):
+        raise BadInput(f"{name} takes a string, not {value!r}")
+    return os.fspath(value)
 
 
 def whole_number(name: str, value: object, least: int) -> int:
@@ -63,7 +70,13 @@ class Report:
         """Those of each result in turn."""
         return [finding for result in self.results for finding in result.findings]
 
-    def check(self, *, fail_slowdown: float | None = None, fail_above: float | None = None) -> None:
+    def check(
+        self,
+        *,
+        fail_slowdown: float | None = None,
+        fail_above: float | None = None,
+        accept_unjudged: str | None = None,
+    ) -> None:
         """Raises an AssertionError with the findings, where the flags of these names would give exit code 1.
 
         With neither limit, no excess is allowed. A block in which nothing was counted never passes.
@@ -73,6 +86,7 @@ class Report:
             "check",
             fail_slowdown=number_within("fail_slowdown", fail_slowdown, 1, 1_000_000),
             fail_above=number_within("fail_above", fail_above, 0, 100),
+            accept_unjudged=None if accept_unjudged is None else text("accept_unjudged", accept_unjudged),
         )
         if reasons:
             raise AssertionError(f"{reasons}\n{self.to_text(top=10)}")

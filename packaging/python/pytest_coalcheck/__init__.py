@@ -28,5 +28,7 @@ def coalcheck_report(request: pytest.FixtureRequest) -> Iterator[Report]:
     keywords = {"via": "cpu"}
     for marker in reversed(list(request.node.iter_markers("coalcheck"))):
         keywords.update(marker.kwargs)
+    if "budget" not in keywords:
+        keywords.setdefault("launches", "all")  # A gate passes no launch that wasn't counted.
     with coalcheck.profile(**keywords) as report:  # type: ignore[arg-type]
         yield report

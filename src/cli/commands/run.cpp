@@ -39,8 +39,7 @@ std::vector<Option> selection_options(inject::Selection& selection) {
              "Pass over the first N launches of each kernel and launch shape"),
       {"--launches", "N|all",
        "Count this many launches of each kernel and launch shape (default: all on the CPU or under a gate, "
-       "and "
-       "otherwise the first 3, and later ones as the budget allows)",
+       "and otherwise the first 3, and later ones as the budget allows)",
        [&selection](const std::string& text) { selection.launches = parse_launches(text); }},
       {"--budget", "PERCENT",
        "The share of the program's time that counting later launches may take (default: 2)",

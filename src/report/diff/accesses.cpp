@@ -11,6 +11,7 @@
 #include "report/diff/pairing.h"
 #include "report/ranking.h"
 #include "report/summary.h"
+#include "report/unjudged.h"
 #include "report/wording.h"
 
 namespace coalcheck::report {
@@ -137,21 +138,16 @@ std::string figures(const LineAccess* access) {
 }
 
 // An access that never ran, or one that no rule covers.
-struct Unjudged {
+struct PlacedOmission {
   const Omission* omission;
   std::string_view text;
 };
 
 using Omissions = std::vector<Omission> Result::*;
 
-// The estimate does cover local memory, and a kernel that touches no memory hides nothing.
-bool may_hide_cost(const Omission& omission) {
-  return omission.what != "local memory" && omission.what != "kernel";
-}
-
-std::vector<Unjudged> unjudged_of(const Report& report, const std::vector<const Result*>& results,
-                                  Omissions omissions) {
-  std::vector<Unjudged> all;
+std::vector<PlacedOmission> unjudged_of(const Report& report, const std::vector<const Result*>& results,
+                                        Omissions omissions) {
+  std::vector<PlacedOmission> all;
   std::set<std::pair<SourceLine, std::string_view>> seen;
   for (const Result* result : results) {
     for (const Omission& each : result->*omissions) {
@@ -163,11 +159,12 @@ std::vector<Unjudged> unjudged_of(const Report& report, const std::vector<const 
 }
 
 // Such an access may be as bad as any, so one more of them is a regression. `state` says what it is.
-std::vector<Change> compare_unjudged(const std::vector<Unjudged>& olds, const std::vector<Unjudged>& news,
-                                     const std::string& state) {
-  Pairing<Unjudged> pairing(olds, news);
-  pairing.pair_by([](const Unjudged& of) { return std::optional(std::pair(of.omission->what, of.text)); });
-  pairing.pair_by([](const Unjudged& of) { return std::optional(of.omission->what); });
+std::vector<Change> compare_unjudged(const std::vector<PlacedOmission>& olds,
+                                     const std::vector<PlacedOmission>& news, const std::string& state) {
+  Pairing<PlacedOmission> pairing(olds, news);
+  pairing.pair_by(
+      [](const PlacedOmission& of) { return std::optional(std::pair(of.omission->what, of.text)); });
+  pairing.pair_by([](const PlacedOmission& of) { return std::optional(of.omission->what); });
   std::vector<Change> changes;
   for (const auto& [before, after] : pairing.pairs()) {
     if (after == nullptr) continue;

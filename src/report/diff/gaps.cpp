@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "report/ranking.h"
+#include "report/unjudged.h"
 #include "report/wording.h"
 
 namespace coalcheck::report {
@@ -35,6 +36,9 @@ bool leaves_launches_out(const Report& report) {
 // A kernel that is missing from a whole run was removed. One that is missing from a part may be in the rest.
 std::optional<Gap> less_judged(const Report& before, const Report& after, size_t missing) {
   if (before.program && after.program) {
+    if (after.program->processes_unfinished > before.program->processes_unfinished) {
+      return Gap{ExitCode::gate_failed, "in the later run, " + unfinished_processes(*after.program)};
+    }
     if (!leaves_launches_out(after) || (leaves_launches_out(before) && missing == 0)) return std::nullopt;
     return Gap{ExitCode::gate_failed, "the later run leaves out launches that the earlier one judged"};
   }

@@ -209,6 +209,13 @@ class Loader {
   const Json& object_;
 };
 
+// Up to version 0.2.0, an omission was saved with its words alone. Gates must know those that are harmless.
+void restore_kind(Omission& omission) {
+  if (omission.kind) return;
+  if (omission.what == "local memory") omission.kind = OmissionKind::local_memory;
+  if (omission.what == "kernel") omission.kind = OmissionKind::no_access;
+}
+
 // Takes each result out of the parser's hands as soon as it is whole, so that no tree of them all is built.
 class ResultSink {
  public:
@@ -239,6 +246,7 @@ class ResultSink {
     std::ranges::sort(results_.back().parameters, {},
                       [&](const Parameter& parameter) { return parameter_order_[parameter.name]; });
     parameter_order_.clear();
+    std::ranges::for_each(results_.back().not_judged, restore_kind);
   } catch (const Flaw& found) {
     flaw_ = found;
   }

@@ -45,7 +45,10 @@ TEST(Run, MergesProcessesAndResolvesLinesThroughInlinedHeaders) {
   for (const std::string via : {"trace", "counters"}) {
     const CliRun done = run(leave(via));
     ASSERT_EQ(done.exit_code, 0) << done.output;
-    EXPECT_EQ(done.report.program, (ProgramRun{3, 9, 7, {}, {}, inject::kDefaultBudgetPercent}));
+    EXPECT_EQ(done.report.program, (ProgramRun{.processes = 3,
+                                               .launches_seen = 9,
+                                               .launches_counted = 7,
+                                               .budget_percent = inject::kDefaultBudgetPercent}));
     EXPECT_THAT(done.report.device.value().name, HasSubstr("H200"));
     ASSERT_THAT(done.report.results, SizeIs(3));
 

@@ -34,6 +34,9 @@ assert [(result.operator.name, result.operator.strides) for result in mixed.resu
 assert [finding.cause for finding in mixed.findings] == ["mixed_layouts"]
 with pytest.raises(AssertionError, match="slower than it need be"):
     mixed.check(fail_slowdown=1.2)
+with pytest.raises(AssertionError, match="not counted: give launches='all'"):
+    mixed.check(fail_slowdown=100)
+mixed.check(fail_slowdown=100, accept_unjudged="launches")
 
 with coalcheck.profile(via="trace", launches="all") as plain:
     a + b
