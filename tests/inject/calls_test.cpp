@@ -35,6 +35,12 @@ TEST(Calls, ChangingANodeOfAnExecutableGraphPreparesIt) {
   EXPECT_EQ(call.kernel.dynamic_shared_bytes, 512);
 }
 
+TEST(Calls, OnlySomeWaitsKeepOtherThreadsOutOfTheDriver) {
+  EXPECT_EQ(decode_call("cuMemcpyDtoH_v2", nullptr).blocks, Call::Blocks::surely);
+  EXPECT_EQ(decode_call("cuMemcpyDtoH_v2_ptds", nullptr).stream, CU_STREAM_PER_THREAD);
+  EXPECT_EQ(decode_call("cuCtxSynchronize", nullptr).blocks, Call::Blocks::no);
+}
+
 TEST(Calls, VersionsOfACallAreAlikeButLongerNamesAreNot) {
   EXPECT_EQ(decode_call("cuStreamBeginCapture_v2_ptsz", nullptr).kind, Call::Kind::begin_capture);
   EXPECT_EQ(decode_call("cuLaunchHostFunc", nullptr).kind, Call::Kind::other);

@@ -196,5 +196,27 @@ TEST(Options, SurviveTheEnvironment) {
   }
 }
 
+TEST(Ledger, AWithdrawnLaunchIsMissedAndNotLost) {
+  Books books({.launches = 1});
+  Ledger::Launch launch{&books.series()};
+  books.ledger.plan({&launch, 1}, "");
+  launch.made = launch.counted = true;
+  books.ledger.book({&launch, 1});
+  books.ledger.withdraw(*launch.group);
+  EXPECT_EQ(books.journal().groups.at(0).record.started, 0);
+  EXPECT_EQ(books.journal().groups.at(0).record.caveats, kMissed);
+  EXPECT_TRUE(books.launch(loads(4))) << "the next takes its place";
+}
+
+TEST(Ledger, HiddenLaunchesAreSeenAndMissed) {
+  Books books;
+  books.ledger.book_hidden();
+  books.ledger.book_hidden();
+  const Journal journal = books.journal();
+  EXPECT_EQ(journal.header.launches_seen, 2);
+  ASSERT_THAT(journal.groups, SizeIs(1));
+  EXPECT_EQ(journal.groups[0].record.caveats, kMissed);
+}
+
 }  // namespace
 }  // namespace coalcheck::inject

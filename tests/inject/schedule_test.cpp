@@ -94,8 +94,9 @@ TEST(Schedule, ASlowStartSavesUpNothing) {
 }
 
 TEST(Schedule, NewArgumentsMayRunUpADebtThatLaterOnesWaitOut) {
-  Program program({}, 1s, 100'000'000);
+  Program program({}, 1s);
   program.counted(3);
+  program.pace.requests = 100'000'000;
   EXPECT_EQ(program.launch({.new_arguments = true}), Reason::budgeted);
   EXPECT_EQ(program.launch({.new_arguments = true}), Reason::none);
   program.now += 15s;
@@ -103,8 +104,9 @@ TEST(Schedule, NewArgumentsMayRunUpADebtThatLaterOnesWaitOut) {
 }
 
 TEST(Schedule, ADebtFromAProgramsStartDoesNotHideLaterArguments) {
-  Program program({}, 1s, 100'000'000);
+  Program program({}, 1s);
   program.counted(3);
+  program.pace.requests = 100'000'000;
   EXPECT_EQ(program.launch({.new_arguments = true}), Reason::budgeted);
   EXPECT_EQ(program.launch({.new_group = true}), Reason::required);
   EXPECT_EQ(program.launch({.new_arguments = true}), Reason::budgeted);
@@ -122,6 +124,25 @@ TEST(Schedule, TheDefaultCountsOnceInEachGroup) {
   Program program;
   program.counted(5);
   EXPECT_EQ(program.launch({.new_group = true}), Reason::required);
+}
+
+TEST(Schedule, CountsACostlyKernelOnce) {
+  EXPECT_THAT(Program({}, 10ms, 10'000'000'000).counted(15), ElementsAre(0));
+}
+
+TEST(Schedule, NeverReturnsToAKernelThatRanIntoTheTimeLimit) {
+  Program program;
+  program.launch();
+  program.pace.too_long = true;
+  EXPECT_THAT(program.counted(100'000), SizeIs(0));
+}
+
+TEST(Schedule, SparesAnAutotunersTrialsUnlessANumberIsGiven) {
+  Program tuned, given({.launches = 1});
+  tuned.schedule.expect_autotuner();
+  given.schedule.expect_autotuner();
+  EXPECT_THAT(tuned.counted(15), ElementsAre(2, 3, 4));
+  EXPECT_THAT(given.counted(15), ElementsAre(0));
 }
 
 }  // namespace

@@ -41,7 +41,9 @@ TEST(Saved, AcceptsAByteOrderMarkLaterKeysAndLaterCauses) {
 
 TEST(Saved, KnowsTheHarmlessOmissionsOfEarlierVersions) {
   const auto omission = [](const char* what) {
-    return from_json(edited("texture fetch", what), "").results.at(0).not_judged.at(0);
+    Report old = everything();
+    old.results.at(0).not_judged = {{.what = what}};
+    return from_json(to_json(old), "").results.at(0).not_judged.at(0);
   };
   EXPECT_FALSE(may_hide_cost(omission("local memory")));
   EXPECT_FALSE(may_hide_cost(omission("kernel")));

@@ -128,5 +128,15 @@ TEST(Allocations, ANewOneReplacesThoseThatItOverlaps) {
   EXPECT_FALSE(allocations.find(300));
 }
 
+TEST_F(ReadTable, ALaunchThatWasCutShortIsScaledByTheBlocksThatStarted) {
+  EXPECT_EQ(requests_in(memory_.table), 3);
+  memory_.table.last_block = 24;
+  Counts scaled = counts();
+  extrapolate(scaled, memory_.table, {50, 2, 1});
+  EXPECT_EQ(scaled.accesses.at(0).second.traffic.requests, 12);
+  EXPECT_EQ(scaled.accesses.at(0).second.traffic.sectors, 4 * access().traffic.sectors);
+  EXPECT_EQ(scaled.caveats, kCutShort);
+}
+
 }  // namespace
 }  // namespace coalcheck::inject
