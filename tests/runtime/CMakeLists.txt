@@ -1,7 +1,7 @@
 coalcheck_tests(runtime USES coalcheck::fatbin)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-foreach(part Outputs Reports Builds Inputs Project OnGpu)
+foreach(part Outputs Reports Gates Builds Inputs Project OnGpu)
   add_test(NAME runtime.${part}
            COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/program_test.py" $<TARGET_FILE:coalcheck>
                    "${CUDAToolkit_NVCC_EXECUTABLE}" "${GTest_DIR}" ${part})
@@ -9,3 +9,7 @@ foreach(part Outputs Reports Builds Inputs Project OnGpu)
   set_tests_properties(runtime.${part} PROPERTIES DISABLED ${COALCHECK_SANITIZE})
 endforeach()
 set_tests_properties(runtime.OnGpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+
+add_test(NAME runtime.Damage COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/damage_test.py"
+                                     $<TARGET_FILE:coalcheck> "${CUDAToolkit_NVCC_EXECUTABLE}")
+set_tests_properties(runtime.Damage PROPERTIES DISABLED ${COALCHECK_SANITIZE})
