@@ -115,7 +115,8 @@ class Search {
     const uint32_t threads = recording_.needs.threads;
     const uint32_t merged = std::bit_floor(kUsualThreads / threads);
     const bool idle = recording_.has_idle_blocks();
-    if (merged < 2 || !(idle || busy_share(Part::block_starts) > 0.8)) return false;
+    const bool start_slowly = !recording_.filling.ignores_block_size && busy_share(Part::block_starts) > 0.8;
+    if (merged < 2 || !(idle || start_slowly)) return false;
     // Blocks grow along x as far as the grid goes, and then along y.
     const uint32_t along_x = std::min(merged, std::bit_floor(recording_.grid.x));
     const Dim3 better{block.x * along_x, block.y * (merged / along_x), block.z};

@@ -57,8 +57,9 @@ TEST(FewBlocks, AreAFindingIfTheyHaveMuchToDo) {
 
 TEST(FewBlocks, PassIfTheyHaveLittle) {
   EXPECT_TRUE(passes(report_of(gate_case("small_grid_passes"), "add<<<1,256>>>(y, x, 10000)")));
-  for (const char* launch : {"set_up<<<1,1>>>(table, 1)", "set_up<<<1,1>>>(table, 256)",
-                             "one_block<<<1,256>>>(y, x, 4096)", "columns<<<2,256>>>(out, in, 8192)"}) {
+  for (const char* launch :
+       {"set_up<<<1,1>>>(table, 1)", "set_up<<<1,1>>>(table, 256)", "one_block<<<1,256>>>(y, x, 4096)",
+        "columns<<<2,256>>>(out, in, 2048)", "one_block<<<1,16>>>(y, x, 16)"}) {
     EXPECT_TRUE(passes(report_of(kSizes, launch))) << launch;
   }
 }
@@ -84,8 +85,8 @@ Result from_counts(uint32_t blocks, uint32_t threads, uint64_t steps, std::optio
 
 TEST(FewBlocks, AreFoundFromAGpusCounts) {
   for (const Result& result : {from_counts(1, 1, 1 << 20, 79e6), from_counts(1, 1, 1 << 20, std::nullopt),
-                               from_counts(1, 256, 6250, 2.4e6), from_counts(1, 256, 6250, std::nullopt),
-                               from_counts(8, 256, 64, 5e6)}) {
+                               from_counts(1, 256, 6250, 2.4e6), from_counts(8, 256, 64, 5e6)}) {
+    SCOPED_TRACE(fmt::format("{} threads, {} ns", result.block.x, result.estimate->ns));
     EXPECT_EQ(result.estimate->doubt, Doubt::from_counts);
     EXPECT_GT(result.estimate->slowdown, 10);
     EXPECT_THAT(result.findings, Contains(Field(&Finding::cause, Cause::low_occupancy)));

@@ -46,7 +46,10 @@ __global__ void random_words(float* out, int look_ups, int roots) {
   __syncthreads();
   unsigned state = I * 2654435761u;
   float sum = 0;
-  for (int j = 0; j < look_ups; ++j) sum += table[(state = (state ^ state >> 15) * 2246822519u) >> 20];
+  for (int j = 0; j < look_ups; ++j) {
+    state = (state ^ state >> 15) * 2246822519u;
+    sum += table[state >> 20] + table[state >> 8 & 4095];
+  }
   for (int j = 0; j < roots; ++j) sum += rsqrtf(sum + j);
   out[I] = sum;
 }
