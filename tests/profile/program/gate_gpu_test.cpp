@@ -40,6 +40,17 @@ TEST_F(GateOnGpu, FailsOnLaunchesThatCouldNotBeCounted) {
   run(planted("conditional-graph", 30), lax + Words{"--accept-unjudged", "launches"});
 }
 
+TEST_F(GateOnGpu, FailsOnTooFewBlocksForMuchWork) {
+  const std::string add = compile("add", {"-lineinfo"}, "tests/data/cases/gates/small_grid_passes.cu");
+  const Words gate = {"--fail-slowdown", "1.5"};
+  for (const Words& shape : {Words{"1", "1", "1048576"}, Words{"1", "256", "1600000"}}) {
+    EXPECT_THAT(run(Words{add} + shape, gate, 1).results.at(0).findings,
+                testing::Contains(testing::Field(&Finding::cause, Cause::low_occupancy)));
+  }
+  run({add, "1", "256", "1000"}, gate);
+  run({add, "4096", "256", "1048576"}, gate);
+}
+
 TEST_F(GateOnGpu, FailsOnAProcessThatDied) {
   const Words program = Words{"sh", "-c", R"("$@"; true)", "sh"} + planted("abort", 2);
   EXPECT_EQ(run(program, {"--fail-above", "100"}, 1).program->processes_unfinished, 1);
