@@ -134,7 +134,9 @@ def test_check_gives_the_reason_and_the_findings():
 
 
 def test_check_accepts_what_it_is_told_to():
-    report = run(kernels.gather[(4,)], coalcheck.Meta(2**20), coalcheck.Meta(1024, "int32"), coalcheck.Meta(1024))
+    report = run(
+        kernels.gather[(4,)], coalcheck.Meta(2**20), coalcheck.Meta(1024, "int32"), coalcheck.Meta(1024)
+    )
     with pytest.raises(AssertionError, match="depends on data"):
         report.check(fail_above=100, accept_unjudged="launches")
     report.check(fail_above=100, accept_unjudged="launches,accesses")

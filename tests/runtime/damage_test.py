@@ -46,7 +46,9 @@ class Damage(unittest.TestCase):
                 ]
                 self.expect_of_program(0, processes)
                 steps = self.random.choice(processes)
-                steps.insert(self.random.randint(1, len(steps)), f"{name} {blocks} {self.random.randint(8, 32)}")
+                steps.insert(
+                    self.random.randint(1, len(steps)), f"{name} {blocks} {self.random.randint(8, 32)}"
+                )
                 self.expect_of_program(1, processes)
 
     def test_the_launches_of_a_file(self):
@@ -68,7 +70,10 @@ class Damage(unittest.TestCase):
         for damage in damages:
             with self.subTest(damage):
                 blocks = self.random.randint(1, 64)
-                launches = [f"copy<<<{blocks},256>>>(out, in, 1, 0)", f"gather<<<{blocks},256>>>(out, in, index)"]
+                launches = [
+                    f"copy<<<{blocks},256>>>(out, in, 1, 0)",
+                    f"gather<<<{blocks},256>>>(out, in, index)",
+                ]
                 expect_of_launches(0, launches)
                 launches.insert(self.random.randint(0, 2), damage.format(blocks))
                 expect_of_launches(1, launches)

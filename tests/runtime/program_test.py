@@ -383,7 +383,9 @@ class Inputs(unittest.TestCase):
               int* p; cudaMallocManaged(&p, 128); k<<<1, 32>>>(p);
               const int error = cudaDeviceSynchronize(); printf("%d %d", error, *p);
             }""")
-        done = profiled("sh", "-c", '"$0"; echo " $?"', compiled(source), flags=["--gpu=t4", "--fail-above=10"])
+        done = profiled(
+            "sh", "-c", '"$0"; echo " $?"', compiled(source), flags=["--gpu=t4", "--fail-above=10"]
+        )
         self.assertEqual((done.returncode, done.stdout), (3, "0 32 0\n"))
         self.assertRegex(done.stderr, r"(?s)ptxas refuses the kernel 'k' for sm_75.*redux")
 
@@ -404,8 +406,12 @@ class Inputs(unittest.TestCase):
             }""")
         for sizes, code in (((1024, 1024), 0), ((8 << 30, 1024), 3), ((1024, 1 << 30), 3)):
             with self.subTest(sizes):
-                done = profiled("sh", "-c", 'ulimit -v 5800000; "$0" "$@"', compiled(source), *map(str, sizes))
-                self.assertEqual((done.returncode, "ulimit -v" in done.stderr), (code, code == 3), done.stderr)
+                done = profiled(
+                    "sh", "-c", 'ulimit -v 5800000; "$0" "$@"', compiled(source), *map(str, sizes)
+                )
+                self.assertEqual(
+                    (done.returncode, "ulimit -v" in done.stderr), (code, code == 3), done.stderr
+                )
 
     def test_names_are_the_same_from_any_build(self):
         text = (GATES / "internal_name.cu").read_text()
