@@ -54,8 +54,8 @@ class Trials {
   // These make the model's time of the original equal to the measured one.
   double scale_ = 1;
   double unexplained_ns_ = 0;
-  std::optional<double>
-      schedulers_;  // That share the unexplained time. Unset if more of them might not help.
+  // Those that share the unexplained time. Unset if more of them might not help.
+  std::optional<double> schedulers_;
 };
 
 // Whether the remedy is tried by launching the kernel in another way. It can't follow another remedy then.

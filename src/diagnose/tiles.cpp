@@ -100,8 +100,9 @@ class Tile {
     std::set<int64_t> steps;
     for (const Subject* subject : group_.on_buffer) {
       if (!subject->index()) {
-        if (const int64_t step = common_distance(*subject); step > unit_ && step % unit_ == 0)
+        if (const int64_t step = common_distance(*subject); step > unit_ && step % unit_ == 0) {
           steps.insert(step);
+        }
         continue;
       }
       for (const Term& term : subject->index()->terms) {

@@ -89,8 +89,9 @@ void apply_counts(Recording& recording, const MeasuredLaunch& measured) {
     like.requests = static_cast<double>(landing.traffic.requests) * scale;
     add_samples(recording, recording.stream_for(like, landing.buffer), landing);
   }
-  if (std::ranges::any_of(measured.accesses, &MeasuredAccess::pinned_host))
+  if (std::ranges::any_of(measured.accesses, &MeasuredAccess::pinned_host)) {
     recording.doubt = Doubt::pinned_host;
+  }
   // This doubt comes before all others, as it is the one that the user can lift.
   if (lacks_data(measured)) recording.doubt = Doubt::missing_data;
   recording.count_recorded();

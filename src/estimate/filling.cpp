@@ -54,8 +54,9 @@ uint64_t ops_of_first_block(const Kernel& kernel, Dim3 grid, Arch arch) {
 // Whether a larger input would make the blocks longer, and not more. That is so if the kernel never asks
 // which block it is in, or if it shares its work among whatever blocks it has, as a grid-stride loop does.
 bool works_in_any_grid(const Kernel& kernel, Arch arch) {
-  if (std::ranges::none_of(kernel.program.specials, &simulate::Program::Special::varies_by_block))
+  if (std::ranges::none_of(kernel.program.specials, &simulate::Program::Special::varies_by_block)) {
     return true;
+  }
   constexpr uint32_t kFactor = 16;
   const Dim3 grid = kernel.launch.grid;
   const Dim3 larger{grid.x * kFactor, grid.y > 1 ? grid.y * kFactor : 1, grid.z};

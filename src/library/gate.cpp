@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cassert>
+#include <cmath>
 #include <limits>
 #include <map>
 
@@ -92,9 +93,11 @@ void check_slowdown(const Result& result, double limit, std::vector<std::string>
   }
   const Estimate& estimate = *result.estimate;
   if (estimate.unaccepted_slowdown > limit) {
+    const int digits =
+        std::max(3, 1 + static_cast<int>(std::log10(estimate.unaccepted_slowdown + 1)));  // No exponent.
     failures.push_back(
-        fmt::format("estimated for {}, it is {:.3g}× slower than it need be, above the limit of {}×",
-                    report::gpu_name(estimate), estimate.unaccepted_slowdown, limit));
+        fmt::format("estimated for {}, it is {:.{}g}× slower than it need be, above the limit of {}×",
+                    report::gpu_name(estimate), estimate.unaccepted_slowdown, digits, limit));
   } else if (estimate.unaccepted_slowdown * most_untried_gain(result) > limit) {
     failures.push_back(fmt::format(
         "the gain of some findings is unknown, and they may take it above the limit of {}×", limit));

@@ -111,8 +111,9 @@ launch::KernelResources Runtime::resources_of(const Symbol& kernel) {
   try {
     return unit.text->resources(kernel.name, arch);
   } catch (const Error& error) {
-    if (!refusal_)
+    if (!refusal_) {
       refusal_ = fmt::format("cannot judge '{}': {}", program_invocation_short_name, error.what());
+    }
   }
   save();
   const launch::KernelResources guess{

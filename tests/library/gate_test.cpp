@@ -57,6 +57,8 @@ TEST(Gate, FailsAboveASlowdownThatIsNotAccepted) {
   Result slow = estimated(copy(4), 1e5, {3, 1});
   EXPECT_THAT(gate_failures(slow, {.slowdown = 3}), IsEmpty());
   EXPECT_THAT(gate_failures(slow, {.slowdown = 2}), ElementsAre(HasSubstr("3× slower than it need be")));
+  slow.estimate->unaccepted_slowdown = 11834.2;
+  EXPECT_THAT(gate_failures(slow, {.slowdown = 2}), ElementsAre(HasSubstr("it is 11834× slower")));
   slow.estimate->unaccepted_slowdown = 1;
   EXPECT_THAT(gate_failures(slow, {.slowdown = 1}), IsEmpty());
 }

@@ -37,8 +37,8 @@ struct Call {
   const CUgraphExec* executable = nullptr;  // Points into the call's arguments.
   bool for_device_launch = false;           // The graph is instantiated for kernels to launch.
   Blocks blocks = Blocks::no;
-  const void* host_target =
-      nullptr;  // Of an asynchronous copy, which doesn't block if that memory is pinned.
+  // Of an asynchronous copy, which doesn't block if that memory is pinned.
+  const void* host_target = nullptr;
 
   bool launches() const { return kind == Kind::launch || kind == Kind::graph_launch; }
 

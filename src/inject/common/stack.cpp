@@ -70,8 +70,9 @@ Maker maker_of_module() {
 std::string loader_of_module() {
   for (const Frame& frame : frames()) {
     if (frame.is_in(
-            {"libcoalcheck", "libsanitizer", "libcupti", "libcuda.", "libcudart", "libc.", "libpthread"}))
+            {"libcoalcheck", "libsanitizer", "libcupti", "libcuda.", "libcudart", "libc.", "libpthread"})) {
       continue;
+    }
     return std::string(frame.path);
   }
   return "";

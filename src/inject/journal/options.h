@@ -20,10 +20,9 @@ inline constexpr double kDefaultBudgetPercent = 2;
 struct Selection {
   std::string kernel;  // For KernelFilter.
   uint64_t skip = 0;
-  std::optional<uint64_t> launches;  // Unset: the first few, and later ones as the budget allows.
-  std::optional<double>
-      budget_percent;  // Of the program's time, for those later ones. Unset for the default.
-  bool exact = false;  // Count all blocks of even the largest launch.
+  std::optional<uint64_t> launches;      // Unset: the first few, and later ones as the budget allows.
+  std::optional<double> budget_percent;  // Of the program's time, for those later ones.
+  bool exact = false;                    // Count all blocks of even the largest launch.
 
   double budget() const { return budget_percent.value_or(kDefaultBudgetPercent); }
   bool has_schedule() const { return launches || budget_percent; }  // Of the user's choosing.

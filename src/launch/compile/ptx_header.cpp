@@ -54,8 +54,9 @@ std::string fit_header(std::string& ptx, Arch arch, IsaVersion newest) {
   std::string target = fmt::format("sm_{}{}", arch.sm, suffix);
   if (moves) set_value(ptx, "target", target);
   // Each target is known only from some version on.
-  if (moves || version_of_ptx(ptx) > newest)
+  if (moves || version_of_ptx(ptx) > newest) {
     set_value(ptx, "version", fmt::format("{}", fmt::join(newest, ".")));
+  }
   return target;
 }
 

@@ -85,8 +85,7 @@ Assembled run_ptxas(std::string ptx, const std::string& entries, Arch arch,
   }
   throw CannotMeasure(
       "ptxas refuses {} for sm_{}. Its PTX has version {}, and this ptxas knows only up to {}. If that is "
-      "the "
-      "cause, set COALCHECK_CUDA_ROOT to the toolkit that compiled it:\n{}",
+      "the cause, set COALCHECK_CUDA_ROOT to the toolkit that compiled it:\n{}",
       what, arch.sm, fmt::join(version, "."), fmt::join(ptxas().newest_version, "."),
       fmt::join(errors, "\n"));
 }
@@ -117,8 +116,9 @@ std::string PtxText::assemble(const std::vector<std::string>& symbols, Arch arch
   std::vector<std::string> flags = flags_;
   flags.emplace_back("-lineinfo");
   Assembled assembled = run_ptxas(text_, fmt::format("{}", fmt::join(symbols, ",")), arch, flags);
-  if (!assembled.run.succeeded && !assembled.says("__cudaCDP"))
+  if (!assembled.run.succeeded && !assembled.says("__cudaCDP")) {
     refuse(text_, "the code", arch, assembled.run);
+  }
   return std::move(assembled.cubin);
 }
 

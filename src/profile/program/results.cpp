@@ -50,10 +50,12 @@ void add_instructions(inject::Counts counts, SourceLines& lines, MeasuredLaunch&
     omission.source = lines.at(place).source;
     add_if_new(result.not_judged, omission);
   }
-  if ((counts.caveats & inject::kTableFull) != 0)
+  if ((counts.caveats & inject::kTableFull) != 0) {
     result.not_judged.push_back({.kind = OmissionKind::table_full});
-  if ((counts.caveats & inject::kCutShort) != 0)
+  }
+  if ((counts.caveats & inject::kCutShort) != 0) {
     result.not_judged.push_back({.kind = OmissionKind::cut_short});
+  }
   if (result.accesses.empty() && result.not_judged.empty()) {
     result.not_judged.push_back({.kind = OmissionKind::no_access});
   }

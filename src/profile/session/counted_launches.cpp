@@ -97,8 +97,9 @@ CountedLaunches::Added CountedLaunches::add(const simulate::Outcome& outcome,
   const bool is_new = !examples.contains(fingerprint) &&
                       (examples.size() < kExamplesOfKind || fingerprint < examples.rbegin()->first);
   if (is_new) examples.emplace(fingerprint, Example{judge()});
-  if (examples.size() > kExamplesOfKind)
+  if (examples.size() > kExamplesOfKind) {
     kind.others.add(examples.extract(examples.rbegin()->first).mapped().sum);
+  }
 
   Sum one{.launches = 1};
   for (const MeasuredAccess& access : outcome.result.accesses) one.traffic.push_back(access.traffic);

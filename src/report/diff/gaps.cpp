@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "report/ranking.h"
-#include "report/unjudged.h"
 #include "report/wording.h"
 
 namespace coalcheck::report {
@@ -37,7 +36,7 @@ bool leaves_launches_out(const Report& report) {
 std::optional<Gap> less_judged(const Report& before, const Report& after, size_t missing) {
   if (before.program && after.program) {
     if (after.program->processes_unfinished > before.program->processes_unfinished) {
-      return Gap{ExitCode::gate_failed, "in the later run, " + unfinished_processes(*after.program)};
+      return Gap{ExitCode::gate_failed, "more processes of the later run did not finish"};
     }
     if (!leaves_launches_out(after) || (leaves_launches_out(before) && missing == 0)) return std::nullopt;
     return Gap{ExitCode::gate_failed, "the later run leaves out launches that the earlier one judged"};

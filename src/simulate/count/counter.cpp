@@ -36,8 +36,9 @@ bool data_changes_cost(const RequestEvent& request, Arch arch) {
 
 inline uint32_t addresses_past_first(const RequestEvent& request) {
   uint64_t differences = 0;
-  for (const uint64_t distance : request.offsets.distances)
+  for (const uint64_t distance : request.offsets.distances) {
     differences |= distance ^ request.offsets.distances[0];
+  }
   if (differences == 0 || request.active == 0) return 0;
   return std::popcount(first_at_each_address(request.offsets.distances, request.active)) - 1;
 }
