@@ -130,6 +130,12 @@ TEST(Schedule, CountsACostlyKernelOnce) {
   EXPECT_THAT(Program({}, 10ms, 10'000'000'000).counted(15), ElementsAre(0));
 }
 
+TEST(Schedule, CountsTheFirstFewHoweverSlowPatchingIs) {
+  Program program;
+  program.schedule.note_patching(1s);
+  EXPECT_THAT(program.counted(15), ElementsAre(0, 1, 2));
+}
+
 TEST(Schedule, NeverReturnsToAKernelThatRanIntoTheTimeLimit) {
   Program program;
   program.launch();

@@ -37,18 +37,20 @@ void TimingPace::advance(uint64_t launches) {
   if (++tried >= kTimedInSuccession) next_at = launches + launches / 2;
 }
 
+Schedule::Seconds Schedule::cost_of_counting(const Pace& pace) {
+  return kCostOfLaunch + std::max<Seconds>(kCostOfRequest * static_cast<double>(pace.requests.value_or(0)),
+                                           kLeastSlowdown * pace.ns * 1ns);
+}
+
 Schedule::Seconds Schedule::cost_of(const Pace& pace) const {
-  const Seconds counting =
-      kCostOfLaunch + std::max<Seconds>(kCostOfRequest * static_cast<double>(pace.requests.value_or(0)),
-                                        kLeastSlowdown * pace.ns * 1ns);
-  return counting + (pace.run == 0 ? 2 : 0) * (patching_ + kCostOfWaiting);
+  return cost_of_counting(pace) + (pace.run == 0 ? 2 : 0) * (patching_ + kCostOfWaiting);
 }
 
 Reason Schedule::reason_for(const Pace& pace, const Traits& traits, Clock::time_point now) const {
   if (pace.launches < std::max(skip_, trial_launches_)) return Reason::none;
   if (launches_) return pace.counted < *launches_ ? Reason::required : Reason::none;
   if (pace.too_long) return Reason::none;
-  const uint64_t first_few = cost_of(pace) > kCostly ? 1 : traits.first_few;
+  const uint64_t first_few = cost_of_counting(pace) > kCostly ? 1 : traits.first_few;
   if (pace.counted < first_few || traits.new_group) return Reason::required;
   if (traits.new_arguments && can_follow_up(now)) return Reason::budgeted;
   const bool due = traits.may_recount && pace.requests && pace.launches >= pace.recount_at;

@@ -89,7 +89,8 @@ class Schedule {
 
   Reason reason_for(const Pace& pace, const Traits& traits, Clock::time_point now) const;
   Seconds balance(Clock::time_point now) const { return balance_ + share_ * (now - since_); }
-  Seconds cost_of(const Pace& pace) const;
+  static Seconds cost_of_counting(const Pace& pace);
+  Seconds cost_of(const Pace& pace) const;  // With that of patching.
 
   uint64_t skip_;
   uint64_t trial_launches_ = 0;
