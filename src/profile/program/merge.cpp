@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "support/lists.h"
 
@@ -45,23 +46,38 @@ void add_group(Journal::Group& sum, const Journal::Group& more) {
 }
 
 // A launch whose operator was missed belongs with the like ones whose operator is known, if there are any.
+// One line may call an operator on several layouts, so each variant looks for its own.
 void fold_missed_operators(std::vector<Journal::Group>& groups) {
   const auto is_missed = [](const Journal::Group& group) {
     return (group.record.caveats & inject::kOperatorMissed) != 0;
   };
   for (Journal::Group& missed : groups) {
     if (!is_missed(missed)) continue;
-    const auto home = std::ranges::find_if(groups, [&](const Journal::Group& known) {
-      const auto has = [&](const Journal::Variant& variant) {
-        return std::ranges::count(known.variants, variant.signature, &Journal::Variant::signature) != 0;
-      };
-      return !is_missed(known) && known.record.shape == missed.record.shape &&
-             known.symbol == missed.symbol && known.nvtx_range == missed.nvtx_range &&
-             std::ranges::all_of(missed.variants, has);
-    });
-    if (home == groups.end()) continue;
-    missed.record.caveats = 0;
-    add_group(*home, missed);
+    const auto home_of = [&](const Journal::Variant* variant) {
+      return std::ranges::find_if(groups, [&](const Journal::Group& known) {
+        return !is_missed(known) && known.record.shape == missed.record.shape &&
+               known.symbol == missed.symbol && known.nvtx_range == missed.nvtx_range &&
+               (variant == nullptr ||
+                std::ranges::count(known.variants, variant->signature, &Journal::Variant::signature) != 0);
+      });
+    };
+    auto last_home = home_of(nullptr);
+    for (Journal::Variant& variant : std::exchange(missed.variants, {})) {
+      const auto home = home_of(&variant);
+      if (home == groups.end()) {
+        missed.variants.push_back(std::move(variant));
+        continue;
+      }
+      const uint64_t launches = std::min(variant.counts.launches, missed.record.launches);
+      missed.record.launches -= launches;
+      missed.record.started -= std::min(launches, missed.record.started);
+      add_group(*home,
+                {.record = {.launches = launches, .started = launches}, .variants = {std::move(variant)}});
+      last_home = home;
+    }
+    if (!missed.variants.empty() || last_home == groups.end()) continue;
+    missed.record.caveats &= inject::kMissed;
+    add_group(*last_home, missed);  // Its launches that weren't counted.
     missed = {};
   }
   std::erase_if(groups, [](const Journal::Group& group) { return group.symbol.empty(); });
