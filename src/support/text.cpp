@@ -34,6 +34,15 @@ std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
+std::string replace_all(std::string_view text, std::string_view wanted, std::string_view replacement) {
+  std::string replaced;
+  for (size_t at = text.find(wanted); at != std::string_view::npos; at = text.find(wanted)) {
+    replaced.append(text.substr(0, at)).append(replacement);
+    text.remove_prefix(at + wanted.size());
+  }
+  return replaced.append(text);
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
   for (size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {

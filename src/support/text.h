@@ -14,6 +14,9 @@ std::string_view trim(std::string_view text);
 // Keeps empty pieces, so the result has one more piece than `text` has separators.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+// `text` with `replacement` for each occurrence of `wanted`, which must not be empty.
+std::string replace_all(std::string_view text, std::string_view wanted, std::string_view replacement);
+
 // The number that is the whole of `text`, if it is one and fits.
 template <class T, class... Base>
 std::optional<T> parse_number(std::string_view text, Base... base) {

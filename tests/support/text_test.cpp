@@ -12,6 +12,11 @@ TEST(Text, SuggestsANearNameOrListsThem) {
   EXPECT_EQ(suggest("colour", {"offset", "stride"}), "Choose from offset, stride.");
 }
 
+TEST(Text, ReplacesEachOccurrenceOnce) {
+  EXPECT_EQ(replace_all("ab-ab-a", "ab", "abab"), "abab-abab-a");
+  EXPECT_EQ(replace_all("aabb", "ab", ""), "ab");
+}
+
 TEST(Text, PointsAtAnOffsetInItsLine) {
   EXPECT_EQ(point_at("one\ntwo three\nfour", 8), "\n  two three\n      ^");
   EXPECT_EQ(point_at("ab", 2), "\n  ab\n    ^");

@@ -91,13 +91,7 @@ class Compilation {
 
   // The folder's name is new each time.
   std::string without_folder(std::string_view text) const {
-    const std::string name = folder_.path().filename();
-    std::string rest;
-    for (size_t at = 0; (at = text.find(name)) != std::string_view::npos;
-         text.remove_prefix(at + name.size())) {
-      rest += text.substr(0, at);
-    }
-    return rest.append(text);
+    return replace_all(text, folder_.path().filename().native(), "");
   }
 
   TemporaryFolder folder_;

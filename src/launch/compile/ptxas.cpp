@@ -70,8 +70,7 @@ Assembled run_ptxas(std::string ptx, const std::string& entries, Arch arch,
   assembled.run.succeeded &= std::filesystem::exists(cubin);
   if (assembled.run.succeeded) assembled.cubin = read_file(cubin, uint64_t{1} << 30);
   // The user has never seen that file.
-  std::string& log = assembled.run.output;
-  for (size_t at = 0; (at = log.find(input, at)) != std::string::npos;) log.replace(at, input.size(), "PTX");
+  assembled.run.output = replace_all(assembled.run.output, input, "PTX");
   return assembled;
 }
 
