@@ -44,6 +44,16 @@ std::string with_plain_scopes(std::string_view symbol) {
   return plain.append(symbol);
 }
 
+// Where the last pair of parentheses opens, or the end if there is none.
+size_t start_of_parameters(std::string_view signature) {
+  int depth = 0;
+  for (size_t at = signature.size(); at-- > 0;) {
+    if (signature[at] == ')') ++depth;
+    if (signature[at] == '(' && --depth == 0) return at;
+  }
+  return signature.size();
+}
+
 }  // namespace
 
 std::string stable_symbol(const std::string& symbol) {
@@ -65,13 +75,12 @@ std::string kernel_name(const std::string& symbol) {
   // Never destroyed: a profiled program may launch kernels from its own destructors.
   static const std::regex& kNoise = *new std::regex(R"(\(anonymous namespace\)::|^void )");
   std::string name = std::regex_replace(demangle(symbol), kNoise, "");
-  if (!name.ends_with(')')) return name;
-  int depth = 0;
-  for (size_t i = name.size(); i-- > 0;) {
-    if (name[i] == ')') ++depth;
-    if (name[i] == '(' && --depth == 0) return name.substr(0, i);
-  }
-  return name;
+  return name.ends_with(')') ? name.substr(0, start_of_parameters(name)) : name;
+}
+
+std::string parameters_of(const std::string& symbol) {
+  const std::string signature = demangle(symbol);
+  return signature.substr(start_of_parameters(signature));
 }
 
 std::string variable_name(const std::string& symbol) {

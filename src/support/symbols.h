@@ -15,6 +15,9 @@ std::string demangle(const std::string& name);
 // The name that a programmer would use: `copy<float>` for `void copy<float>(float*, float const*)`.
 std::string kernel_name(const std::string& symbol);
 
+// "(float*, int)". Empty for a symbol that isn't mangled.
+std::string parameters_of(const std::string& symbol);
+
 // A variable's name without its scopes: `tile` for `transpose(float*)::tile`.
 std::string variable_name(const std::string& symbol);
 

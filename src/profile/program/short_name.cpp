@@ -104,17 +104,6 @@ std::string difference(const Kernel& kernel, const std::vector<const Kernel*>& a
   return std::string(best) + (best.empty() ? "#" : " #") + std::to_string(number);
 }
 
-// "(float*, int)". Empty for a symbol that isn't mangled.
-std::string parameters_of(const std::string& symbol) {
-  const std::string signature = demangle(symbol);
-  int depth = 0;
-  for (size_t at = signature.size(); at-- > 0;) {
-    if (signature[at] == ')') ++depth;
-    if (signature[at] == '(' && --depth == 0) return signature.substr(at);
-  }
-  return "";
-}
-
 void tell_overloads_apart(std::map<std::string, std::string>& names) {
   std::map<std::string, std::set<std::string>> overloads;
   for (const auto& [symbol, name] : names) overloads[name].insert(parameters_of(symbol));
