@@ -37,17 +37,15 @@ struct Side : Work {
   // With `measured`, the times are those that the program measured.
   Side(const Report& report, const std::vector<const Result*>& results, bool measured)
       : Work(report, results) {
-    double launches = 0;
-    for (const Result* result : results) launches += static_cast<double>(launches_of(*result));
     for (const Result* result : results) {
       models.insert(model_of(report, *result));
-      add(*result, std::max(launches, 1.0), measured);
+      add(*result, measured);
     }
   }
 
-  void add(const Result& result, double all_launches, bool measured) {
+  void add(const Result& result, bool measured) {
     const Estimate& estimate = *result.estimate;
-    const double share = static_cast<double>(launches_of(result)) / all_launches;
+    const double share = static_cast<double>(launches_of(result)) / launches;
     const double own_ns = share * (measured ? result.kernel_time->ns : report::scaled_ns(estimate));
     ns += measured ? own_ns : share * estimate.ns;
     scaled_ns += own_ns;

@@ -56,7 +56,6 @@ bool within(double ratio, double margin) { return ratio <= margin && ratio * mar
 
 Work::Work(const Report& report, const std::vector<const Result*>& results)
     : of_pattern(report.kind == Report::Kind::pattern) {
-  double launches = 0;
   for (const Result* result : results) launches += static_cast<double>(launches_of(*result));
   launches = std::max(launches, 1.0);
   for (const Result* result : results) {

@@ -18,6 +18,7 @@ bool within(double ratio, double margin);
 struct Work {
   Work(const Report& report, const std::vector<const Result*>& results);  // Each must have an estimate.
 
+  double launches = 0;  // In all, and at least one.
   double distinct_bytes = 0;
   double threads = 0;
   double requested_bytes = 0;
