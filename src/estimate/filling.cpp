@@ -5,7 +5,6 @@
 
 #include "estimate/launch_time.h"
 #include "estimate/occupancy.h"
-#include "simulate/host.h"
 #include "support/error.h"
 
 namespace coalcheck::estimate {
@@ -44,10 +43,7 @@ uint64_t ops_of_first_block(const Kernel& kernel, Dim3 grid, Arch arch) {
   launch::Launch launch = kernel.launch;
   launch.grid = grid;
   OpCounter counter;
-  simulate::Host host;
-  simulate::run_blocks(
-      kernel.program, launch, std::array{Dim3{0, 0, 0}}, counter,
-      {.arch = arch, .host = kernel.device != nullptr ? &host : nullptr, .rewound = kernel.device});
+  replay(kernel, launch, std::array{Dim3{0, 0, 0}}, counter, {.arch = arch});
   return counter.ops;
 }
 

@@ -306,6 +306,14 @@ void divide_rounds(const Recording& recording, RecordedBlock& block) {
 
 }  // namespace
 
+void replay(const Kernel& kernel, const launch::Launch& launch, std::span<const Dim3> blocks,
+            simulate::Observer& observer, simulate::Options options) {
+  simulate::Host host;
+  options.host = kernel.device != nullptr ? &host : nullptr;
+  options.rewound = kernel.device;
+  simulate::run_blocks(kernel.program, launch, blocks, observer, options);
+}
+
 Recording record(const Kernel& kernel, const GpuModel& gpu) {
   const launch::Launch& launch = kernel.launch;
   Recording recording{
@@ -319,12 +327,7 @@ Recording record(const Kernel& kernel, const GpuModel& gpu) {
   std::vector<Dim3> positions(recording.blocks.size());
   std::ranges::transform(recording.blocks, positions.begin(), &RecordedBlock::position);
   Recorder recorder(kernel, recording);
-  simulate::Host host;
-  simulate::run_blocks(kernel.program, launch, positions, recorder,
-                       {.arch = gpu.device.arch,
-                        .steps_per_turn = kStepsPerTurn,
-                        .host = kernel.device != nullptr ? &host : nullptr,
-                        .rewound = kernel.device});
+  replay(kernel, launch, positions, recorder, {.arch = gpu.device.arch, .steps_per_turn = kStepsPerTurn});
 
   std::erase_if(recording.blocks, [](const RecordedBlock& block) { return block.warps.empty(); });
   for (RecordedBlock& block : recording.blocks) {

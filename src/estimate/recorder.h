@@ -19,6 +19,11 @@ struct Kernel {
   simulate::Device* device = nullptr;  // In a whole program, the one that kept its originals for the launch.
 };
 
+// As simulate::run_blocks, for the kernel's launch or a variation of it. In a whole program, the blocks see
+// memory as the launch found it, and nothing that they do reaches the program.
+void replay(const Kernel& kernel, const launch::Launch& launch, std::span<const Dim3> blocks,
+            simulate::Observer& observer, simulate::Options options);
+
 // Executes a few blocks, within a fixed budget of work whatever the size of the launch. The totals are those
 // of these blocks, scaled to the grid. Throws as simulate::run does.
 Recording record(const Kernel& kernel, const GpuModel& gpu);
