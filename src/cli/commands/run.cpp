@@ -81,9 +81,8 @@ Command run_command() {
           "The program runs once, with its own input and output, and so do the processes that it starts. "
           "The report goes to stderr. If a format is sent to stdout, the program's stdout moves to stderr.\n"
           "Compile with -lineinfo to get source lines, and for the CPU also with -cudart shared. In place of "
-          "a program, name .cu files and flags for nvcc, with the program's arguments after --. coalcheck's "
-          "own "
-          "flags may then stand anywhere before that.",
+          "a program, name .cu files and flags for nvcc, with the program's arguments after --. "
+          "coalcheck's own flags may then stand anywhere before that.",
       .operands = {"-- PROGRAM [ARGUMENT]...", 1, Operands::kAny, Operands::Rest::is_program},
       .options = std::vector{via, gpu} + selection_options(options->selection) + std::vector{stop} +
                  output_options(options->outputs),
