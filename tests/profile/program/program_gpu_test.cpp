@@ -355,15 +355,15 @@ TEST_F(PythonOnGpu, BlamesEachMarkedLine) {
 
 TEST_F(PythonOnGpu, ProfilesBlocksOfItsOwn) {
   const std::string build = std::filesystem::path(COALCHECK).parent_path();
-  const ToolRun blocks = run_tool(
-      Words{"env", "PYTHONPATH=packaging/python", "COALCHECK_BUILD_DIR=" + build} + python("blocks.py"));
+  const ToolRun blocks =
+      run_tool(Words{"env", "PYTHONPATH=python", "COALCHECK_BUILD_DIR=" + build} + python("blocks.py"));
   EXPECT_THAT(blocks.output, testing::EndsWith("finished\n"));
 }
 
 TEST_F(PythonOnGpu, MakesWayForItsProfiler) {
   const std::string build = std::filesystem::path(COALCHECK).parent_path();
-  const Words script = Words{"env", "PYTHONPATH=packaging/python", "COALCHECK_BUILD_DIR=" + build} +
-                       python("beside_profiler.py");
+  const Words script =
+      Words{"env", "PYTHONPATH=python", "COALCHECK_BUILD_DIR=" + build} + python("beside_profiler.py");
   for (const char* moment : {"first", "after_kernels", "after_block"}) {
     EXPECT_THAT(run_tool(script + Words{moment}).output, HasSubstr("finished\n")) << moment;
   }
