@@ -3,8 +3,8 @@
 #pragma once
 
 #include "estimate/recorder.h"
-#include "model/result.h"
-#include "model/source_files.h"
+#include "source/source_files.h"
+#include "types/result.h"
 
 namespace coalcheck::advise {
 

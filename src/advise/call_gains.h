@@ -3,8 +3,8 @@
 #pragma once
 
 #include "estimate/gpu_model.h"
-#include "model/pytorch_flaw.h"
-#include "model/result.h"
+#include "types/pytorch_flaw.h"
+#include "types/result.h"
 
 namespace coalcheck::advise {
 

@@ -5,8 +5,8 @@
 
 #include "advise/call_gains.h"
 #include "diagnose/pytorch.h"
-#include "model/working_time.h"
 #include "support/files.h"
+#include "types/working_time.h"
 #include "wording/pytorch.h"
 
 namespace coalcheck::advise {

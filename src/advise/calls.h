@@ -8,9 +8,9 @@
 #include <span>
 
 #include "estimate/gpu_model.h"
-#include "model/pytorch_call.h"
-#include "model/result.h"
-#include "model/source_files.h"
+#include "source/source_files.h"
+#include "types/pytorch_call.h"
+#include "types/result.h"
 
 namespace coalcheck::advise {
 

@@ -5,8 +5,8 @@
 
 #include "estimate/edits.h"
 #include "estimate/occupancy.h"
-#include "model/rules.h"
 #include "support/lists.h"
+#include "types/rules.h"
 #include "wording/hidden_costs.h"
 
 namespace coalcheck::advise {

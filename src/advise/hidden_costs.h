@@ -2,7 +2,7 @@
 #pragma once
 
 #include "advise/trials.h"
-#include "model/result.h"
+#include "types/result.h"
 
 namespace coalcheck::advise {
 

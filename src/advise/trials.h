@@ -6,7 +6,7 @@
 #include "estimate/edits.h"
 #include "estimate/launch_time.h"
 #include "estimate/recorder.h"
-#include "model/finding.h"
+#include "types/finding.h"
 
 namespace coalcheck::advise {
 

@@ -1,6 +1,6 @@
 #include "cli/analysis.h"
 
-#include "model/names.h"
+#include "types/names.h"
 
 namespace coalcheck::cli {
 

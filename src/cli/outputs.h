@@ -8,8 +8,8 @@
 
 #include "cli/command.h"
 #include "library/gate.h"
-#include "model/result.h"
 #include "report/formats.h"
+#include "types/result.h"
 
 namespace coalcheck::cli {
 

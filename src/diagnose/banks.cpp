@@ -1,5 +1,5 @@
 #include "diagnose/explanation.h"
-#include "model/rules.h"
+#include "types/rules.h"
 
 namespace coalcheck::diagnose {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "diagnose/subject.h"
-#include "model/access.h"
-#include "model/evidence.h"
+#include "types/access.h"
+#include "types/evidence.h"
 
 namespace coalcheck::diagnose {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "diagnose/rows.h"
-#include "model/finding.h"
+#include "types/finding.h"
 
 namespace coalcheck::diagnose {
 

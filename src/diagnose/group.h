@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "diagnose/rows.h"
-#include "model/situation.h"
+#include "types/situation.h"
 
 namespace coalcheck::diagnose {
 

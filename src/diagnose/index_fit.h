@@ -6,8 +6,8 @@
 #include <span>
 
 #include "diagnose/lane_map.h"
-#include "model/index.h"
-#include "model/measured.h"
+#include "types/index.h"
+#include "types/measured.h"
 
 namespace coalcheck::diagnose {
 

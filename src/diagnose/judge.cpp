@@ -10,7 +10,7 @@
 #include "diagnose/places.h"
 #include "diagnose/rows.h"
 #include "diagnose/thresholds.h"
-#include "model/source_files.h"
+#include "source/source_files.h"
 #include "wording/omissions.h"
 
 namespace coalcheck::diagnose {

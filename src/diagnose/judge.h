@@ -2,7 +2,7 @@
 #pragma once
 
 #include "diagnose/source_facts.h"
-#include "model/result.h"
+#include "types/result.h"
 
 namespace coalcheck::diagnose {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/request.h"
+#include "types/request.h"
 
 namespace coalcheck::diagnose {
 

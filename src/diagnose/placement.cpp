@@ -4,7 +4,7 @@
 
 #include "diagnose/group.h"
 #include "diagnose/thresholds.h"
-#include "model/rules.h"
+#include "types/rules.h"
 
 namespace coalcheck::diagnose {
 namespace {

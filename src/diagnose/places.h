@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "model/measured.h"
+#include "types/measured.h"
 
 namespace coalcheck::diagnose {
 

@@ -2,8 +2,8 @@
 // shapes and strides say what.
 #pragma once
 
-#include "model/pytorch_flaw.h"
-#include "model/result.h"
+#include "types/pytorch_flaw.h"
+#include "types/result.h"
 
 namespace coalcheck::diagnose {
 

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <tuple>
 
-#include "model/access_id.h"
 #include "support/lists.h"
+#include "types/access_id.h"
 #include "wording/accesses.h"
 
 namespace coalcheck::diagnose {

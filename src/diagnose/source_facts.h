@@ -5,8 +5,8 @@
 #include <functional>
 #include <span>
 
-#include "model/declaration.h"
-#include "model/measured.h"
+#include "types/declaration.h"
+#include "types/measured.h"
 
 namespace coalcheck {
 class SourceFiles;

@@ -1,7 +1,7 @@
 #include "diagnose/subject.h"
 
 #include "diagnose/index_fit.h"
-#include "model/rules.h"
+#include "types/rules.h"
 
 namespace coalcheck::diagnose {
 namespace {

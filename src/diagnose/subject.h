@@ -4,9 +4,9 @@
 
 #include "diagnose/lane_map.h"
 #include "diagnose/source_facts.h"
-#include "model/access_id.h"
-#include "model/index.h"
-#include "model/measured.h"
+#include "types/access_id.h"
+#include "types/index.h"
+#include "types/measured.h"
 
 namespace coalcheck::diagnose {
 

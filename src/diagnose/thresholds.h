@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "model/request.h"
+#include "types/request.h"
 
 namespace coalcheck::diagnose {
 

@@ -6,7 +6,7 @@
 
 #include "diagnose/group.h"
 #include "diagnose/thresholds.h"
-#include "model/rules.h"
+#include "types/rules.h"
 
 namespace coalcheck::diagnose {
 namespace {

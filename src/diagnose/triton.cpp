@@ -4,9 +4,9 @@
 #include <map>
 
 #include "diagnose/thresholds.h"
-#include "model/triton_situation.h"
 #include "support/lists.h"
 #include "support/numbers.h"
+#include "types/triton_situation.h"
 #include "wording/formulas.h"
 #include "wording/triton.h"
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "estimate/line_map.h"
-#include "model/rules.h"
+#include "types/rules.h"
 
 namespace coalcheck::estimate {
 namespace {

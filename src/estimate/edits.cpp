@@ -6,8 +6,8 @@
 
 #include "estimate/demand.h"
 #include "estimate/dram.h"
-#include "model/rules.h"
 #include "support/numbers.h"
+#include "types/rules.h"
 
 namespace coalcheck::estimate {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "estimate/gpu_model.h"
 #include "estimate/recording.h"
-#include "model/edit.h"
+#include "types/edit.h"
 
 namespace coalcheck::estimate {
 

@@ -6,12 +6,12 @@
 #include <nlohmann/json.hpp>
 #include <regex>
 
-#include "model/names.h"
 #include "support/embedded.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/hash.h"
 #include "support/text.h"
+#include "types/names.h"
 
 namespace coalcheck {
 std::span<const EmbeddedFile> embedded_gpu_files();

@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-#include "model/gpu_identity.h"
+#include "types/gpu_identity.h"
 
 namespace coalcheck::estimate {
 

@@ -7,9 +7,9 @@
 #include "estimate/occupancy.h"
 #include "estimate/result_ops.h"
 #include "estimate/warp_clock.h"
-#include "model/rules.h"
 #include "simulate/host.h"
 #include "support/lists.h"
+#include "types/rules.h"
 
 namespace coalcheck::estimate {
 namespace {

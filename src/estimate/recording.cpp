@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "model/rules.h"
-#include "model/spacing.h"
+#include "types/rules.h"
+#include "types/spacing.h"
 
 namespace coalcheck::estimate {
 namespace {

@@ -12,10 +12,10 @@
 #include <utility>
 #include <vector>
 
-#include "model/estimate.h"
-#include "model/hidden_cost.h"
-#include "model/measured.h"
 #include "simulate/observer.h"
+#include "types/estimate.h"
+#include "types/hidden_cost.h"
+#include "types/measured.h"
 
 namespace coalcheck::estimate {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "estimate/recorder.h"
-#include "model/edit.h"
+#include "types/edit.h"
 
 namespace coalcheck::estimate {
 

@@ -1,4 +1,4 @@
-coalcheck_library(launch FOLDERS compile data kernel pattern syntax USES coalcheck::ptx coalcheck::model)
+coalcheck_library(launch FOLDERS compile data kernel pattern syntax USES coalcheck::ptx coalcheck::source)
 target_link_libraries(coalcheck_launch PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_include_directories(coalcheck_launch SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 

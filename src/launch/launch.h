@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "model/request.h"
+#include "types/request.h"
 
 namespace coalcheck::ptx {
 struct Module;

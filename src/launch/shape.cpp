@@ -1,7 +1,7 @@
 #include "launch/shape.h"
 
-#include "model/names.h"
 #include "support/error.h"
+#include "types/names.h"
 
 namespace coalcheck::launch {
 

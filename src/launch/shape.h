@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/request.h"
+#include "types/request.h"
 
 namespace coalcheck::launch {
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "launch/launch.h"
-#include "model/parameter.h"
-#include "model/traffic.h"
+#include "types/parameter.h"
+#include "types/traffic.h"
 
 namespace coalcheck::launch {
 

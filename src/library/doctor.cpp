@@ -7,7 +7,6 @@
 #include "gpu/driver/device.h"
 #include "launch/compile/nvcc.h"
 #include "launch/compile/nvrtc.h"
-#include "model/names.h"
 #include "profile/analyse.h"
 #include "profile/program/injection.h"
 #include "support/error.h"
@@ -15,6 +14,7 @@
 #include "support/process.h"
 #include "support/text.h"
 #include "support/toolkit.h"
+#include "types/names.h"
 
 namespace coalcheck::library {
 namespace {

@@ -8,10 +8,10 @@
 #include <limits>
 #include <map>
 
-#include "model/names.h"
 #include "report/estimates.h"
 #include "report/ranking.h"
 #include "report/wording.h"
+#include "types/names.h"
 
 namespace coalcheck::library {
 namespace {

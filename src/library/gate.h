@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "model/result.h"
 #include "report/unjudged.h"
 #include "support/error.h"
+#include "types/result.h"
 
 namespace coalcheck::library {
 

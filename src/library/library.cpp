@@ -5,10 +5,10 @@
 #include "launch/kernel/checks.h"
 #include "launch/pattern/plan.h"
 #include "library/version.h"
-#include "model/sources.h"
 #include "profile/kernel_workload.h"
 #include "report/merge.h"
 #include "report/saved.h"
+#include "source/attach.h"
 #include "support/lists.h"
 
 namespace coalcheck::library {

@@ -18,10 +18,10 @@
 
 #include "launch/kernel/listed_kernel.h"
 #include "library/gate.h"
-#include "model/result.h"
 #include "profile/analyse.h"
 #include "profile/program/profile_program.h"
 #include "report/diff/diff.h"
+#include "types/result.h"
 
 namespace coalcheck::library {
 

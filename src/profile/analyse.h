@@ -6,9 +6,9 @@
 #include <optional>
 
 #include "launch/workload.h"
-#include "model/result.h"
-#include "model/source_files.h"
 #include "simulate/simulate.h"
+#include "source/source_files.h"
+#include "types/result.h"
 
 namespace coalcheck::profile {
 

@@ -6,8 +6,8 @@
 
 #include "gpu/cupti/sass_metrics.h"
 #include "gpu/lines/line_table.h"
-#include "model/timing.h"
 #include "profile/runner.h"
+#include "types/timing.h"
 
 namespace coalcheck::profile {
 

@@ -1,11 +1,11 @@
 #include "profile/gpu_pass.h"
 
-#include "model/names.h"
 #include "profile/join.h"
 #include "profile/source.h"
 #include "profile/timing.h"
 #include "support/error.h"
 #include "support/lists.h"
+#include "types/names.h"
 
 namespace coalcheck::profile {
 namespace {

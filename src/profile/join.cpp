@@ -7,7 +7,7 @@
 #include <map>
 #include <tuple>
 
-#include "model/names.h"
+#include "types/names.h"
 
 namespace coalcheck::profile {
 namespace {

@@ -2,7 +2,7 @@
 // splits and merges those, so they are paired by likeness.
 #pragma once
 
-#include "model/measured.h"
+#include "types/measured.h"
 
 namespace coalcheck::profile {
 

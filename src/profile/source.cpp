@@ -4,8 +4,8 @@
 #include <future>
 
 #include "gpu/cupti/cupti.h"
-#include "model/names.h"
 #include "support/error.h"
+#include "types/names.h"
 
 namespace coalcheck::profile {
 namespace {

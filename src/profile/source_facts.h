@@ -3,7 +3,7 @@
 
 #include "diagnose/source_facts.h"
 #include "launch/launch.h"
-#include "model/source_files.h"
+#include "source/source_files.h"
 
 namespace coalcheck::profile {
 

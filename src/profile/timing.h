@@ -2,8 +2,8 @@
 #pragma once
 
 #include "launch/workload.h"
-#include "model/result.h"
 #include "profile/runner.h"
+#include "types/result.h"
 
 namespace coalcheck::profile {
 

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "launch/launch.h"
-#include "model/python_kernel.h"
 #include "python/compiled.h"
 #include "simulate/device.h"
 #include "simulate/tensor_map.h"
+#include "types/python_kernel.h"
 
 namespace coalcheck::python {
 

@@ -6,7 +6,7 @@
 
 #include "launch/compile/ptxas.h"
 #include "launch/launch.h"
-#include "model/python_kernel.h"
+#include "types/python_kernel.h"
 
 namespace coalcheck::python {
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "diagnose/source_facts.h"
-#include "model/python_kernel.h"
-#include "model/result.h"
+#include "types/python_kernel.h"
+#include "types/result.h"
 
 namespace coalcheck::python {
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "library/version.h"
-#include "model/names.h"
-#include "model/sources.h"
 #include "profile/source.h"
 #include "python/language.h"
+#include "source/attach.h"
 #include "support/lists.h"
 #include "support/text.h"
+#include "types/names.h"
 
 namespace coalcheck::python {
 namespace {

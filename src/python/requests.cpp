@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "model/names.h"
 #include "python/outputs.h"
 #include "python/profiler.h"
 #include "python/ttgir.h"
+#include "types/names.h"
 
 namespace coalcheck::python {
 namespace {

@@ -4,9 +4,9 @@
 #include <map>
 #include <set>
 
-#include "model/triton_situation.h"
 #include "support/text.h"
 #include "support/toolkit.h"
+#include "types/triton_situation.h"
 
 namespace coalcheck::python {
 namespace {

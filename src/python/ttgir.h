@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/python_kernel.h"
+#include "types/python_kernel.h"
 
 namespace coalcheck::python {
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 
-#include "model/names.h"
 #include "report/formats.h"
 #include "report/summary.h"
 #include "report/utf8.h"
 #include "report/wording.h"
 #include "support/lists.h"
 #include "support/text.h"
+#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "model/names.h"
 #include "report/estimates.h"
 #include "report/wording.h"
 #include "support/lists.h"
 #include "support/text.h"
+#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

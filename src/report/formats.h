@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "model/result.h"
+#include "types/result.h"
 
 namespace coalcheck::report {
 

@@ -5,13 +5,13 @@
 #include <numeric>
 #include <tuple>
 
-#include "model/access_id.h"
-#include "model/names.h"
 #include "report/ranking.h"
 #include "report/summary.h"
 #include "report/wording.h"
 #include "support/error.h"
 #include "support/lists.h"
+#include "types/access_id.h"
+#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "model/result.h"
+#include "types/result.h"
 
 namespace coalcheck::report {
 

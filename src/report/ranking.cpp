@@ -4,8 +4,8 @@
 #include <map>
 #include <tuple>
 
-#include "model/access_id.h"
-#include "model/working_time.h"
+#include "types/access_id.h"
+#include "types/working_time.h"
 
 namespace coalcheck::report {
 namespace {

@@ -7,12 +7,12 @@
 #include <cmath>
 #include <map>
 
-#include "model/names.h"
 #include "report/estimates.h"
 #include "report/ranking.h"
 #include "report/unjudged.h"
 #include "report/wording.h"
 #include "support/text.h"
+#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

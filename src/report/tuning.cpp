@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "model/names.h"
 #include "report/estimates.h"
 #include "report/json/writer.h"
 #include "report/page.h"
 #include "report/wording.h"
 #include "support/lists.h"
+#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

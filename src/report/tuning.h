@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "model/estimate.h"
-#include "model/parameter.h"
+#include "types/estimate.h"
+#include "types/parameter.h"
 
 namespace coalcheck::report {
 

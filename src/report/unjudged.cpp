@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "model/names.h"
-#include "model/omission_kind.h"
 #include "report/wording.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "types/names.h"
+#include "types/omission_kind.h"
 
 namespace coalcheck::report {
 namespace {

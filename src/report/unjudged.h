@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/result.h"
+#include "types/result.h"
 
 namespace coalcheck::report {
 

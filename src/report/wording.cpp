@@ -8,9 +8,9 @@
 #include <map>
 #include <set>
 
-#include "model/names.h"
 #include "report/estimates.h"
 #include "support/text.h"
+#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "inject/journal/options.h"
 #include "launch/launch.h"
-#include "model/traffic.h"
+#include "types/traffic.h"
 
 namespace coalcheck::runtime {
 

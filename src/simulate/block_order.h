@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "model/request.h"
+#include "types/request.h"
 
 namespace coalcheck::simulate {
 

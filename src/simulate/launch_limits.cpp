@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "launch/shape.h"
-#include "model/names.h"
 #include "simulate/machine/block.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "types/names.h"
 
 namespace coalcheck::simulate {
 namespace {

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "model/source_line.h"
-#include "model/traffic.h"
 #include "ptx/module.h"
+#include "types/source_line.h"
+#include "types/traffic.h"
 
 namespace coalcheck::simulate {
 

@@ -3,7 +3,7 @@
 // the interpreter one of these for a site, which the interpreter fills in instead of announcing them.
 #pragma once
 
-#include "model/request.h"
+#include "types/request.h"
 
 namespace coalcheck::simulate {
 

@@ -6,7 +6,6 @@
 #include <unordered_set>
 #include <utility>
 
-#include "model/names.h"
 #include "simulate/block_order.h"
 #include "simulate/count/describe.h"
 #include "simulate/device.h"
@@ -15,6 +14,7 @@
 #include "simulate/reach/unreached.h"
 #include "simulate/stand_ins.h"
 #include "support/parallel.h"
+#include "types/names.h"
 
 namespace coalcheck::simulate {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "launch/launch.h"
-#include "model/measured.h"
+#include "types/measured.h"
 
 namespace coalcheck::simulate {
 

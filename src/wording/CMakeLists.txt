@@ -1,1 +1,1 @@
-coalcheck_library(wording USES coalcheck::model)
+coalcheck_library(wording USES coalcheck::source)

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "model/names.h"
-#include "model/rules.h"
 #include "support/text.h"
+#include "types/names.h"
+#include "types/rules.h"
 
 namespace coalcheck::wording {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "model/access.h"
-#include "model/evidence.h"
+#include "types/access.h"
+#include "types/evidence.h"
 
 namespace coalcheck::wording {
 

@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "model/access.h"
-#include "model/finding.h"
-#include "model/situation.h"
+#include "types/access.h"
+#include "types/finding.h"
+#include "types/situation.h"
 
 namespace coalcheck::wording {
 

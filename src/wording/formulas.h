@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "model/situation.h"
+#include "types/situation.h"
 
 namespace coalcheck::wording {
 

@@ -1,8 +1,8 @@
 // The sentences of a finding about a cost that sectors don't show.
 #pragma once
 
-#include "model/finding.h"
-#include "model/hidden_cost.h"
+#include "types/finding.h"
+#include "types/hidden_cost.h"
 
 namespace coalcheck::wording {
 

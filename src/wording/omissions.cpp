@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "model/omission_kind.h"
+#include "types/omission_kind.h"
 
 namespace coalcheck::wording {
 namespace {

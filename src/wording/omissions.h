@@ -1,7 +1,7 @@
 // The words for what was not judged or not reached. They are the same whichever source counted.
 #pragma once
 
-#include "model/result.h"
+#include "types/result.h"
 
 namespace coalcheck::wording {
 

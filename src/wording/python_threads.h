@@ -4,9 +4,9 @@
 
 #include <span>
 
-#include "model/python_kernel.h"
-#include "model/result.h"
-#include "model/situation.h"
+#include "types/python_kernel.h"
+#include "types/result.h"
+#include "types/situation.h"
 
 namespace coalcheck::wording {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "model/finding.h"
-#include "model/pytorch_flaw.h"
+#include "types/finding.h"
+#include "types/pytorch_flaw.h"
 
 namespace coalcheck::wording {
 

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "model/result.h"
-#include "model/triton_situation.h"
+#include "types/result.h"
+#include "types/triton_situation.h"
 
 namespace coalcheck::wording {
 

@@ -1,5 +1,5 @@
 #include "harness/harness.h"
-#include "model/names.h"
+#include "types/names.h"
 
 namespace coalcheck::test {
 namespace {

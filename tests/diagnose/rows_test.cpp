@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "diagnose/judge.h"
-#include "model/rules.h"
+#include "types/rules.h"
 
 namespace coalcheck::diagnose {
 namespace {

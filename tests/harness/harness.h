@@ -4,9 +4,9 @@
 #include <gmock/gmock.h>
 
 #include "launch/pattern/plan.h"
-#include "model/result.h"
 #include "simulate/simulate.h"
 #include "support/error.h"
+#include "types/result.h"
 
 namespace coalcheck::test {
 

@@ -1,6 +1,6 @@
 #include "inject/books.h"
 
-#include "model/rules.h"
+#include "types/rules.h"
 
 namespace coalcheck::inject {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "inject/books.h"
-#include "model/omission_kind.h"
 #include "support/error.h"
+#include "types/omission_kind.h"
 
 namespace coalcheck::inject {
 namespace {

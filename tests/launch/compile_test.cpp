@@ -2,7 +2,7 @@
 #include "launch/compile/flags.h"
 #include "launch/compile/ptxas.h"
 #include "launch/syntax/bind.h"
-#include "model/names.h"
+#include "types/names.h"
 
 namespace coalcheck::launch {
 namespace {

@@ -2,11 +2,11 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/harness.h"
-#include "model/names.h"
 #include "profile/analyse.h"
 #include "profile/kernel_workload.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "types/names.h"
 
 namespace coalcheck::test {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "model/omission_kind.h"
 #include "report/estimated.h"
+#include "types/omission_kind.h"
 #include "wording/omissions.h"
 
 namespace coalcheck::library {

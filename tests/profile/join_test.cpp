@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "model/omission_kind.h"
+#include "types/omission_kind.h"
 
 namespace coalcheck::profile {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "cli_run.h"
 #include "harness/gpu_test.h"
-#include "model/names.h"
 #include "support/error.h"
+#include "types/names.h"
 
 namespace coalcheck::profile {
 namespace {

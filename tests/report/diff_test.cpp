@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
-#include "model/omission_kind.h"
 #include "report/samples.h"
 #include "support/error.h"
+#include "types/omission_kind.h"
 #include "wording/omissions.h"
 
 namespace coalcheck::report {

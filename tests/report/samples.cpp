@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/rules.h"
+#include "types/rules.h"
 
 namespace coalcheck::samples {
 

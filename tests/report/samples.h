@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "model/result.h"
+#include "types/result.h"
 
 namespace coalcheck::samples {
 

@@ -5,8 +5,8 @@
 
 #include "harness/harness.h"
 #include "launch/contents.h"
-#include "model/rules.h"
 #include "simulate/observer.h"
+#include "types/rules.h"
 
 namespace coalcheck::test {
 namespace {

@@ -3,11 +3,11 @@
 #include <numeric>
 
 #include "harness/harness.h"
-#include "model/omission_kind.h"
 #include "simulate/device.h"
 #include "simulate/host.h"
 #include "simulate/observer.h"
 #include "simulate/tensor_map.h"
+#include "types/omission_kind.h"
 
 namespace coalcheck::test {
 namespace {

@@ -3,9 +3,9 @@
 #include "cli/outputs.h"
 #include "cli/terminal.h"
 #include "library/library.h"
-#include "model/names.h"
 #include "support/counts.h"
 #include "support/text.h"
+#include "types/names.h"
 
 namespace coalcheck::cli {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/omission_kind.h"
 #include "support/lists.h"
+#include "types/omission_kind.h"
 
 namespace coalcheck::gpu {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "model/measured.h"
+#include "types/measured.h"
 
 namespace coalcheck::gpu {
 

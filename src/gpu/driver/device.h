@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "gpu/driver/driver.h"
-#include "model/gpu_identity.h"
+#include "types/gpu_identity.h"
 
 namespace coalcheck::gpu {
 

@@ -1,1 +1,1 @@
-coalcheck_library(lines USES coalcheck::model)
+coalcheck_library(lines USES coalcheck::types)

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "gpu/lines/line_program.h"
-#include "model/source_line.h"
 #include "support/toolkit.h"
+#include "types/source_line.h"
 
 namespace coalcheck::gpu {
 

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/omission_kind.h"
+#include "types/omission_kind.h"
 
 namespace coalcheck::gpu {
 

@@ -1,4 +1,4 @@
-// What one request costs, worked out by the lanes that make it. These are the rules of model/rules.h in the
+// What one request costs, worked out by the lanes that make it. These are the rules of types/rules.h in the
 // terms of a warp, and a test on the GPU holds the two to the same answers.
 #pragma once
 

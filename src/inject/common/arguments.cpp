@@ -5,8 +5,8 @@
 #include <set>
 #include <utility>
 
-#include "model/request.h"
 #include "support/hash.h"
+#include "types/request.h"
 
 namespace coalcheck::inject {
 namespace {

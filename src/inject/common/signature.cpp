@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-#include "model/rules.h"
+#include "types/rules.h"
 
 namespace coalcheck::inject {
 namespace {

@@ -6,8 +6,8 @@
 #include <stdexcept>
 
 #include "gpu/lines/byte_reader.h"
-#include "model/omission_kind.h"
 #include "support/text.h"
+#include "types/omission_kind.h"
 
 namespace coalcheck::inject {
 namespace {

@@ -13,9 +13,9 @@
 #include <string>
 #include <string_view>
 
-#include "model/gpu_identity.h"
-#include "model/measured.h"
-#include "model/pytorch_call.h"
+#include "types/gpu_identity.h"
+#include "types/measured.h"
+#include "types/pytorch_call.h"
 
 namespace coalcheck::inject {
 

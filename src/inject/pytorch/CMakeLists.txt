@@ -1,1 +1,1 @@
-coalcheck_library(pytorch USES coalcheck::model)
+coalcheck_library(pytorch USES coalcheck::types)

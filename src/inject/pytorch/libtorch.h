@@ -11,8 +11,8 @@
 #include <memory>
 #include <span>
 
-#include "model/pytorch_call.h"
 #include "support/shared_library.h"
+#include "types/pytorch_call.h"
 
 namespace coalcheck::pytorch {
 

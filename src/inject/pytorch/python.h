@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "model/pytorch_call.h"
+#include "types/pytorch_call.h"
 
 namespace coalcheck::pytorch {
 

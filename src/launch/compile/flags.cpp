@@ -4,11 +4,11 @@
 #include <cctype>
 #include <filesystem>
 
-#include "model/names.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/process.h"
 #include "support/text.h"
+#include "types/names.h"
 
 namespace coalcheck::launch {
 namespace {

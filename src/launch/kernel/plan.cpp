@@ -7,12 +7,12 @@
 #include "launch/kernel/swept_macros.h"
 #include "launch/kernel/variable_data.h"
 #include "launch/syntax/bind.h"
-#include "model/names.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "support/parallel.h"
 #include "support/symbols.h"
 #include "support/text.h"
+#include "types/names.h"
 
 namespace coalcheck::launch {
 namespace {

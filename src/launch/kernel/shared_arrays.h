@@ -2,9 +2,9 @@
 #pragma once
 
 #include "launch/element_types.h"
-#include "model/declaration.h"
-#include "model/measured.h"
-#include "model/source_files.h"
+#include "source/source_files.h"
+#include "types/declaration.h"
+#include "types/measured.h"
 
 namespace coalcheck::launch {
 

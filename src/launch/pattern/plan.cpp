@@ -6,12 +6,12 @@
 #include "launch/contents.h"
 #include "launch/element_types.h"
 #include "launch/syntax/bind.h"
-#include "model/names.h"
 #include "support/counts.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/interrupt.h"
 #include "support/text.h"
+#include "types/names.h"
 
 namespace coalcheck::launch {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "launch/element_types.h"
-#include "model/names.h"
 #include "support/counts.h"
 #include "support/error.h"
 #include "support/text.h"
+#include "types/names.h"
 
 namespace coalcheck::launch {
 namespace {

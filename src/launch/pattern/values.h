@@ -2,7 +2,7 @@
 #pragma once
 
 #include "launch/pattern/recipe.h"
-#include "model/parameter.h"
+#include "types/parameter.h"
 
 namespace coalcheck::launch {
 

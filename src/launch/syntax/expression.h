@@ -6,7 +6,7 @@
 #include <variant>
 
 #include "launch/syntax/tokens.h"
-#include "model/request.h"
+#include "types/request.h"
 
 namespace coalcheck::launch {
 

@@ -5,8 +5,8 @@
 
 #include "estimate/gpu_model.h"
 #include "inject/journal/block.h"
-#include "model/result.h"
 #include "support/shared_library.h"
+#include "types/result.h"
 
 namespace coalcheck::profile {
 

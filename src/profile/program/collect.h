@@ -5,7 +5,7 @@
 
 #include "estimate/gpu_model.h"
 #include "inject/journal/options.h"
-#include "model/result.h"
+#include "types/result.h"
 
 namespace coalcheck::profile {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/traffic.h"
+#include "types/traffic.h"
 
 namespace coalcheck::profile {
 

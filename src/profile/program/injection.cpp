@@ -1,8 +1,8 @@
 #include "profile/program/injection.h"
 
 #include "inject/journal/options.h"
-#include "model/names.h"
 #include "support/error.h"
+#include "types/names.h"
 
 namespace coalcheck::profile {
 namespace fs = std::filesystem;

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "model/measured.h"
+#include "types/measured.h"
 
 namespace coalcheck::profile {
 

@@ -9,12 +9,12 @@
 #include "advise/calls.h"
 #include "diagnose/judge.h"
 #include "launch/kernel/shared_arrays.h"
-#include "model/omission_kind.h"
-#include "model/source_files.h"
 #include "profile/program/shared_names.h"
 #include "profile/program/summing.h"
 #include "report/wording.h"
+#include "source/source_files.h"
 #include "support/lists.h"
+#include "types/omission_kind.h"
 #include "wording/pytorch.h"
 
 namespace coalcheck::profile {

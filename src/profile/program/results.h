@@ -5,8 +5,8 @@
 
 #include "estimate/gpu_model.h"
 #include "inject/journal/reader.h"
-#include "model/result.h"
 #include "profile/program/source_lines.h"
+#include "types/result.h"
 
 namespace coalcheck::profile {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/measured.h"
-#include "model/source_files.h"
+#include "source/source_files.h"
+#include "types/measured.h"
 
 namespace coalcheck::profile {
 

@@ -7,7 +7,7 @@
 
 #include "gpu/lines/line_program.h"
 #include "inject/journal/binaries.h"
-#include "model/sources.h"
+#include "source/attach.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/toolkit.h"

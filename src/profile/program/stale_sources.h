@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "model/result.h"
+#include "types/result.h"
 
 namespace coalcheck::profile {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "inject/journal/options.h"
-#include "model/result.h"
+#include "types/result.h"
 
 namespace coalcheck::profile {
 

@@ -11,9 +11,9 @@
 #include <map>
 #include <vector>
 
-#include "model/result.h"
 #include "profile/session/shared_layouts.h"
 #include "simulate/simulate.h"
+#include "types/result.h"
 
 namespace coalcheck::profile {
 

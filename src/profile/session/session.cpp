@@ -8,11 +8,11 @@
 #include "estimate/dram.h"
 #include "estimate/launch_time.h"
 #include "inject/journal/records.h"
-#include "model/omission_kind.h"
 #include "profile/estimator.h"
 #include "profile/program/summing.h"
 #include "profile/session/shared_layouts.h"
 #include "support/parallel.h"
+#include "types/omission_kind.h"
 
 namespace coalcheck::profile {
 namespace {

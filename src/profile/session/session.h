@@ -12,12 +12,12 @@
 #include "diagnose/source_facts.h"
 #include "estimate/recorder.h"
 #include "inject/journal/options.h"
-#include "model/result.h"
-#include "model/source_files.h"
 #include "profile/session/counted_launches.h"
 #include "simulate/device.h"
 #include "simulate/host.h"
 #include "simulate/simulate.h"
+#include "source/source_files.h"
+#include "types/result.h"
 
 namespace coalcheck::profile {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "model/result.h"
+#include "types/result.h"
 
 namespace coalcheck::profile {
 

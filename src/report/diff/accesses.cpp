@@ -7,12 +7,12 @@
 #include <set>
 #include <tuple>
 
-#include "model/names.h"
 #include "report/diff/pairing.h"
 #include "report/ranking.h"
 #include "report/summary.h"
 #include "report/unjudged.h"
 #include "report/wording.h"
+#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

@@ -7,13 +7,13 @@
 #include <map>
 #include <numeric>
 
-#include "model/names.h"
 #include "report/diff/pairing.h"
 #include "report/diff/times.h"
 #include "report/estimates.h"
 #include "report/ranking.h"
 #include "report/summary.h"
 #include "report/wording.h"
+#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "model/names.h"
 #include "report/diff/accesses.h"
 #include "report/diff/calls.h"
 #include "report/diff/gaps.h"
 #include "report/diff/times.h"
 #include "report/wording.h"
 #include "support/error.h"
+#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

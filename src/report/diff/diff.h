@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "model/result.h"
 #include "support/error.h"
+#include "types/result.h"
 
 namespace coalcheck::report {
 

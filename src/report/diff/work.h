@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/result.h"
+#include "types/result.h"
 
 namespace coalcheck::report {
 

@@ -6,12 +6,12 @@
 #include <cmath>
 #include <map>
 
-#include "model/names.h"
 #include "report/entries.h"
 #include "report/estimates.h"
 #include "report/json/writer.h"
 #include "report/summary.h"
 #include "report/wording.h"
+#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/result.h"
+#include "types/result.h"
 
 namespace coalcheck::report {
 

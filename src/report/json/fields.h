@@ -11,9 +11,9 @@
 #include <concepts>
 #include <type_traits>
 
-#include "model/omission_kind.h"
-#include "model/result.h"
 #include "report/wording.h"
+#include "types/omission_kind.h"
+#include "types/result.h"
 
 namespace coalcheck::report {
 

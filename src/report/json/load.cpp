@@ -4,7 +4,6 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "model/names.h"
 #include "report/json/fields.h"
 #include "report/json/tree_builder.h"
 #include "report/saved.h"
@@ -12,6 +11,7 @@
 #include "support/files.h"
 #include "support/interrupt.h"
 #include "support/text.h"
+#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

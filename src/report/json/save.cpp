@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "model/names.h"
 #include "report/formats.h"
 #include "report/json/fields.h"
 #include "report/json/writer.h"
+#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <set>
 
-#include "model/names.h"
 #include "report/entries.h"
 #include "report/estimates.h"
 #include "report/summary.h"
 #include "report/text/sections.h"
 #include "report/text/story.h"
 #include "report/wording.h"
+#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

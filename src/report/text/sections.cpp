@@ -6,9 +6,9 @@
 #include <cctype>
 #include <map>
 
-#include "model/names.h"
 #include "report/summary.h"
 #include "report/wording.h"
+#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <span>
 
-#include "model/result.h"
 #include "report/formats.h"
 #include "report/page.h"
 #include "report/ranking.h"
+#include "types/result.h"
 
 namespace coalcheck::report {
 

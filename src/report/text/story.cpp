@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
-#include "model/names.h"
 #include "report/entries.h"
 #include "report/estimates.h"
 #include "report/summary.h"
 #include "report/text/picture.h"
 #include "support/text.h"
+#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

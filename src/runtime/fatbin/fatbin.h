@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/traffic.h"
+#include "types/traffic.h"
 
 namespace coalcheck::runtime {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/rules.h"
 #include "support/vectors.h"
+#include "types/rules.h"
 
 namespace coalcheck::simulate {
 namespace {

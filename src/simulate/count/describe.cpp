@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "model/names.h"
 #include "ptx/module.h"
 #include "support/lists.h"
+#include "types/names.h"
 
 namespace coalcheck::simulate {
 namespace {

@@ -7,10 +7,10 @@
 #include <map>
 #include <vector>
 
-#include "model/traffic.h"
 #include "simulate/count/request_costs.h"
 #include "simulate/machine/taint.h"
 #include "simulate/repeats.h"
+#include "types/traffic.h"
 
 namespace coalcheck::simulate {
 

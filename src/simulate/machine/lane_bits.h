@@ -2,7 +2,7 @@
 // A table of the bits is quicker than shifting by the lane, which SSE2 can't do at all.
 #pragma once
 
-#include "model/request.h"
+#include "types/request.h"
 
 namespace coalcheck::simulate {
 

@@ -2,8 +2,8 @@
 // plain_request.h has a quicker one for the usual loads and stores.
 #pragma once
 
-#include "model/rules.h"
 #include "simulate/machine/block.h"
+#include "types/rules.h"
 
 namespace coalcheck::simulate {
 

@@ -8,7 +8,7 @@
 #include <memory>
 #include <vector>
 
-#include "model/request.h"
+#include "types/request.h"
 
 namespace coalcheck::simulate {
 

@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "launch/launch.h"
-#include "model/omission_kind.h"
 #include "simulate/machine/taint.h"
 #include "simulate/program.h"
+#include "types/omission_kind.h"
 
 namespace coalcheck::simulate {
 

@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "model/request.h"
+#include "types/request.h"
 
 namespace coalcheck::simulate {
 

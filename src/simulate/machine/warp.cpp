@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "model/names.h"
 #include "simulate/machine/block.h"
 #include "simulate/machine/taint_steps.h"
+#include "types/names.h"
 
 namespace coalcheck::simulate {
 namespace {

@@ -8,10 +8,10 @@
 
 #include <functional>
 
-#include "model/measured.h"
 #include "simulate/count/counter.h"
 #include "simulate/machine/block.h"
 #include "simulate/sharing.h"
+#include "types/measured.h"
 
 namespace coalcheck::simulate {
 

@@ -8,9 +8,9 @@
 
 #include "gpu/driver/device.h"
 #include "gpu/driver/resources.h"
-#include "model/names.h"
-#include "model/omission_kind.h"
 #include "support/toolkit.h"
+#include "types/names.h"
+#include "types/omission_kind.h"
 
 namespace coalcheck::gpu {
 namespace {

@@ -6,9 +6,9 @@
 #include <random>
 #include <set>
 
-#include "model/names.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "types/names.h"
 
 namespace coalcheck::gpu {
 namespace {

@@ -1,6 +1,6 @@
 // A program computes under `coalcheck run` what it does alone, and ends.
-#include "model/omission_kind.h"
 #include "profile/program/run_on_gpu.h"
+#include "types/omission_kind.h"
 
 namespace coalcheck::profile {
 namespace {

@@ -5,9 +5,9 @@
 #include <map>
 #include <optional>
 
-#include "model/names.h"
 #include "profile/program/run_on_gpu.h"
 #include "support/error.h"
+#include "types/names.h"
 
 namespace coalcheck::profile {
 namespace {

@@ -1,0 +1,1 @@
+coalcheck_library(source USES coalcheck::types)

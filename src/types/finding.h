@@ -1,0 +1,97 @@
+// A finding is one thing to change, however many accesses it touches, and a remedy is one way to change it.
+//
+// src/diagnose proposes both. src/estimate then tries each remedy's edits, fills in what came of it, and
+// drops the remedies that don't help. Sentences come from src/wording or from a saved report, and are only
+// printed.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "types/cause.h"
+#include "types/edit.h"
+#include "types/estimate.h"
+#include "types/source_line.h"
+#include "types/traffic.h"
+
+namespace coalcheck {
+
+enum class RemedyKind {
+  shift,           // Start the data elsewhere.
+  pad,             // Lengthen each row or record.
+  swizzle,         // Permute the pieces of each row of a tile.
+  split_fields,    // Keep one array for each field.
+  pack,            // Store only the elements that are used.
+  transpose,       // Store a matrix with its axes exchanged.
+  sort,            // Order the indices.
+  swap_axes,       // Let threadIdx.x walk along the row.
+  interleave,      // Deal the elements out to the threads in turn.
+  remap,           // Give the lanes other elements in some other way.
+  widen,           // Move more bytes in one access.
+  stage,           // Go through shared memory.
+  block_shape,     // Launch blocks of another shape.
+  reduce_first,    // Combine values before an atomic.
+  move_to_global,  // Read a table from global memory, not constant memory.
+  constant_index,  // Index a private array by constants, so that it stays in registers.
+  more_warps,      // Let an SM hold more warps.
+  other,           // A later version saved a kind that this one lacks.
+};
+template <>
+inline constexpr std::array kNames<RemedyKind> = {
+    "shift",       "pad",          "swizzle",        "split_fields",   "pack",       "transpose",
+    "sort",        "swap_axes",    "interleave",     "remap",          "widen",      "stage",
+    "block_shape", "reduce_first", "move_to_global", "constant_index", "more_warps", "other"};
+static_assert(kNames<RemedyKind>.size() == static_cast<size_t>(RemedyKind::other) + 1);
+
+// The memory that a remedy's data takes, as it is and as it would be. Shared memory is for one block.
+struct MemoryPrice {
+  Space space = Space::global;
+  uint64_t before_bytes = 0;
+  uint64_t after_bytes = 0;
+
+  bool operator==(const MemoryPrice&) const = default;
+};
+
+struct Remedy {
+  RemedyKind kind = RemedyKind::other;
+  bool changes_layout = false;  // The data in global memory must be stored differently.
+  std::string text;             // Whole sentences that say what to do.
+  std::string code;  // A declaration, formula or launch shape to type. May be empty, or many lines.
+  std::optional<MemoryPrice> price;  // Unset if it takes no more memory.
+
+  // What the change does to the requests, applied in this order. Those that move data apply to each buffer of
+  // the finding. Not saved.
+  std::vector<Edit> edits;
+
+  // What came of trying the edits. Unset where they weren't tried.
+  std::optional<double> gain;       // The launch's estimated time now, over its time with this remedy alone.
+  std::optional<Traffic> promised;  // The sum of the finding's rows afterwards, over the same coverage.
+  std::optional<Request> sample;    // A request of the finding's first row afterwards.
+  uint32_t sample_width_bytes = 0;  // Of each lane in `sample`.
+  BusyTimes busy_ns{};              // Of the GPU's parts afterwards. Not saved.
+
+  bool operator==(const Remedy&) const = default;
+};
+
+struct Finding {
+  Cause cause = Cause::unknown;
+  std::string buffer;                      // The one that loses most. Empty if unknown, or if there is none.
+  std::vector<std::string> other_buffers;  // Those that the same change mends too.
+  // Indices into the result's rows, worst first. Empty where no row shows the cost, as for constant memory,
+  // local memory or the shape of the launch. No row is in two findings of one cause.
+  std::vector<uint32_t> accesses;
+  SourceLine source;              // Where to report it: one of `stack`, or unknown.
+  std::vector<SourceLine> stack;  // Innermost first, without the toolkit's headers. Empty without lines.
+  std::string evidence;           // Whole sentences that say what was seen.
+  // That of the best remedy. Where none helps, what the excess costs all the same, or 1 if it is harmless.
+  // Unset without an estimate.
+  std::optional<double> gain;
+  std::vector<Remedy> remedies;         // Best first. Empty where nothing helps.
+  std::optional<std::string> accepted;  // The reason, if comments accept all of it.
+
+  bool operator==(const Finding&) const = default;
+};
+
+}  // namespace coalcheck

@@ -1,1 +1,0 @@
-coalcheck_tests(model USES coalcheck::model)

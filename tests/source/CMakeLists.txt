@@ -1,0 +1,1 @@
+coalcheck_tests(source USES coalcheck::source)

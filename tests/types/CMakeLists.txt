@@ -1,0 +1,1 @@
+coalcheck_tests(types USES coalcheck::types)
