@@ -1,1 +1,1 @@
-coalcheck_library(advise USES coalcheck::estimate coalcheck::diagnose coalcheck::wording)
+coalcheck_library(advise USES coalcheck::timing coalcheck::diagnose coalcheck::wording)

@@ -10,7 +10,7 @@ namespace coalcheck::advise {
 namespace {
 
 void conclude(Result& result, const Trials& trials, const SourceFiles& files, bool by_triton = false) {
-  const estimate::Recording& recording = trials.original().recording;
+  const timing::Recording& recording = trials.original().recording;
   // These come first, as they are few and cheap, and trials have a budget.
   std::vector<Proposal> proposals = find_hidden_costs(trials, result);
   for (Proposal& proposal : proposals) proposal.finding.accepted = files.accepted(proposal.finding.stack);
@@ -43,10 +43,10 @@ void conclude(Result& result, const Trials& trials, const SourceFiles& files, bo
   std::ranges::stable_sort(result.findings, std::greater{},
                            [](const Finding& finding) { return finding.gain.value_or(0); });
 
-  const estimate::LaunchTime& now = trials.original().time;
+  const timing::LaunchTime& now = trials.original().time;
   const double slowdown = std::max(1.0, now.ns / mended.ns);
   result.estimate = {.gpu = trials.gpu.name,
-                     .gpu_hash = estimate::hash_of(trials.gpu),
+                     .gpu_hash = timing::hash_of(trials.gpu),
                      .calibrated = trials.gpu.calibrated,
                      .ns = trials.given_ns(),
                      .doubt = recording.doubt,
@@ -67,22 +67,22 @@ void conclude(Result& result, const Trials& trials, const SourceFiles& files, bo
 
 }  // namespace
 
-void advise(Result& result, const MeasuredLaunch& measured, const estimate::Kernel& kernel,
-            const estimate::GpuModel& gpu, const SourceFiles& files) {
-  estimate::Recording recording = estimate::record(kernel, gpu);
-  estimate::apply_counts(recording, measured);
+void advise(Result& result, const MeasuredLaunch& measured, const timing::Kernel& kernel,
+            const timing::GpuModel& gpu, const SourceFiles& files) {
+  timing::Recording recording = timing::record(kernel, gpu);
+  timing::apply_counts(recording, measured);
   conclude(result, Trials(std::move(recording), &kernel, gpu), files);
 }
 
-void advise(Result& result, const MeasuredLaunch& measured, const estimate::BlockNeeds& needs,
-            const estimate::GpuModel& gpu, const SourceFiles& files) {
-  estimate::Recording recording{.arch = gpu.device.arch,
-                                .grid = measured.grid,
-                                .block = measured.block,
-                                .needs = needs,
-                                .block_count = static_cast<double>(measured.grid.volume()),
-                                .doubt = Doubt::from_counts};
-  estimate::apply_counts(recording, measured);
+void advise(Result& result, const MeasuredLaunch& measured, const timing::BlockNeeds& needs,
+            const timing::GpuModel& gpu, const SourceFiles& files) {
+  timing::Recording recording{.arch = gpu.device.arch,
+                              .grid = measured.grid,
+                              .block = measured.block,
+                              .needs = needs,
+                              .block_count = static_cast<double>(measured.grid.volume()),
+                              .doubt = Doubt::from_counts};
+  timing::apply_counts(recording, measured);
   const std::optional<double> measured_ns =
       result.kernel_time ? std::optional(result.kernel_time->ns) : std::nullopt;
   conclude(result, Trials(std::move(recording), nullptr, gpu, measured_ns), files, measured.by_triton);

@@ -28,7 +28,7 @@ double operations_per_cycle(Arch arch) {
 }
 
 // A narrow load does a part of a wide one's work, so the gain is no more than their ratio.
-double product_ns(const Flaw& flaw, double now_ns, const estimate::GpuModel& gpu) {
+double product_ns(const Flaw& flaw, double now_ns, const timing::GpuModel& gpu) {
   const double cycles_per_ns = gpu.speeds.l1_wavefronts_per_ns;
   const double operations_per_ns = kShareOfPeak * operations_per_cycle(gpu.device.arch) * gpu.sms *
                                    cycles_per_ns * 2 /
@@ -39,7 +39,7 @@ double product_ns(const Flaw& flaw, double now_ns, const estimate::GpuModel& gpu
 }
 
 // With dense operands of one layout, an elementwise kernel runs at the speed of DRAM.
-double streaming_ns(const Result& result, const estimate::GpuModel& gpu) {
+double streaming_ns(const Result& result, const timing::GpuModel& gpu) {
   const double bytes = static_cast<double>(result.global_traffic().ideal_bytes) / result.coverage.launches();
   return gpu.speeds.launch_ns + bytes / gpu.speeds.dram_copy_bytes_per_ns;
 }
@@ -59,7 +59,7 @@ double tried_gain(const Flaw& flaw, const Result& result) {
 
 }  // namespace
 
-double saved_share(const Flaw& flaw, const Result& result, const estimate::GpuModel& gpu) {
+double saved_share(const Flaw& flaw, const Result& result, const timing::GpuModel& gpu) {
   if (flaw.kind == Kind::converted) return 1;
   const Estimate& estimate = result.estimate.value();
   const double now_ns = result.kernel_time ? result.kernel_time->ns : estimate.ns;

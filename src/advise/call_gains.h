@@ -2,13 +2,13 @@
 // none, so this can't be tried on the addresses that were seen.
 #pragma once
 
-#include "estimate/gpu_model.h"
+#include "timing/gpu_model.h"
 #include "types/pytorch_flaw.h"
 #include "types/result.h"
 
 namespace coalcheck::advise {
 
 // The share of the result's working_ns, from 0 to 1.
-double saved_share(const pytorch::Flaw& flaw, const Result& result, const estimate::GpuModel& gpu);
+double saved_share(const pytorch::Flaw& flaw, const Result& result, const timing::GpuModel& gpu);
 
 }  // namespace coalcheck::advise

@@ -153,7 +153,7 @@ void blame_call(std::span<const Share> shares, const SourceFiles& files) {
 
 }  // namespace
 
-size_t blame_calls(std::span<const CalledKernel> kernels, const estimate::GpuModel& gpu,
+size_t blame_calls(std::span<const CalledKernel> kernels, const timing::GpuModel& gpu,
                    const SourceFiles& files) {
   // Where a call is no one operator, as that of a compiled function is, its kernels stay apart.
   std::map<std::tuple<pytorch::Call, std::string, std::string>, std::vector<Share>> calls;

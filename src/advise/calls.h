@@ -7,8 +7,8 @@
 
 #include <span>
 
-#include "estimate/gpu_model.h"
 #include "source/source_files.h"
+#include "timing/gpu_model.h"
 #include "types/pytorch_call.h"
 #include "types/result.h"
 
@@ -21,7 +21,7 @@ struct CalledKernel {
 };
 
 // Returns how many of the libraries' kernels lose time in ways that no change to their operands would mend.
-size_t blame_calls(std::span<const CalledKernel> kernels, const estimate::GpuModel& gpu,
+size_t blame_calls(std::span<const CalledKernel> kernels, const timing::GpuModel& gpu,
                    const SourceFiles& files);
 
 }  // namespace coalcheck::advise

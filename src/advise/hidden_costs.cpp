@@ -3,19 +3,19 @@
 #include <algorithm>
 #include <map>
 
-#include "estimate/edits.h"
-#include "estimate/occupancy.h"
 #include "support/lists.h"
+#include "timing/edits.h"
+#include "timing/occupancy.h"
 #include "types/rules.h"
 #include "wording/hidden_costs.h"
 
 namespace coalcheck::advise {
 namespace {
 
-using estimate::kUsualThreads;
-using estimate::kWidestBytes;
-using estimate::MemorySpace;
-using estimate::Stream;
+using timing::kUsualThreads;
+using timing::kWidestBytes;
+using timing::MemorySpace;
+using timing::Stream;
 
 // Words of 4 B come near enough to the speed of DRAM, and are what everyone writes.
 constexpr uint32_t kWideEnoughBytes = 4;
@@ -41,8 +41,8 @@ class Search {
         recording_(trials.original().recording),
         result_(result),
         lanes_(recording_.streams.size()) {
-    for (const estimate::RecordedBlock& block : recording_.blocks) {
-      for (const estimate::RecordedRequest& request : block.requests) {
+    for (const timing::RecordedBlock& block : recording_.blocks) {
+      for (const timing::RecordedRequest& request : block.requests) {
         const Stream& stream = recording_.streams[request.stream];
         const LaneMask distinct = first_at_each_address(request.addresses, request.active);
         lanes_[request.stream].active += static_cast<double>(std::popcount(request.active)) / stream.recorded;
@@ -188,7 +188,7 @@ class Search {
   // Those narrow accesses whose lanes take a good part of each sector. Strided ones have another finding.
   void find_narrow_accesses() {
     const std::vector<uint32_t> narrow = streams_where([&](const Stream& stream, uint32_t index) {
-      const estimate::MeanTraffic& mean = trials_.means()[index];
+      const timing::MeanTraffic& mean = trials_.means()[index];
       return stream.space == MemorySpace::global && stream.op != Op::atomic &&
              stream.width_bytes < kWideEnoughBytes && lanes_[index].addresses > kFewLanes &&
              mean.sectors <= mean.ideal_sectors + 1;
@@ -205,7 +205,7 @@ class Search {
     const uint32_t factor = std::max(kWidestBytes / widest_bytes, kWideEnoughBytes / width_bytes);
     const bool loads = recording_.streams[narrow.front()].op == Op::load;
     const bool shifted = std::ranges::any_of(narrow, [&](uint32_t index) {
-      const estimate::MeanTraffic& mean = trials_.means()[index];
+      const timing::MeanTraffic& mean = trials_.means()[index];
       return recording_.streams[index].op == Op::load && mean.sectors >= mean.ideal_sectors + 0.5;
     });
     propose(Cause::narrow_access, hidden::NarrowAccess{width_bytes, factor, loads, shifted}, narrow,
@@ -217,7 +217,7 @@ class Search {
   uint64_t span_in_block(uint32_t stream) const {
     uint64_t lowest = UINT64_MAX;
     uint64_t highest = 0;
-    for (const estimate::RecordedRequest& request : recording_.blocks.front().requests) {
+    for (const timing::RecordedRequest& request : recording_.blocks.front().requests) {
       for (const uint32_t lane : EachLane{request.stream == stream ? request.active : 0}) {
         lowest = std::min<uint64_t>(lowest, request.addresses[lane]);
         highest = std::max<uint64_t>(highest, request.addresses[lane]);
@@ -254,15 +254,15 @@ class Search {
 
   void find_landing_conflicts(uint32_t array) {
     const std::vector<uint32_t> landings = streams_where([&](const Stream& stream, uint32_t index) {
-      const estimate::MeanTraffic& mean = trials_.means()[index];
+      const timing::MeanTraffic& mean = trials_.means()[index];
       return stream.array == array && stream.space == MemorySpace::shared && stream.asynchronous &&
              mean.sectors >= 1.5 * mean.ideal_sectors;
     });
     if (landings.empty()) return;
-    const estimate::MeanTraffic& mean = trials_.means()[landings.front()];
+    const timing::MeanTraffic& mean = trials_.means()[landings.front()];
     hidden::LandingConflict seen{mean.sectors, mean.ideal_sectors,
                                  recording_.streams[landings.front()].width_bytes};
-    for (const estimate::RecordedRequest& request : recording_.blocks.front().requests) {
+    for (const timing::RecordedRequest& request : recording_.blocks.front().requests) {
       if (request.stream != landings.front() || (request.active & 7) != 7) continue;
       const uint64_t step = request.addresses[1] - request.addresses[0];
       if (step == request.addresses[2] - request.addresses[1] && step >= kSectorBytes &&
@@ -285,7 +285,7 @@ class Search {
   // Local memory is interleaved, so lanes that store to one element of their own arrays lie side by side.
   bool lanes_store_alike() const {
     return std::ranges::all_of(recording_.blocks.front().requests,
-                               [&](const estimate::RecordedRequest& request) {
+                               [&](const timing::RecordedRequest& request) {
                                  const Stream& stream = recording_.streams[request.stream];
                                  return stream.space != MemorySpace::local || stream.op == Op::load ||
                                         count_sectors(request.addresses, request.active) * kSectorBytes <=
@@ -299,7 +299,7 @@ class Search {
     // It is usually a load whose index isn't a constant.
     std::stable_partition(local.begin(), local.end(),
                           [&](uint32_t index) { return recording_.streams[index].op == Op::load; });
-    const estimate::BlockNeeds& needs = recording_.needs;
+    const timing::BlockNeeds& needs = recording_.needs;
     std::vector<Remedy> remedies = {remedy(RemedyKind::constant_index, edit::ToRegisters{})};
     if (!local.empty()) {
       if (needs.stack_bytes > kMostPrivateBytes) remedies.clear();
@@ -313,15 +313,15 @@ class Search {
 
   void find_few_warps() {
     using Because = hidden::FewWarps::Because;
-    const estimate::GpuModel& gpu = trials_.gpu;
-    const estimate::BlockNeeds& needs = recording_.needs;
+    const timing::GpuModel& gpu = trials_.gpu;
+    const timing::BlockNeeds& needs = recording_.needs;
     const uint32_t warps = trials_.original().time.resident_warps;
     // An SM without a block is lost time, whatever the others are busy with.
     const bool leaves_sms_idle = recording_.block_count * recording_.filling.times < gpu.sms;
     const bool only_waits = 2 * warps <= gpu.warps_per_sm && busy_share(Part::latency) >= 0.7;
-    const bool leaves_schedulers_idle = warps < estimate::kSchedulers;
+    const bool leaves_schedulers_idle = warps < timing::kSchedulers;
     if (!leaves_sms_idle && !leaves_schedulers_idle && !only_waits) return;
-    const estimate::Occupancy room = estimate::occupancy(needs, gpu);
+    const timing::Occupancy room = timing::occupancy(needs, gpu);
     const uint32_t most_blocks = std::min(gpu.blocks_per_sm, gpu.warps_per_sm / needs.warps());
     hidden::FewWarps seen{.warps = warps, .most_warps = gpu.warps_per_sm, .threads = needs.threads};
     Remedy more_warps = remedy(RemedyKind::more_warps, edit::FillSm{});
@@ -332,11 +332,11 @@ class Search {
       seen.better_amount =
           (needs.threads < kWarpSize ? gpu.warps_per_sm * kWarpSize / kUsualThreads : most_blocks) * gpu.sms;
       if (needs.threads < kWarpSize) more_warps.edits.insert(more_warps.edits.begin(), edit::FillWarps{});
-    } else if (room.limit == estimate::Occupancy::Limit::registers) {
+    } else if (room.limit == timing::Occupancy::Limit::registers) {
       seen.because = Because::registers;
       seen.amount = needs.registers;
       seen.better_amount = gpu.registers_per_sm / (most_blocks * needs.warps() * kWarpSize);
-    } else if (room.limit == estimate::Occupancy::Limit::shared_memory) {
+    } else if (room.limit == timing::Occupancy::Limit::shared_memory) {
       seen.because = Because::shared_memory;
       seen.amount = needs.shared_bytes;
       seen.better_amount = (gpu.shared_bytes_per_sm / most_blocks / 1024 - 1) * 1024;
@@ -347,7 +347,7 @@ class Search {
   }
 
   const Trials& trials_;
-  const estimate::Recording& recording_;
+  const timing::Recording& recording_;
   const Result& result_;
   std::vector<LaneUse> lanes_;  // By stream.
   std::vector<Proposal> proposals_;

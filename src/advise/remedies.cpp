@@ -25,10 +25,10 @@ struct Tried {
   bool is_ideal = false;
 };
 
-bool harms_others(const Proposal& proposal, const Trials& trials, const estimate::Recording& edited,
-                  const std::vector<estimate::MeanTraffic>& means) {
+bool harms_others(const Proposal& proposal, const Trials& trials, const timing::Recording& edited,
+                  const std::vector<timing::MeanTraffic>& means) {
   for (uint32_t index = 0; index < means.size(); ++index) {
-    const estimate::MeanTraffic& was = trials.means()[index];
+    const timing::MeanTraffic& was = trials.means()[index];
     const double requests = trials.original().recording.streams[index].requests;
     const double excess =
         (means[index].sectors - means[index].ideal_sectors) * edited.streams[index].requests;
@@ -40,26 +40,26 @@ bool harms_others(const Proposal& proposal, const Trials& trials, const estimate
   return false;
 }
 
-void note_outcome(Remedy& remedy, const Proposal& proposal, const estimate::Recording& edited,
-                  const std::vector<estimate::MeanTraffic>& means, double counted_share) {
+void note_outcome(Remedy& remedy, const Proposal& proposal, const timing::Recording& edited,
+                  const std::vector<timing::MeanTraffic>& means, double counted_share) {
   if (proposal.finding.accesses.empty() || proposal.streams.empty()) return;
   double requests = 0;
-  estimate::MeanTraffic sum;
+  timing::MeanTraffic sum;
   for (const uint32_t index : proposal.streams) {
     const double own = edited.streams[index].requests * counted_share;
     requests += own;
     sum = {sum.sectors + means[index].sectors * own, sum.ideal_sectors + means[index].ideal_sectors * own};
   }
   const auto whole = [](double value) { return static_cast<uint64_t>(std::llround(value)); };
-  const estimate::Stream& first = edited.streams[proposal.streams.front()];
-  remedy.promised = first.space == estimate::MemorySpace::shared
+  const timing::Stream& first = edited.streams[proposal.streams.front()];
+  remedy.promised = first.space == timing::MemorySpace::shared
                         ? Traffic{.requests = whole(requests),
                                   .wavefronts = whole(sum.sectors),
                                   .ideal_wavefronts = whole(sum.ideal_sectors)}
                         : Traffic::of_sectors(whole(requests), whole(sum.sectors), whole(sum.ideal_sectors));
-  const estimate::RecordedBlock& block = edited.blocks.front();
+  const timing::RecordedBlock& block = edited.blocks.front();
   for (const uint32_t index : proposal.streams) {
-    const auto request = std::ranges::find(block.requests, index, &estimate::RecordedRequest::stream);
+    const auto request = std::ranges::find(block.requests, index, &timing::RecordedRequest::stream);
     if (request == block.requests.end()) continue;
     remedy.sample = Request{block.position, request->warp, request->visit, request->active};
     for (const uint32_t lane : EachLane{request->active}) {
@@ -81,8 +81,8 @@ std::optional<Trial> try_with_more_work(Remedy& remedy, const Proposal& proposal
                                         double counted_share) {
   constexpr uint32_t kFactor = 4;
   const bool narrow = std::ranges::all_of(proposal.streams, [&](uint32_t index) {
-    const estimate::Stream& stream = trials.original().recording.streams[index];
-    return stream.space == estimate::MemorySpace::global && stream.width_bytes < kBankBytes;
+    const timing::Stream& stream = trials.original().recording.streams[index];
+    return stream.space == timing::MemorySpace::global && stream.width_bytes < kBankBytes;
   });
   const bool applies = remedy.kind == RemedyKind::stage || remedy.kind == RemedyKind::widen;
   if (!narrow || !applies) return std::nullopt;
@@ -159,7 +159,7 @@ std::optional<Tried> try_ideal(Proposal& proposal, const Result& result, const T
 }
 
 // The first remedy of each, one on top of another. One that doesn't help there is passed over.
-estimate::LaunchTime try_together(std::vector<const Tried*> findings, const Trials& trials) {
+timing::LaunchTime try_together(std::vector<const Tried*> findings, const Trials& trials) {
   if (findings.empty()) return trials.original().time;
   std::ranges::stable_sort(findings, std::greater{}, [](const Tried* tried) {
     return std::pair(relaunches(tried->remedy), *tried->remedy.gain);
@@ -170,7 +170,7 @@ estimate::LaunchTime try_together(std::vector<const Tried*> findings, const Tria
     std::optional<Trial> trial = trials.apply(tried->remedy, tried->proposal->streams, from);
     if (trial && trial->time.ns <= from.time.ns) mended = std::move(trial);
   }
-  estimate::LaunchTime time = (mended ? *mended : findings.front()->best).time;
+  timing::LaunchTime time = (mended ? *mended : findings.front()->best).time;
   for (const Tried* tried : findings) time = tried->best.time.ns < time.ns ? tried->best.time : time;
   return time;
 }
@@ -182,7 +182,7 @@ double least_gain(const Tried& tried) {
 }  // namespace
 
 std::vector<uint32_t> streams_of(const Finding& finding, const Result& result,
-                                 const estimate::Recording& recording) {
+                                 const timing::Recording& recording) {
   std::vector<uint32_t> streams;
   for (const uint32_t row : finding.accesses) {
     for (uint32_t index = 0; index < recording.streams.size(); ++index) {
@@ -196,7 +196,7 @@ std::optional<Trial> try_remedy(Remedy& remedy, const Proposal& proposal, const 
                                 double counted_share) {
   std::optional<Trial> trial = trials.apply(remedy, proposal.streams, trials.original());
   if (!trial) return std::nullopt;
-  const std::vector<estimate::MeanTraffic> means = estimate::mean_traffic(trial->recording);
+  const std::vector<timing::MeanTraffic> means = timing::mean_traffic(trial->recording);
   if (harms_others(proposal, trials, trial->recording, means)) return std::nullopt;
   remedy.gain = trials.original().time.ns / trial->time.ns;
   remedy.busy_ns = trial->time.busy_ns;
@@ -207,7 +207,7 @@ std::optional<Trial> try_remedy(Remedy& remedy, const Proposal& proposal, const 
 
 Mended try_remedies(std::vector<Proposal>& proposals, const Result& result, const Trials& trials) {
   size_t recorded = 1;
-  for (const estimate::Stream& stream : trials.original().recording.streams) recorded += stream.recorded;
+  for (const timing::Stream& stream : trials.original().recording.streams) recorded += stream.recorded;
   std::vector<Tried> tried;
   size_t spent = 0;
   for (Proposal& proposal : proposals) {
@@ -231,9 +231,9 @@ Mended try_remedies(std::vector<Proposal>& proposals, const Result& result, cons
     all.push_back(&one);
     if (*one.remedy.gain >= least_gain(one)) helpful.push_back(&one);
   }
-  estimate::LaunchTime mended = try_together(helpful, trials);
+  timing::LaunchTime mended = try_together(helpful, trials);
   if (all.size() > std::max<size_t>(helpful.size(), 1)) {
-    const estimate::LaunchTime with_all = try_together(all, trials);
+    const timing::LaunchTime with_all = try_together(all, trials);
     if (mended.ns >= with_all.ns * kLeastGainOfSuspicion) std::tie(mended, helpful) = std::tie(with_all, all);
   }
 

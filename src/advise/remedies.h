@@ -8,7 +8,7 @@ namespace coalcheck::advise {
 
 // The streams of the finding's rows, in the order of the rows.
 std::vector<uint32_t> streams_of(const Finding& finding, const Result& result,
-                                 const estimate::Recording& recording);
+                                 const timing::Recording& recording);
 
 // Fills in the gain and the promised counts of one remedy. Returns nothing if it can't be applied, or makes
 // an access outside the finding worse. `counted_share` is the part of one launch that the result's counts
@@ -17,7 +17,7 @@ std::optional<Trial> try_remedy(Remedy& remedy, const Proposal& proposal, const 
                                 double counted_share);
 
 struct Mended {
-  estimate::LaunchTime time;
+  timing::LaunchTime time;
   double unaccepted_ns = 0;  // With the accepted findings left as they are.
 };
 

@@ -3,9 +3,9 @@
 
 #include <span>
 
-#include "estimate/edits.h"
-#include "estimate/launch_time.h"
-#include "estimate/recorder.h"
+#include "timing/edits.h"
+#include "timing/launch_time.h"
+#include "timing/recorder.h"
 #include "types/finding.h"
 
 namespace coalcheck::advise {
@@ -20,15 +20,15 @@ struct Proposal {
 };
 
 struct Trial {
-  estimate::Recording recording;
-  estimate::LaunchTime time;
+  timing::Recording recording;
+  timing::LaunchTime time;
   bool needs_new_indexing = false;  // The kernel did other work in the remedy's block shape.
 };
 
 class Trials {
  public:
   // `kernel` may be null. `measured_ns` is the launch's real time, where the model lacks its instructions.
-  Trials(estimate::Recording recording, const estimate::Kernel* kernel, const estimate::GpuModel& model,
+  Trials(timing::Recording recording, const timing::Kernel* kernel, const timing::GpuModel& model,
          std::optional<double> measured_ns = {});
 
   // `remedy` on top of `from`. Nothing if it needs another launch shape, in which the kernel doesn't work.
@@ -38,18 +38,18 @@ class Trials {
   // The launch as it is, with a grid that fills the GPU.
   const Trial& original() const { return original_; }
   double given_ns() const { return given_ns_; }  // With the grid that it has.
-  const estimate::Filling& filling() const { return original_.recording.filling; }
+  const timing::Filling& filling() const { return original_.recording.filling; }
   bool fills_gpu() const { return filling().times == 1; }
-  const std::vector<estimate::MeanTraffic>& means() const { return means_; }
+  const std::vector<timing::MeanTraffic>& means() const { return means_; }
 
-  const estimate::GpuModel& gpu;
+  const timing::GpuModel& gpu;
 
  private:
-  estimate::LaunchTime time_of(const estimate::Demand& demand) const;
+  timing::LaunchTime time_of(const timing::Demand& demand) const;
 
-  const estimate::Kernel* kernel_;
+  const timing::Kernel* kernel_;
   Trial original_;
-  std::vector<estimate::MeanTraffic> means_;  // Of the original's streams.
+  std::vector<timing::MeanTraffic> means_;  // Of the original's streams.
   double given_ns_ = 0;
   // These make the model's time of the original equal to the measured one.
   double scale_ = 1;

@@ -2,16 +2,16 @@
 
 #include <filesystem>
 
-#include "calibrate/calibrate.h"
 #include "support/error.h"
+#include "timing/calibrate/calibrate.h"
 
 namespace coalcheck::library {
 
-std::string calibrate(int device) { return estimate::to_json(calibrate::calibrate(gpu::open_gpu(device))); }
+std::string calibrate(int device) { return timing::to_json(calibrate::calibrate(gpu::open_gpu(device))); }
 
 bool describes_gpu(const std::string& path) {
   try {
-    estimate::load_gpu(std::filesystem::absolute(path));
+    timing::load_gpu(std::filesystem::absolute(path));
     return true;
   } catch (const BadInput&) {
     return false;

@@ -93,7 +93,7 @@ void Settings::choose_arch(std::string_view name) {
 }
 
 Report analyse(const launch::Workload& workload, Settings settings) {
-  const auto chosen = settings.gpu ? std::optional(estimate::load_gpu(*settings.gpu)) : std::nullopt;
+  const auto chosen = settings.gpu ? std::optional(timing::load_gpu(*settings.gpu)) : std::nullopt;
   if (chosen && !settings.arch && !settings.sweeps_arch) settings.arch = chosen->device.arch;
   Source source = choose_source(settings);
   Estimator estimator(chosen, source.gpu ? std::optional(source.gpu->device) : std::nullopt);

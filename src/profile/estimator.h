@@ -5,23 +5,23 @@
 #include <mutex>
 #include <optional>
 
-#include "estimate/recorder.h"
 #include "profile/cpu_pass.h"
+#include "timing/recorder.h"
 
 namespace coalcheck::profile {
 
 // The launch with what ptxas says that its kernel needs.
-estimate::Kernel kernel_for(const simulate::Program& program, const launch::Launch& launch, Arch arch);
+timing::Kernel kernel_for(const simulate::Program& program, const launch::Launch& launch, Arch arch);
 
 // As advise::advise, but from the counts alone if a few blocks can't run without the others. It also
 // notes which code the estimate is of.
-void add_estimate(Result& result, const MeasuredLaunch& measured, const estimate::Kernel& kernel,
-                  const estimate::GpuModel& gpu, const SourceFiles& files);
+void add_estimate(Result& result, const MeasuredLaunch& measured, const timing::Kernel& kernel,
+                  const timing::GpuModel& gpu, const SourceFiles& files);
 
 class Estimator {
  public:
   // `chosen` is what --gpu names, and `present` the GPU that takes part, if any.
-  Estimator(std::optional<estimate::GpuModel> chosen, std::optional<GpuIdentity> present)
+  Estimator(std::optional<timing::GpuModel> chosen, std::optional<GpuIdentity> present)
       : chosen_(std::move(chosen)), present_(std::move(present)) {}
 
   // Any thread may call it. It adds nothing for the old generations, which have no model.
@@ -29,12 +29,12 @@ class Estimator {
            const SourceFiles& files);
 
  private:
-  const std::optional<estimate::GpuModel>& model_for(Arch arch);
+  const std::optional<timing::GpuModel>& model_for(Arch arch);
 
-  std::optional<estimate::GpuModel> chosen_;
+  std::optional<timing::GpuModel> chosen_;
   std::optional<GpuIdentity> present_;
   std::mutex mutex_;
-  std::map<Arch, std::optional<estimate::GpuModel>> models_;
+  std::map<Arch, std::optional<timing::GpuModel>> models_;
 };
 
 }  // namespace coalcheck::profile

@@ -13,7 +13,7 @@
 namespace coalcheck::python {
 namespace {
 
-estimate::GpuModel choose_gpu(const Settings& settings) {
+timing::GpuModel choose_gpu(const Settings& settings) {
   if (settings.via != "auto" && !from_name<Via>(settings.via)) {
     throw BadInput("via can't be '{}'. {}", settings.via,
                    suggest(settings.via, {"auto", "cpu", "counters", "trace"}));
@@ -23,8 +23,8 @@ estimate::GpuModel choose_gpu(const Settings& settings) {
     throw BadInput("Python's kernels are compiled for {} or later, so arch can't be {}",
                    to_string(launch::kOldestCompiledArch), to_string(*arch));
   }
-  estimate::GpuModel gpu = settings.gpu ? estimate::load_gpu(*settings.gpu)
-                                        : estimate::closest_gpu({"", arch.value_or(Arch{})}).value();
+  timing::GpuModel gpu = settings.gpu ? timing::load_gpu(*settings.gpu)
+                                      : timing::closest_gpu({"", arch.value_or(Arch{})}).value();
   gpu.device.arch = arch.value_or(gpu.device.arch);
   return gpu;
 }

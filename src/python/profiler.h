@@ -31,7 +31,7 @@ class Profiler : private simulate::Host {
   void finish();
   void untrace();
 
-  const estimate::GpuModel& gpu() const { return session_.gpu; }
+  const timing::GpuModel& gpu() const { return session_.gpu; }
 
   // Returns the number that a Call names it by.
   size_t add(Compiled compiled, std::vector<BlockAccess> blocks);

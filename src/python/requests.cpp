@@ -85,7 +85,7 @@ Json open(std::unique_ptr<Profiler>& profiler, const Json& json) {
                optional_at<std::string>(json, "arch"),
                {json.at("kernel"), json.at("skip"), optional_at<uint64_t>(json, "launches"),
                 optional_at<double>(json, "budget"), json.at("exact")}});
-  const estimate::GpuModel& gpu = profiler->gpu();
+  const timing::GpuModel& gpu = profiler->gpu();
   // From sm_80 on, the driver keeps 1 KiB of each block's shared memory for itself.
   const uint32_t reserved_bytes = gpu.device.arch.sm >= 80 ? 1024 : 0;
   return {{"name", gpu.name},

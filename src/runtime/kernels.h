@@ -17,8 +17,7 @@ struct Kernel {
   // Throws a Failure if that is empty or too large.
   Dim3 cluster_of(const cudaLaunchConfig_t& config) const;
   // How many of its blocks fit on one multiprocessor. Zero if none does.
-  uint32_t resident_blocks(const estimate::GpuModel& gpu, uint64_t threads,
-                           size_t dynamic_shared_bytes) const;
+  uint32_t resident_blocks(const timing::GpuModel& gpu, uint64_t threads, size_t dynamic_shared_bytes) const;
 };
 
 // `function` is the host's stand-in for the kernel, which also serves as its cudaKernel_t. Throws a Failure

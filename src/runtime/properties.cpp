@@ -12,7 +12,7 @@ constexpr int kBusBits = 4096;
 constexpr double kKhzInGhz = 1e6;
 
 // Calls `each` with every attribute that is also a property: its name, its field and its value.
-void list_properties(const estimate::GpuModel& gpu, cudaDeviceProp& properties, const auto& each) {
+void list_properties(const timing::GpuModel& gpu, cudaDeviceProp& properties, const auto& each) {
   const uint32_t sm = gpu.device.arch.sm;
   each(cudaDevAttrMaxThreadsPerBlock, properties.maxThreadsPerBlock, 1024);
   each(cudaDevAttrMaxBlockDimX, properties.maxThreadsDim[0], 1024);
@@ -71,12 +71,12 @@ void list_properties(const estimate::GpuModel& gpu, cudaDeviceProp& properties, 
 
 }  // namespace
 
-uint64_t memory_bytes(const estimate::GpuModel& gpu) {
+uint64_t memory_bytes(const timing::GpuModel& gpu) {
   constexpr uint64_t kUsualGib = 16;
   return (gpu.memory_gib != 0 ? gpu.memory_gib : kUsualGib) << 30;
 }
 
-cudaDeviceProp properties_of(const estimate::GpuModel& gpu) {
+cudaDeviceProp properties_of(const timing::GpuModel& gpu) {
   cudaDeviceProp properties{};
   gpu.device.name.copy(properties.name, sizeof properties.name - 1);
   properties.totalGlobalMem = memory_bytes(gpu);
@@ -90,7 +90,7 @@ cudaDeviceProp properties_of(const estimate::GpuModel& gpu) {
   return properties;
 }
 
-int attribute_of(const estimate::GpuModel& gpu, cudaDeviceAttr attribute) {
+int attribute_of(const timing::GpuModel& gpu, cudaDeviceAttr attribute) {
   switch (attribute) {
     // L1 serves one wavefront a cycle, and DRAM moves data on both edges of its clock.
     case cudaDevAttrClockRate: return static_cast<int>(gpu.speeds.l1_wavefronts_per_ns * kKhzInGhz);

@@ -26,8 +26,8 @@ Runtime* only = nullptr;
 const std::filesystem::path* marked_folder = nullptr;  // Kept, as a program may clear its environment.
 
 // Without --gpu: an H100, unless the program's code needs a later one.
-estimate::GpuModel choose_gpu(const std::string& name) {
-  if (!name.empty()) return estimate::load_gpu(name);
+timing::GpuModel choose_gpu(const std::string& name) {
+  if (!name.empty()) return timing::load_gpu(name);
   Arch arch;
   for (const Module& module : registry().modules) {
     try {
@@ -36,7 +36,7 @@ estimate::GpuModel choose_gpu(const std::string& name) {
       continue;  // It is refused if it is ever used.
     }
   }
-  return estimate::closest_gpu({"", arch}).value();
+  return timing::closest_gpu({"", arch}).value();
 }
 
 SourceLookup sources_below(const std::filesystem::path& folder) {

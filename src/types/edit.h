@@ -1,4 +1,4 @@
-// What a remedy does to a kernel's requests, in terms that src/estimate can apply to recorded addresses.
+// What a remedy does to a kernel's requests, in terms that src/timing can apply to recorded addresses.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// How long a launch would take on some GPU, as src/estimate works it out. Nothing here was measured, and no
+// How long a launch would take on some GPU, as src/timing works it out. Nothing here was measured, and no
 // report may show it as if it were.
 #pragma once
 

@@ -1,4 +1,4 @@
-#include "calibrate/calibrate.h"
+#include "timing/calibrate/calibrate.h"
 
 #include "harness/gpu_test.h"
 
@@ -9,8 +9,8 @@ using Calibration = test::GpuTest;
 
 TEST_F(Calibration, FindsSpeedsThatTheHardwareAllows) {
   const gpu::Gpu gpu = gpu::open_gpu(0);
-  const estimate::GpuModel model = calibrate(gpu);
-  const estimate::Speeds& speeds = model.speeds;
+  const timing::GpuModel model = calibrate(gpu);
+  const timing::Speeds& speeds = model.speeds;
   EXPECT_TRUE(model.calibrated);
   EXPECT_LT(speeds.dram_read_bytes_per_ns * 1e9, gpu.device.sizes.peak_bytes_per_second() * 1.02);
   EXPECT_LT(speeds.l1_latency_ns, speeds.l2_latency_ns);

@@ -45,7 +45,7 @@ Caller called(const Operator& op) { return {{.frames = {{"train.py", 7}}, .writt
 
 size_t blame(const std::vector<CalledKernel>& kernels, const std::string& source = "") {
   const SourceFiles files([&](const std::string&) { return source; });
-  return blame_calls(kernels, estimate::load_gpu("h100"), files);
+  return blame_calls(kernels, timing::load_gpu("h100"), files);
 }
 
 std::string advice_for(const Operator& op, Result result) {

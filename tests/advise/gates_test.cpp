@@ -78,8 +78,7 @@ Result from_counts(uint32_t blocks, uint32_t threads, uint64_t steps, std::optio
                                               .buffer_bytes = steps * blocks * threads * 4}}};
   Result result{.grid = measured.grid, .block = measured.block, .coverage = measured.coverage};
   if (measured_ns) result.kernel_time = KernelTime{*measured_ns, 1};
-  advise::advise(result, measured, estimate::BlockNeeds{threads, 32}, estimate::load_gpu("h100"),
-                 SourceFiles());
+  advise::advise(result, measured, timing::BlockNeeds{threads, 32}, timing::load_gpu("h100"), SourceFiles());
   return result;
 }
 

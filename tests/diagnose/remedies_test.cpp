@@ -76,11 +76,11 @@ Tried tried(const Json& side, RemedyKind kind) {
   const SourceFiles files([](const std::string&) { return source(); });
   const Result result = diagnose::judge(measured, profile::source_facts(launch, files));
 
-  const estimate::GpuModel gpu = estimate::load_gpu("h100");
+  const timing::GpuModel gpu = timing::load_gpu("h100");
   const launch::KernelResources needs = launch::kernel_resources(launch, measured.arch).value();
-  const estimate::Kernel kernel{*program, launch, needs.registers, needs.stack_frame_bytes};
-  estimate::Recording recording = estimate::record(kernel, gpu);
-  estimate::apply_counts(recording, measured);
+  const timing::Kernel kernel{*program, launch, needs.registers, needs.stack_frame_bytes};
+  timing::Recording recording = timing::record(kernel, gpu);
+  timing::apply_counts(recording, measured);
   const advise::Trials trials(std::move(recording), &kernel, gpu);
   std::vector<advise::Proposal> proposals = advise::find_hidden_costs(trials, result);
   for (const Finding& finding : result.findings) {

@@ -29,7 +29,7 @@ std::string tracing_library() {
 
 }  // namespace
 
-TracedBlock::TracedBlock(inject::Selection selection, std::optional<estimate::GpuModel> gpu)
+TracedBlock::TracedBlock(inject::Selection selection, std::optional<timing::GpuModel> gpu)
     : selection_(std::move(selection)), gpu_(std::move(gpu)), tracer_(tracing_library()) {
   if (!order(Kind::end).attached && gpu::has_started()) {
     throw CannotMeasure(

@@ -3,9 +3,9 @@
 
 #include <optional>
 
-#include "estimate/gpu_model.h"
 #include "inject/journal/block.h"
 #include "support/shared_library.h"
+#include "timing/gpu_model.h"
 #include "types/result.h"
 
 namespace coalcheck::profile {
@@ -15,7 +15,7 @@ class TracedBlock {
  public:
   // Throws CannotMeasure if the driver hasn't loaded the tracing library and won't, with the reason.
   // Estimates are for `gpu`, or without one for the GPU that is used.
-  TracedBlock(inject::Selection selection, std::optional<estimate::GpuModel> gpu);
+  TracedBlock(inject::Selection selection, std::optional<timing::GpuModel> gpu);
   TracedBlock(const TracedBlock&) = delete;
   TracedBlock& operator=(const TracedBlock&) = delete;
   ~TracedBlock();
@@ -27,7 +27,7 @@ class TracedBlock {
   inject::BlockReply order(inject::BlockOrder::Kind kind) const;
 
   inject::Selection selection_;
-  std::optional<estimate::GpuModel> gpu_;
+  std::optional<timing::GpuModel> gpu_;
   SharedLibrary tracer_;
 };
 

@@ -140,11 +140,11 @@ void add_trouble_notes(const Journal& journal, std::vector<std::string>& notes) 
 }  // namespace
 
 Report collect(const fs::path& folder, Via via, const inject::Selection& selection,
-               std::optional<estimate::GpuModel> gpu) {
+               std::optional<timing::GpuModel> gpu) {
   const std::vector<Journal> journals = read_journals(folder);
   const Journal journal = merge_journals(journals);
   const Launches launches = launches_in(journal, selection);
-  if (!gpu && !journal.devices.empty()) gpu = estimate::closest_gpu(journal.devices.front());
+  if (!gpu && !journal.devices.empty()) gpu = timing::closest_gpu(journal.devices.front());
   SourceLines lines(folder);
   Report report{.kind = Report::Kind::program,
                 .program = ProgramRun{.processes = journals.size(),

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <optional>
 
-#include "estimate/gpu_model.h"
 #include "inject/journal/options.h"
+#include "timing/gpu_model.h"
 #include "types/result.h"
 
 namespace coalcheck::profile {
@@ -13,6 +13,6 @@ namespace coalcheck::profile {
 // was left out or lost. It doesn't know how the program ended, and has no source text yet. Estimates are
 // for `gpu`, or without one for the GPU that the program used.
 Report collect(const std::filesystem::path& folder, Via via, const inject::Selection& selection,
-               std::optional<estimate::GpuModel> gpu);
+               std::optional<timing::GpuModel> gpu);
 
 }  // namespace coalcheck::profile

@@ -63,7 +63,7 @@ std::optional<std::string> why_no_gpu() {
 }
 
 Report run_on_gpu(const std::vector<std::string>& command, const ProgramSettings& settings,
-                  const std::optional<estimate::GpuModel>& gpu_model) {
+                  const std::optional<timing::GpuModel>& gpu_model) {
   const Injection injection = find_injection(settings.via, executable_folder());
   const TemporaryFolder folder;
   const inject::Options options{folder.path(), injection.sanitizer_library, settings.selection};
@@ -87,7 +87,7 @@ Report run_on_gpu(const std::vector<std::string>& command, const ProgramSettings
 
 Report profile_program(const std::vector<std::string>& command, const ProgramSettings& settings) {
   const inject::KernelFilter valid(settings.selection.kernel);
-  const auto gpu_model = settings.gpu ? std::optional(estimate::load_gpu(*settings.gpu)) : std::nullopt;
+  const auto gpu_model = settings.gpu ? std::optional(timing::load_gpu(*settings.gpu)) : std::nullopt;
   const std::optional<std::string> no_gpu = settings.via ? std::nullopt : why_no_gpu();
   const bool on_cpu = settings.via == Via::cpu || no_gpu;
   if (settings.stop_after && !on_cpu) throw BadInput("--stop-after is for --via cpu. On a GPU, press Ctrl-C");

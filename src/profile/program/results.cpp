@@ -103,13 +103,13 @@ std::vector<MeasuredLaunch> measured_in(const Journal::Group& group, Arch arch, 
   return launches;
 }
 
-estimate::BlockNeeds needs_of(const inject::GroupRecord& group) {
+timing::BlockNeeds needs_of(const inject::GroupRecord& group) {
   return {static_cast<uint32_t>(group.shape.block.volume()), group.resources.registers,
           static_cast<uint32_t>(group.resources.shared_bytes), group.resources.local_bytes};
 }
 
 void blame_pytorch(std::span<Result> results, std::span<const Journal::Group* const> groups,
-                   const estimate::GpuModel& gpu, const SourceFiles& files, std::vector<std::string>& notes) {
+                   const timing::GpuModel& gpu, const SourceFiles& files, std::vector<std::string>& notes) {
   std::vector<advise::CalledKernel> kernels;
   for (size_t index = 0; index < results.size(); ++index) {
     const Journal::Group& group = *groups[index];
@@ -128,8 +128,7 @@ void blame_pytorch(std::span<Result> results, std::span<const Journal::Group* co
 }  // namespace
 
 std::vector<Result> results_of(const Journal& journal, Via via, SourceLines& lines,
-                               const std::optional<estimate::GpuModel>& gpu,
-                               std::vector<std::string>& notes) {
+                               const std::optional<timing::GpuModel>& gpu, std::vector<std::string>& notes) {
   const Arch arch = journal.devices.empty() ? Arch{} : journal.devices.front().arch;
   const SourceFiles files;
   const auto declaration = [&](const MeasuredAccess& access) {

@@ -5,13 +5,13 @@
 #include <cfenv>
 
 #include "diagnose/judge.h"
-#include "estimate/dram.h"
-#include "estimate/launch_time.h"
 #include "inject/journal/records.h"
 #include "profile/estimator.h"
 #include "profile/program/summing.h"
 #include "profile/session/shared_layouts.h"
 #include "support/parallel.h"
+#include "timing/dram.h"
+#include "timing/launch_time.h"
 #include "types/omission_kind.h"
 
 namespace coalcheck::profile {
@@ -51,11 +51,11 @@ class KeptOriginals {
 };
 
 // For a launch that isn't counted, and hasn't run yet.
-double rough_ns(const estimate::Kernel& kernel, const estimate::GpuModel& gpu) {
+double rough_ns(const timing::Kernel& kernel, const timing::GpuModel& gpu) {
   try {
-    estimate::Recording recording = estimate::record(kernel, gpu);
-    estimate::work_out_dram(recording, gpu);
-    return estimate::time_of(estimate::demand_of(recording, gpu), gpu).ns;
+    timing::Recording recording = timing::record(kernel, gpu);
+    timing::work_out_dram(recording, gpu);
+    return timing::time_of(timing::demand_of(recording, gpu), gpu).ns;
   } catch (const Error& error) {
     if (error.code() == ExitCode::interrupted) throw;
     return gpu.speeds.launch_ns;
@@ -98,7 +98,7 @@ struct Session::Kernel {
   std::map<std::pair<Dim3, uint64_t>, Series> by_size;
 };
 
-Session::Session(estimate::GpuModel model, const inject::Selection& selection, simulate::Host& host,
+Session::Session(timing::GpuModel model, const inject::Selection& selection, simulate::Host& host,
                  SourceLookup sources)
     : gpu(std::move(model)),
       host_(host),
@@ -139,7 +139,7 @@ Session::Launched Session::launch(const launch::Launch& launch, const Occasion& 
                       series.launches - selection_.skip < selection_.launches.value_or(inject::kAllLaunches);
   const bool is_trial = !launch.buffers.empty();
   const auto to_estimate = [&] {
-    estimate::Kernel estimated = kernel_for(*kernel.program, launch, gpu.device.arch);
+    timing::Kernel estimated = kernel_for(*kernel.program, launch, gpu.device.arch);
     if (!is_trial) estimated.device = &device;
     return estimated;
   };
@@ -172,7 +172,7 @@ Session::Launched Session::launch(const launch::Launch& launch, const Occasion& 
 }
 
 CountedLaunches::Added Session::add_counts(Group& group, simulate::Outcome outcome,
-                                           const estimate::Kernel& kernel, const Occasion& occasion) {
+                                           const timing::Kernel& kernel, const Occasion& occasion) {
   MeasuredLaunch& measured = outcome.result;
   if (measured.accesses.empty() && measured.not_judged.empty()) {
     measured.not_judged.push_back({.kind = OmissionKind::no_access});

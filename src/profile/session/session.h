@@ -10,13 +10,13 @@
 #include <string>
 
 #include "diagnose/source_facts.h"
-#include "estimate/recorder.h"
 #include "inject/journal/options.h"
 #include "profile/session/counted_launches.h"
 #include "simulate/device.h"
 #include "simulate/host.h"
 #include "simulate/simulate.h"
 #include "source/source_files.h"
+#include "timing/recorder.h"
 #include "types/result.h"
 
 namespace coalcheck::profile {
@@ -34,7 +34,7 @@ struct Occasion {
 class Session {
  public:
   // `host` must outlive the session.
-  Session(estimate::GpuModel model, const inject::Selection& selection, simulate::Host& host,
+  Session(timing::GpuModel model, const inject::Selection& selection, simulate::Host& host,
           SourceLookup sources = {});
   ~Session();
 
@@ -56,7 +56,7 @@ class Session {
   // On all launches so far, as for one process, without the text of the sources.
   Report report() const;
 
-  const estimate::GpuModel gpu;
+  const timing::GpuModel gpu;
   simulate::Device device{true};
 
  private:
@@ -66,7 +66,7 @@ class Session {
 
   Kernel& kernel_of(const launch::Launch& launch);
   Group& group_of(Series& series, const Occasion& occasion);
-  CountedLaunches::Added add_counts(Group& group, simulate::Outcome outcome, const estimate::Kernel& kernel,
+  CountedLaunches::Added add_counts(Group& group, simulate::Outcome outcome, const timing::Kernel& kernel,
                                     const Occasion& occasion);
 
   simulate::Host& host_;

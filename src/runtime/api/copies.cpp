@@ -80,7 +80,7 @@ Work copy_work(Runtime& runtime, const cudaMemcpy3DParms& copy) {
   const bool within = copy.kind == cudaMemcpyDeviceToDevice;
   const Rows to(copy.dstPtr, copy.dstPos, extent, within || copy.kind == cudaMemcpyHostToDevice);
   const Rows from(copy.srcPtr, copy.srcPos, extent, within || copy.kind == cudaMemcpyDeviceToHost);
-  const estimate::Speeds& speeds = runtime.session.gpu.speeds;
+  const timing::Speeds& speeds = runtime.session.gpu.speeds;
   const bool crosses = to.is_in_host_memory(runtime) || from.is_in_host_memory(runtime);
   const double ns = speeds.launch_ns + static_cast<double>(size_bytes) /
                                            (crosses ? kHostBytesPerNs : speeds.dram_copy_bytes_per_ns / 2);
@@ -101,7 +101,7 @@ Work fill_work(Runtime& runtime, const cudaMemsetParams& fill) {
   const size_t width_bytes = fill.width * fill.elementSize;
   if (width_bytes * fill.height == 0) return [](Runtime&) {};
   const Rows to({fill.dst, fill.pitch}, {}, {width_bytes, fill.height, 1}, true);
-  const estimate::Speeds& speeds = runtime.session.gpu.speeds;
+  const timing::Speeds& speeds = runtime.session.gpu.speeds;
   const double ns =
       speeds.launch_ns + static_cast<double>(width_bytes * fill.height) / speeds.dram_write_bytes_per_ns;
   return [=](Runtime& later) {

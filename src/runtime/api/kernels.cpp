@@ -1,9 +1,9 @@
 #include "runtime/kernels.h"
 
-#include "estimate/occupancy.h"
 #include "launch/compile/ptxas.h"
 #include "runtime/properties.h"
 #include "simulate/launch_limits.h"
+#include "timing/occupancy.h"
 
 namespace coalcheck::runtime {
 namespace {
@@ -15,10 +15,10 @@ Kernel describe(Runtime& runtime, const Symbol& symbol) {
   const ptx::Module& module = *unit.code->module;
   const ptx::Function* function = module.find_function(symbol.name);
   if (function == nullptr) throw CannotMeasure("its PTX lacks the kernel '{}'", symbol.name);
-  const estimate::GpuModel& gpu = runtime.session.gpu;
+  const timing::GpuModel& gpu = runtime.session.gpu;
   const launch::KernelResources needs = runtime.resources_of(symbol);
   const uint64_t threads =
-      std::min(kMaxThreads, estimate::warps_by_registers(needs.registers, gpu) * kWarpSize);
+      std::min(kMaxThreads, timing::warps_by_registers(needs.registers, gpu) * kWarpSize);
   const cudaFuncAttributes attributes{
       .sharedSizeBytes = needs.static_shared_bytes,
       .localSizeBytes = needs.stack_frame_bytes,
@@ -34,15 +34,15 @@ Kernel describe(Runtime& runtime, const Symbol& symbol) {
 
 }  // namespace
 
-uint32_t Kernel::resident_blocks(const estimate::GpuModel& gpu, uint64_t threads,
+uint32_t Kernel::resident_blocks(const timing::GpuModel& gpu, uint64_t threads,
                                  size_t dynamic_shared_bytes) const {
   if (threads == 0 || threads > static_cast<uint64_t>(attributes.maxThreadsPerBlock) ||
       dynamic_shared_bytes > static_cast<size_t>(attributes.maxDynamicSharedSizeBytes)) {
     return 0;
   }
-  const estimate::BlockNeeds needs{static_cast<uint32_t>(threads), static_cast<uint32_t>(attributes.numRegs),
-                                   static_cast<uint32_t>(attributes.sharedSizeBytes + dynamic_shared_bytes)};
-  return estimate::occupancy(needs, gpu).blocks;
+  const timing::BlockNeeds needs{static_cast<uint32_t>(threads), static_cast<uint32_t>(attributes.numRegs),
+                                 static_cast<uint32_t>(attributes.sharedSizeBytes + dynamic_shared_bytes)};
+  return timing::occupancy(needs, gpu).blocks;
 }
 
 Dim3 Kernel::cluster_of(const cudaLaunchConfig_t& config) const {
@@ -134,7 +134,7 @@ cudaError_t cudaOccupancyMaxActiveClusters(int* numClusters, const void* func,
                                            const cudaLaunchConfig_t* launchConfig) {
   return call([&](Runtime& runtime) {
     const Kernel& kernel = kernel_of(runtime, func);
-    const coalcheck::estimate::GpuModel& gpu = runtime.session.gpu;
+    const coalcheck::timing::GpuModel& gpu = runtime.session.gpu;
     const auto [x, y, z] = launchConfig->blockDim;
     const uint64_t blocks =
         kernel.resident_blocks(gpu, uint64_t{x} * y * z, launchConfig->dynamicSmemBytes) * gpu.sms;

@@ -36,7 +36,7 @@ Work kernel_work(Runtime& runtime, const cudaLaunchConfig_t& config, const void*
   check_resources(kernel, launch, config.dynamicSmemBytes);
   for (const cudaLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
     if (attribute.id == cudaLaunchAttributeCooperative && attribute.val.cooperative != 0) {
-      const estimate::GpuModel& gpu = runtime.session.gpu;
+      const timing::GpuModel& gpu = runtime.session.gpu;
       const uint64_t resident = kernel.resident_blocks(gpu, launch.block.volume(), config.dynamicSmemBytes);
       require(launch.grid.volume() <= resident * gpu.sms, cudaErrorCooperativeLaunchTooLarge);
     }

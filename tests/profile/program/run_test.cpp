@@ -130,7 +130,7 @@ TEST(Run, PromisesNoMoreForAConvolutionThatWasNotTimed) {
   SourceLines lines(folder);
   std::vector<std::string> notes;
   std::vector<double> gains;
-  for (const Result& result : results_of(journal, Via::trace, lines, estimate::load_gpu("h200"), notes)) {
+  for (const Result& result : results_of(journal, Via::trace, lines, timing::load_gpu("h200"), notes)) {
     for (const Finding& finding : result.findings) {
       if (finding.cause == Cause::layout_conversion) gains.push_back(finding.gain.value());
     }

@@ -1,2 +1,0 @@
-coalcheck_library(calibrate USES coalcheck::estimate coalcheck::driver)
-coalcheck_embed(coalcheck_calibrate embedded_benchmarks "${CMAKE_CURRENT_SOURCE_DIR}/benchmarks.cu")

@@ -1,0 +1,86 @@
+// All that the estimate knows of a GPU: its sizes, and the speed of each part.
+//
+// A description is a JSON file. `coalcheck calibrate` writes one with measured speeds. The others hold their
+// maker's published figures, by which the H100's measured speeds are scaled.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "types/gpu_identity.h"
+
+namespace coalcheck::timing {
+
+// Each is measured by one benchmark of src/timing/calibrate, in which nothing else is busy.
+struct Speeds {
+  double launch_ns = 0;  // An empty launch, between two events.
+  double block_starts_per_ns = 0;
+  double block_turnaround_ns = 0;  // From the end of a block until the next one runs in its place.
+
+  double dram_read_bytes_per_ns = 0;
+  double dram_write_bytes_per_ns = 0;
+  double dram_copy_bytes_per_ns = 0;  // Read and written, in equal parts.
+  // DRAM opens a row for each piece that is far from the others, however little of it is wanted.
+  double dram_scattered_reads_per_ns = 0;
+  double dram_scattered_writes_per_ns = 0;
+  double dram_latency_ns = 0;
+  double latency_growth = 0;  // The share by which a load takes longer where memory is always busy.
+
+  double l2_kept_bytes = 0;  // Less than its size where each half of the GPU keeps a copy of its own.
+  double l2_read_sectors_per_ns = 0;
+  double l2_read_requests_per_ns = 0;  // A request is for one line of 128 B.
+  // A write costs the sum of its request and its sectors.
+  double l2_write_request_ns = 0;
+  double l2_write_sector_ns = 0;
+  double l2_write_partial_sector_ns = 0;
+  double l2_latency_ns = 0;
+  // From one update of a sector to the next.
+  double integer_atomic_ns = 0;
+  double float_atomic_ns = 0;
+
+  // The rest are for one SM, and count the instructions of whole warps.
+  double l1_wavefronts_per_ns = 0;
+  double l1_requests_per_ns = 0;  // To global memory, where they hit.
+  double l1_lines_per_ns = 0;     // Looked up.
+  double l1_latency_ns = 0;
+  double constant_reads_per_ns = 0;  // Of distinct addresses.
+  double instructions_per_ns = 0;
+  double integer_instructions_per_ns = 0;
+  double special_instructions_per_ns = 0;  // Roots, reciprocals, logarithms and the like.
+  double double_instructions_per_ns = 0;
+  double instruction_latency_ns = 0;
+};
+
+struct GpuModel {
+  std::string name;    // As --gpu takes it: "h100".
+  GpuIdentity device;  // As its driver names it.
+  bool calibrated = false;
+
+  uint32_t sms = 0;
+  uint32_t warps_per_sm = 0;
+  uint32_t blocks_per_sm = 0;
+  uint32_t registers_per_sm = 0;
+  uint32_t shared_bytes_per_sm = 0;
+  uint32_t l2_bytes = 0;
+  uint32_t memory_gib = 0;  // Zero if the description doesn't say. No estimate depends on it.
+  Speeds speeds;
+};
+
+// A shipped description by its name, or a file. Throws BadInput.
+GpuModel load_gpu(const std::string& name_or_path);
+
+// The shipped description of this GPU if there is one. Otherwise it is described by the sizes that its driver
+// gave, or without those by the usual GPU for its architecture. There is none for the old generations.
+std::optional<GpuModel> closest_gpu(const GpuIdentity& device);
+
+// With the sizes that the driver gave, and no speeds.
+GpuModel sized_as(const GpuIdentity& device);
+
+// Of its sizes and speeds, and not of its name.
+std::string hash_of(const GpuModel& gpu);
+
+// The file that `load_gpu` reads.
+std::string to_json(const GpuModel& gpu);
+
+}  // namespace coalcheck::timing

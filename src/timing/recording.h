@@ -1,0 +1,226 @@
+// What a few blocks of a launch did, kept so that it can be played through the cache models many times: once
+// as it is, and once with each remedy's edits.
+//
+// The blocks are those that one SM would hold together, and the neighbours of the first of them. They give
+// the shape of the requests. How many there are in the whole launch comes from its counts, which rest on a
+// much larger sample. So each recorded request stands for `Stream::weight()` of the launch's.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "simulate/observer.h"
+#include "types/estimate.h"
+#include "types/hidden_cost.h"
+#include "types/measured.h"
+
+namespace coalcheck::timing {
+
+using simulate::MemorySpace;
+
+inline constexpr uint32_t kLineBytes = 128;
+inline constexpr uint32_t kSectorsPerLine = kLineBytes / kSectorBytes;
+inline constexpr uint32_t kDramReadBytes = 64;  // DRAM delivers sectors in pairs.
+
+// The instructions of whole warps, as ptxas would make them.
+struct Arithmetic {
+  double instructions = 0;
+  double on_data =
+      0;  // Those that work on loaded values or on results. The rest work out indices, and steer.
+  // Those of the instructions that also occupy a slower unit.
+  double integer = 0;
+  double special = 0;
+  double doubles = 0;
+  double shuffles = 0;
+
+  void add(const Arithmetic& other, double times = 1) {
+    instructions += other.instructions * times;
+    on_data += other.on_data * times;
+    integer += other.integer * times;
+    special += other.special * times;
+    doubles += other.doubles * times;
+    shuffles += other.shuffles * times;
+  }
+  void scale(double times) { add(Arithmetic(*this), times - 1); }
+};
+
+struct DramTraffic {
+  double read_bytes = 0;
+  double written_bytes = 0;
+  // How often DRAM must go to another place. Two lines that lie side by side count as one.
+  double read_places = 0;
+  double written_places = 0;
+
+  void add(const DramTraffic& other, double times = 1) {
+    read_bytes += other.read_bytes * times;
+    written_bytes += other.written_bytes * times;
+    read_places += other.read_places * times;
+    written_places += other.written_places * times;
+  }
+};
+
+// A buffer, a variable, an array in shared memory, or all of local memory.
+struct Array {
+  std::string name;
+  MemorySpace space = MemorySpace::global;
+  uint64_t start = 0;  // The address of its first byte, as requests count addresses.
+  // The launch was seen to touch it from `lowest` up to `end`.
+  uint64_t lowest = ~uint64_t{0};
+  uint64_t end = 0;
+  bool follows_block = false;  // Some address in it may differ from block to block.
+  bool is_table = false;       // A larger grid would use no more of it. timing/filling.h sets this.
+
+  // For global memory, and the whole launch. timing/dram.h works these out.
+  DramTraffic dram;
+  double used_bytes = 0;     // The distinct bytes that lanes read or write.
+  double changed_bytes = 0;  // Those of them that are written.
+  double fetched_bytes = 0;  // Those that are read, and weren't written before.
+  double sector_bytes = 0;   // The distinct sectors that they lie in.
+
+  double span_bytes() const { return end > lowest ? static_cast<double>(end - lowest) : 0; }
+};
+
+// The requests of one instruction to one array.
+struct Stream {
+  std::optional<uint32_t> site;  // The simulator's number for the instruction.
+  // The launch's measured accesses that it stands for. A GPU counts each copy that ptxas makes apart.
+  std::vector<uint32_t> measured;
+  std::vector<SourceLine> stack;  // Innermost first.
+  uint32_t array = 0;
+  MemorySpace space = MemorySpace::global;
+  Op op = Op::load;
+  Op banked_as = Op::load;  // Whose rule applies in shared memory.
+  uint32_t width_bytes = 0;
+  bool bypasses_l1 = false;
+  bool asynchronous = false;
+  bool on_floats = false;  // An atomic that adds floating-point numbers.
+  hidden::AtomicUse atomic_use = hidden::AtomicUse::sum;
+
+  double requests = 0;    // In the whole launch.
+  uint32_t recorded = 0;  // In the recording.
+
+  double weight() const { return recorded == 0 ? 0 : requests / recorded; }
+  bool is_among(const std::vector<uint32_t>& sorted_accesses) const {
+    return std::ranges::any_of(
+        measured, [&](uint32_t access) { return std::ranges::binary_search(sorted_accesses, access); });
+  }
+  bool uses_caches() const { return space == MemorySpace::global || space == MemorySpace::local; }
+  // Whether a warp may have to wait for its requests.
+  bool is_awaited() const { return uses_caches() && op != Op::store; }
+};
+
+struct RecordedRequest {
+  uint32_t stream = 0;
+  uint32_t warp = 0;
+  uint32_t visit = 0;  // How often the warp had executed the instruction before.
+  // How many loads the warp must wait for, one after another, until this request is done. The loads of one
+  // round are in flight together.
+  uint32_t round = 0;
+  uint32_t skipped = 0;  // The warp's requests just before this one that weren't kept.
+  LaneMask active = 0;
+  uint32_t wavefronts = 0;  // The passes that it takes through the banks of L1 or shared memory.
+  Lanes<uint64_t> addresses{};
+};
+
+struct RecordedWarp {
+  // Its rounds, over those in which a load was kept. Long loops are kept only in part.
+  double rounds_per_kept = 1;
+  double chain = 0;  // The time that its instructions wait for each other, in latencies of a simple one.
+};
+
+struct RecordedBlock {
+  Dim3 position;
+  bool resident = false;  // One of those that share an SM.
+  bool whole = false;     // Every warp was recorded from its start. Otherwise these are a source's samples.
+  std::vector<RecordedWarp> warps;
+  std::vector<RecordedRequest> requests;  // Each warp's are in its own order.
+};
+
+// What one block takes of an SM.
+struct BlockNeeds {
+  uint32_t threads = 0;
+  uint32_t registers = 0;  // Of a thread. Zero if unknown.
+  uint32_t shared_bytes = 0;
+  uint32_t stack_bytes = 0;  // Of a thread, in local memory.
+
+  uint32_t warps() const { return (threads + kWarpSize - 1) / kWarpSize; }
+};
+
+// How a small launch is taken to grow, until it fills the GPU. A recording's totals stay those of its own
+// grid.
+struct Filling {
+  double times = 1;  // The grid is taken to be this many times as large.
+  // Whether smaller blocks are taken to start, and to fill an SM, as those of the usual size do.
+  bool ignores_block_size = false;
+
+  double growth_of(const Array& array) const { return array.is_table ? 1 : times; }
+};
+
+struct Recording {
+  Arch arch;
+  Dim3 grid;
+  Dim3 block;
+  BlockNeeds needs;
+  double block_count = 0;  // The volume of `grid`, until an edit merges or splits blocks.
+  Filling filling;
+
+  std::vector<Array> arrays;
+  std::vector<Stream> streams;
+  std::vector<RecordedBlock> blocks;
+
+  // For the whole launch.
+  Arithmetic arithmetic;
+  double added_wavefronts = 0;  // In shared memory, by edits that stage data there.
+  double spilled_words = 0;     // Requests that store or load a spilled register.
+  // How much longer the launch's average block runs than the recorded ones did.
+  double block_length = 1;
+  bool has_barriers = false;
+  std::optional<Doubt> doubt;
+
+  // The stream of this instruction on the array of this name, which is added if it is new.
+  uint32_t stream_for(const Stream& like, const std::string& array_name);
+  // To be called after a request's lanes were set or changed.
+  void update_wavefronts(RecordedRequest& request) const;
+  // Sets each stream's `recorded`.
+  void count_recorded();
+  // The distinct bytes of global memory that the launch uses.
+  double used_bytes() const;
+  // Of all streams, in the whole launch.
+  double requests() const;
+  // Whether the lanes of the stream's first request mostly follow each other at one distance, as opposed to
+  // going where data sends them.
+  bool follows_a_rule(size_t stream) const;
+  // Whether blocks leave half of a warp's lanes or more idle, although the grid has the threads to fill them.
+  bool has_idle_blocks() const { return needs.threads <= kWarpSize / 2 && grid.volume() >= kWarpSize; }
+};
+
+// The lines of 128 B that a request touches, with a bit for each byte that it touches there.
+struct LineTouch {
+  __extension__ using Bytes = unsigned __int128;
+  uint64_t line = 0;
+  Bytes bytes = 0;
+};
+
+class LineTouches {
+ public:
+  LineTouches(const RecordedRequest& request, uint32_t width_bytes);
+
+  const LineTouch* begin() const { return touches_.data(); }
+  const LineTouch* end() const { return touches_.data() + size_; }
+  uint32_t size() const { return size_; }
+
+ private:
+  Lanes<LineTouch> touches_;
+  uint32_t size_ = 0;
+};
+
+// A bit for each of a line's sectors in which some byte is set, and in which all are.
+uint32_t touched_sectors(LineTouch::Bytes bytes);
+uint32_t full_sectors(LineTouch::Bytes bytes);
+// These sectors, and those that DRAM delivers with them.
+inline uint32_t with_partners(uint32_t sectors) { return sectors | (sectors & 5) << 1 | (sectors & 10) >> 1; }
+
+}  // namespace coalcheck::timing
