@@ -1,4 +1,4 @@
-coalcheck_library(cli USES coalcheck::library)
+coalcheck_library(cli USES coalcheck::api)
 target_link_libraries(coalcheck_cli PRIVATE CLI11::CLI11)
 
 # Commands register themselves, so they are linked as objects: an archive would drop them.

@@ -1,10 +1,10 @@
 #include <exception>
 #include <new>
 
+#include "api/version.h"
 #include "cli/help.h"
 #include "cli/parse.h"
 #include "cli/terminal.h"
-#include "library/version.h"
 #include "support/interrupt.h"
 
 namespace coalcheck::cli {
@@ -16,9 +16,7 @@ ExitCode run(const std::vector<std::string>& arguments) {
   switch (parsed.action) {
     case Parsed::Action::run: return parsed.command->run(parsed.invocation);
     case Parsed::Action::show_help: print(stdout, help(*parsed.command, commands)); break;
-    case Parsed::Action::show_version:
-      print(stdout, fmt::format("coalcheck {}\n", library::version()));
-      break;
+    case Parsed::Action::show_version: print(stdout, fmt::format("coalcheck {}\n", api::version())); break;
   }
   return ExitCode::ok;
 }

@@ -1,7 +1,7 @@
 #include "cli/manual.h"
 
+#include "api/version.h"
 #include "cli/help.h"
-#include "library/version.h"
 #include "support/text.h"
 
 namespace coalcheck::cli {
@@ -36,7 +36,7 @@ std::string section(const Command& command) {
 
 std::string man_page(const std::vector<Command>& commands) {
   std::string troff = fmt::format(
-      ".\\\" -*- coding: UTF-8 -*-\n.TH COALCHECK 1 \"\" \"coalcheck {}\"\n.nh\n.ad l\n", library::version());
+      ".\\\" -*- coding: UTF-8 -*-\n.TH COALCHECK 1 \"\" \"coalcheck {}\"\n.nh\n.ad l\n", api::version());
   troff += ".SH NAME\ncoalcheck \\- find uncoalesced memory accesses in CUDA kernels\n.SH SYNOPSIS\n.nf\n";
   for (const Command& command : commands) troff += line(usage(command));
   troff += ".fi\n";

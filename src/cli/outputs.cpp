@@ -49,7 +49,7 @@ void write_text(const Report& report, const Outputs& outputs) {
 
 // One output's failure doesn't cost the others, as the work may have taken long.
 void write_outputs(const Report& report, const Outputs& outputs) {
-  const bool is_empty = std::ranges::all_of(report.results, library::counted_nothing);
+  const bool is_empty = std::ranges::all_of(report.results, api::counted_nothing);
   std::exception_ptr failure;
   for (const FileFormat& format : kFileFormats) {
     const auto file = outputs.files.find(format.flag);
@@ -130,7 +130,7 @@ void check_outputs(const Outputs& outputs, const std::vector<std::string>& input
   }
 }
 
-ExitCode finish(const Report& report, const Outputs& outputs, const library::Conclusion& conclusion) {
+ExitCode finish(const Report& report, const Outputs& outputs, const api::Conclusion& conclusion) {
   write_outputs(report, outputs);
   const std::vector<std::string>& reasons = conclusion.reasons;
   const std::string lead = conclusion.code == ExitCode::gate_failed ? "gate failed: " : "";

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "api/gate.h"
 #include "cli/command.h"
-#include "library/gate.h"
 #include "report/formats.h"
 #include "types/result.h"
 
@@ -17,7 +17,7 @@ struct Outputs {
   std::map<std::string, std::string> files;  // By flag, such as "--json". "-" is stdout.
   std::string format = "text";
   std::optional<size_t> top;
-  library::Limits limits;
+  api::Limits limits;
   bool text_on_stderr = false;  // For `run`, where stdout is the program's.
 
   // Whether a file format goes to stdout, which must then carry nothing else.
@@ -32,6 +32,6 @@ std::vector<Option> output_options(Outputs& outputs);
 void check_outputs(const Outputs& outputs, const std::vector<std::string>& inputs = {});
 
 // Writes every output, prints the reasons of `conclusion` and returns its code.
-ExitCode finish(const Report& report, const Outputs& outputs, const library::Conclusion& conclusion);
+ExitCode finish(const Report& report, const Outputs& outputs, const api::Conclusion& conclusion);
 
 }  // namespace coalcheck::cli

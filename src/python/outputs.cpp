@@ -34,10 +34,10 @@ std::string render(const Profiler& profiler, std::string_view format, std::optio
   return wording::with_flags_for_python(render_with_flags(profiler, std::move(report), format, top));
 }
 
-std::string check(const Profiler& profiler, library::Limits limits) {
+std::string check(const Profiler& profiler, api::Limits limits) {
   if (!limits.any()) limits.excess_percent = 0;
   std::string reasons;
-  for (const std::string& reason : library::conclude(profiler.report(), limits).reasons) {
+  for (const std::string& reason : api::conclude(profiler.report(), limits).reasons) {
     reasons += reason + '\n';
   }
   return wording::with_flags_for_python(reasons);

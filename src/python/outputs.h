@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "library/gate.h"
+#include "api/gate.h"
 
 namespace coalcheck::python {
 
@@ -17,6 +17,6 @@ std::string render(const Profiler& profiler, std::string_view format, std::optio
 
 // Why the report fails, a line for each reason. Empty if it passes. With no limit, no excess is allowed, as
 // for `coalcheck check`.
-std::string check(const Profiler& profiler, library::Limits limits);
+std::string check(const Profiler& profiler, api::Limits limits);
 
 }  // namespace coalcheck::python

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "library/version.h"
+#include "api/version.h"
 #include "profile/source.h"
 #include "python/language.h"
 #include "source/attach.h"
@@ -129,7 +129,7 @@ Estimate Profiler::estimate(const Call& call) {
 
 Report Profiler::report() const {
   Report report = traced_ ? *traced_ : tracing_ ? tracing_->report() : session_.report();
-  report.tool_version = library::version();
+  report.tool_version = api::version();
   if (traced_ || tracing_) return report;
   for (Result& result : report.results) {
     const Use& use = uses_.at(parse_number<size_t>(result.label).value());

@@ -153,8 +153,7 @@ std::string serve(std::unique_ptr<Profiler>& profiler, std::string_view function
                   json.at("command"));
   }
   if (function == "check") {
-    library::Limits limits{optional_at<double>(json, "fail_above"),
-                           optional_at<double>(json, "fail_slowdown")};
+    api::Limits limits{optional_at<double>(json, "fail_above"), optional_at<double>(json, "fail_slowdown")};
     if (const auto list = optional_at<std::string>(json, "accept_unjudged")) {
       limits.accepted = report::parse_levels(*list);
     }

@@ -1,1 +1,1 @@
-coalcheck_tests(advise USES harness coalcheck::library)
+coalcheck_tests(advise USES harness coalcheck::api)

@@ -1,7 +1,7 @@
 // Whether it matters, from source to gates, as the command line takes it.
 #include <gmock/gmock.h>
 
-#include "library/library.h"
+#include "api/api.h"
 
 namespace coalcheck {
 namespace {
@@ -13,17 +13,16 @@ using testing::Gt;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-Report report_of(const std::string& file, std::vector<std::string> launches,
-                 library::Settings settings = {}) {
+Report report_of(const std::string& file, std::vector<std::string> launches, api::Settings settings = {}) {
   settings.via = Via::cpu;
-  return library::analyse_kernel({.file = file, .launches = std::move(launches)}, settings);
+  return api::analyse_kernel({.file = file, .launches = std::move(launches)}, settings);
 }
 
 Result of_case(const std::string& name, const std::string& launch) {
   return report_of("tests/data/cases/costs/" + name + ".cu", {launch}).results.at(0);
 }
 
-Result of_kernel(const std::string& launch, const library::Settings& settings = {}) {
+Result of_kernel(const std::string& launch, const api::Settings& settings = {}) {
   return report_of("tests/advise/kernels.cu", {launch}, settings).results.at(0);
 }
 
@@ -104,7 +103,7 @@ TEST(Advice, AShapeInWhichTheKernelDoesOtherWorkSaysSo) {
 
 TEST(Costs, ATableInL1HidesNothingFromTheGate) {
   const Report report = report_of("tests/data/cases/costs/dilute.cu", {"k<<<64,256>>>(out, in, w, 1024)"});
-  EXPECT_EQ(library::conclude(report, {.excess_percent = 10}).code, ExitCode::gate_failed);
+  EXPECT_EQ(api::conclude(report, {.excess_percent = 10}).code, ExitCode::gate_failed);
 }
 
 TEST(Costs, SpareBytesAreHarmlessInALoadAndDearInAStore) {

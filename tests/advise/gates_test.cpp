@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "advise/advise.h"
-#include "library/library.h"
+#include "api/api.h"
 
 namespace coalcheck {
 namespace {
@@ -20,8 +20,8 @@ constexpr const char* kSizes = "tests/advise/sizes.cu";
 std::string gate_case(const std::string& name) { return "tests/data/cases/gates/" + name + ".cu"; }
 
 Report report_of(const std::string& file, const std::string& launch, std::vector<std::string> data = {}) {
-  return library::analyse_kernel({.file = file, .launches = {launch}, .data = std::move(data)},
-                                 {.via = Via::cpu});
+  return api::analyse_kernel({.file = file, .launches = {launch}, .data = std::move(data)},
+                             {.via = Via::cpu});
 }
 
 Result result_of(const std::string& file, const std::string& launch, std::vector<std::string> data = {}) {
@@ -32,9 +32,7 @@ double slowdown_of(const std::string& file, const std::string& launch) {
   return result_of(file, launch).estimate.value().slowdown;
 }
 
-bool passes(const Report& report) {
-  return library::conclude(report, {.slowdown = 1.5}).code == ExitCode::ok;
-}
+bool passes(const Report& report) { return api::conclude(report, {.slowdown = 1.5}).code == ExitCode::ok; }
 
 TEST(FewBlocks, AreAFindingIfTheyHaveMuchToDo) {
   const std::string add = gate_case("small_grid_passes");

@@ -1,1 +1,1 @@
-coalcheck_tests(diagnose USES harness coalcheck::library nlohmann_json::nlohmann_json)
+coalcheck_tests(diagnose USES harness coalcheck::api nlohmann_json::nlohmann_json)

@@ -1,7 +1,7 @@
 // The files in tests/data/cases, from source to findings, as the command line takes them.
 #include <gmock/gmock.h>
 
-#include "library/library.h"
+#include "api/api.h"
 
 namespace coalcheck::test {
 namespace {
@@ -17,10 +17,10 @@ using testing::SizeIs;
 
 Report analysed(const std::string& name, std::vector<std::string> launches,
                 std::vector<std::string> flags = {}) {
-  return library::analyse_kernel({.file = "tests/data/cases/" + name + ".cu",
-                                  .flags = std::move(flags),
-                                  .launches = std::move(launches)},
-                                 {.via = Via::cpu});
+  return api::analyse_kernel({.file = "tests/data/cases/" + name + ".cu",
+                              .flags = std::move(flags),
+                              .launches = std::move(launches)},
+                             {.via = Via::cpu});
 }
 
 // The one finding of a cause.
@@ -48,7 +48,7 @@ TEST(Cases, AnAccessBelongsToTheLineThatCalledItsHelper) {
     EXPECT_EQ(row.verdict == Verdict::uncoalesced, row.source == finding.source);
     EXPECT_EQ(row.accepted.has_value(), row.source == finding.source);
   }
-  EXPECT_EQ(library::conclude(report, {.excess_percent = 10}).code, ExitCode::ok);
+  EXPECT_EQ(api::conclude(report, {.excess_percent = 10}).code, ExitCode::ok);
 }
 
 TEST(Cases, ACommentInAHelperDoesNotCoverEveryCaller) {
@@ -56,7 +56,7 @@ TEST(Cases, ACommentInAHelperDoesNotCoverEveryCaller) {
   EXPECT_THAT(report.results.at(0).findings,
               AllOf(SizeIs(2), testing::Each(Field(&Finding::accepted, std::nullopt))));
   EXPECT_THAT(report.notes, Contains(HasSubstr("Move it to the line of each caller")));
-  EXPECT_NE(library::conclude(report, {.excess_percent = 0}).code, ExitCode::ok);
+  EXPECT_NE(api::conclude(report, {.excess_percent = 0}).code, ExitCode::ok);
 }
 
 TEST(Cases, CrossedAxesAreSaidOnceAndAStencilNeedsNothing) {

@@ -1,1 +1,1 @@
-coalcheck_tests(timing USES harness coalcheck::library nlohmann_json::nlohmann_json)
+coalcheck_tests(timing USES harness coalcheck::api nlohmann_json::nlohmann_json)

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "library/library.h"
+#include "api/api.h"
 #include "support/files.h"
 
 namespace coalcheck {
@@ -14,12 +14,12 @@ bool within(double factor, double one, double other) {
 }
 
 Report analyse(const nlohmann::json& side, const std::string& gpu) {
-  library::KernelJob job{.file = "tests/data/timed-pairs/kernels.cu", .launches = {side["launch"]}};
+  api::KernelJob job{.file = "tests/data/timed-pairs/kernels.cu", .launches = {side["launch"]}};
   const nlohmann::json data = side.value("data", nlohmann::json::object());
   for (const auto& [name, fill] : data.items()) job.data.push_back(name + "=" + fill.get<std::string>());
-  library::Settings settings{.via = Via::cpu};
+  api::Settings settings{.via = Via::cpu};
   settings.gpu = gpu;
-  return library::analyse_kernel(job, settings);
+  return api::analyse_kernel(job, settings);
 }
 
 class TimedPairs : public testing::TestWithParam<std::string> {};

@@ -1,8 +1,8 @@
 #include <memory>
 
+#include "api/calibration.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "library/calibration.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -12,11 +12,11 @@ namespace {
 ExitCode calibrate(const std::string& file, int device) {
   require_writable(file);
   if (std::filesystem::is_regular_file(file) && !std::filesystem::is_empty(file) &&
-      !library::describes_gpu(file)) {
+      !api::describes_gpu(file)) {
     throw BadInput("'{}' exists and is not a GPU's description, so it won't be replaced. Name another file",
                    file);
   }
-  write_file(file, library::calibrate(device));
+  write_file(file, api::calibrate(device));
   print(stderr,
         printable(fmt::format("Saved the GPU's description. Estimate for it with --gpu {}\n", file), true));
   return ExitCode::ok;

@@ -1,8 +1,8 @@
 #include <memory>
 
+#include "api/api.h"
 #include "cli/analysis.h"
 #include "cli/outputs.h"
-#include "library/library.h"
 
 namespace coalcheck::cli {
 namespace {
@@ -15,13 +15,12 @@ struct Arguments {
 ExitCode run_checks(const Arguments& arguments, const Invocation& invocation) {
   const Outputs& outputs = arguments.outputs;
   Progress progress("points");
-  auto [report, limits] =
-      library::check(invocation.operands.empty() ? "coalcheck.json" : invocation.operands[0], outputs.limits,
-                     with_progress(arguments.analysis, progress),
-                     [&](const auto& inputs) { check_outputs(outputs, inputs); });
+  auto [report, limits] = api::check(invocation.operands.empty() ? "coalcheck.json" : invocation.operands[0],
+                                     outputs.limits, with_progress(arguments.analysis, progress),
+                                     [&](const auto& inputs) { check_outputs(outputs, inputs); });
   progress.erase();
   report.command = invocation.words;
-  return finish(report, outputs, library::conclude_each(report, limits));
+  return finish(report, outputs, api::conclude_each(report, limits));
 }
 
 Command check_command() {

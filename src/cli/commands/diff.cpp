@@ -1,8 +1,8 @@
 #include <memory>
 
+#include "api/api.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "library/library.h"
 
 namespace coalcheck::cli {
 namespace {
@@ -10,8 +10,7 @@ namespace {
 constexpr double kDefaultTolerancePercent = 2;
 
 ExitCode diff(const Invocation& invocation, double tolerance_percent) {
-  const report::Diff changes =
-      library::diff(invocation.operands[0], invocation.operands[1], tolerance_percent);
+  const report::Diff changes = api::diff(invocation.operands[0], invocation.operands[1], tolerance_percent);
   print(stdout, report::to_text(changes, wants_colour(stdout)));
   return changes.exit_code();
 }

@@ -1,17 +1,17 @@
-#include "library/doctor.h"
+#include "api/doctor.h"
 
+#include "api/version.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "library/version.h"
 #include "support/text.h"
 
 namespace coalcheck::cli {
 namespace {
 
 ExitCode doctor(const Invocation&) {
-  print(stdout, fmt::format("coalcheck {}\n", library::version()));
+  print(stdout, fmt::format("coalcheck {}\n", api::version()));
   std::string_view purpose;
-  const bool works = library::examine_machine([&](const library::Capability& capability) {
+  const bool works = api::examine_machine([&](const api::Capability& capability) {
     if (capability.purpose != purpose) print(stdout, fmt::format("\n{}\n", capability.purpose));
     purpose = capability.purpose;
     print(stdout, fmt::format("{:4}{:24}{}\n", capability.works ? "ok" : "NO", capability.name,

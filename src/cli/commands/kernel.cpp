@@ -1,21 +1,21 @@
 #include <memory>
 
+#include "api/api.h"
 #include "cli/analysis.h"
 #include "cli/outputs.h"
 #include "cli/terminal.h"
-#include "library/library.h"
 #include "support/text.h"
 
 namespace coalcheck::cli {
 namespace {
 
 struct Arguments {
-  library::KernelJob job;
+  api::KernelJob job;
   profile::Settings analysis;
   Outputs outputs;
 };
 
-std::string listing(const std::string& file, const std::vector<library::ListedKernel>& kernels) {
+std::string listing(const std::string& file, const std::vector<api::ListedKernel>& kernels) {
   std::string runnable;
   std::string others;
   for (const auto& [name, line, obstacle] : kernels) {
@@ -40,30 +40,30 @@ std::string listing(const std::string& file, const std::vector<library::ListedKe
 }
 
 ExitCode list_kernels(const Arguments& arguments) {
-  const library::KernelJob& job = arguments.job;
+  const api::KernelJob& job = arguments.job;
   const Outputs& outputs = arguments.outputs;
   if (!outputs.files.empty() || outputs.limits.any() || !job.sweeps.empty() || !job.data.empty()) {
     throw BadInput(
         "there is nothing to analyse without --launch. `coalcheck kernel {}` alone suggests launch lines",
         job.file);
   }
-  print(stdout, printable(listing(job.file, library::list_kernels(job, arguments.analysis)), true));
+  print(stdout, printable(listing(job.file, api::list_kernels(job, arguments.analysis)), true));
   return ExitCode::ok;
 }
 
 ExitCode check_kernel(Arguments& arguments, const Invocation& invocation) {
-  library::KernelJob& job = arguments.job;
+  api::KernelJob& job = arguments.job;
   job.file = invocation.operands[0];
   job.flags.insert(job.flags.end(), invocation.passed_on.begin(), invocation.passed_on.end());
   if (job.launches.empty()) return list_kernels(arguments);
 
   const Outputs& outputs = arguments.outputs;
   Progress progress("points");
-  Report report = library::analyse_kernel(job, with_progress(arguments.analysis, progress),
-                                          [&](const auto& inputs) { check_outputs(outputs, inputs); });
+  Report report = api::analyse_kernel(job, with_progress(arguments.analysis, progress),
+                                      [&](const auto& inputs) { check_outputs(outputs, inputs); });
   progress.erase();
   report.command = invocation.words;
-  return finish(report, outputs, library::conclude(report, outputs.limits));
+  return finish(report, outputs, api::conclude(report, outputs.limits));
 }
 
 Option nvcc_flag(const std::string& name, std::string value, Arguments& arguments, std::string help) {

@@ -1,16 +1,16 @@
 // The command that runs when none is named.
 #include <memory>
 
+#include "api/api.h"
 #include "cli/analysis.h"
 #include "cli/outputs.h"
 #include "launch/pattern/plan.h"
-#include "library/library.h"
 
 namespace coalcheck::cli {
 namespace {
 
 struct Arguments {
-  library::PatternJob job;
+  api::PatternJob job;
   profile::Settings analysis;
   Outputs outputs;
 };
@@ -18,14 +18,14 @@ struct Arguments {
 ExitCode run_pattern(const Arguments& arguments, const Invocation& invocation) {
   const Outputs& outputs = arguments.outputs;
   Progress progress("points");
-  Report report = library::analyse_pattern(arguments.job, with_progress(arguments.analysis, progress),
-                                           [&](const auto& inputs) { check_outputs(outputs, inputs); });
+  Report report = api::analyse_pattern(arguments.job, with_progress(arguments.analysis, progress),
+                                       [&](const auto& inputs) { check_outputs(outputs, inputs); });
   progress.erase();
   report.command = invocation.words;
-  return finish(report, outputs, library::conclude(report, outputs.limits));
+  return finish(report, outputs, api::conclude(report, outputs.limits));
 }
 
-std::vector<Option> pattern_options(library::PatternJob& job) {
+std::vector<Option> pattern_options(api::PatternJob& job) {
   const auto set = [&](const char* key) {
     return [&job, key](const std::string& value) { job.parameters.emplace_back(key, value); };
   };

@@ -1,15 +1,15 @@
 #include <memory>
 
+#include "api/api.h"
 #include "cli/outputs.h"
-#include "library/library.h"
 
 namespace coalcheck::cli {
 namespace {
 
 ExitCode render(const Outputs& outputs, const Invocation& invocation) {
   check_outputs(outputs, invocation.operands);
-  const Report report = library::load(invocation.operands);
-  return finish(report, outputs, library::conclude_saved(report, outputs.limits));
+  const Report report = api::load(invocation.operands);
+  return finish(report, outputs, api::conclude_saved(report, outputs.limits));
 }
 
 Command report_command() {

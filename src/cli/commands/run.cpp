@@ -1,8 +1,8 @@
 #include <memory>
 
+#include "api/api.h"
 #include "cli/outputs.h"
 #include "cli/terminal.h"
-#include "library/library.h"
 #include "support/counts.h"
 #include "support/text.h"
 #include "types/names.h"
@@ -58,9 +58,9 @@ ExitCode run_program(const RunOptions& options, const Invocation& invocation) {
   const profile::ProgramSettings settings{
       from_name<Via>(options.via), selection, options.outputs.claims_stdout(), options.gpu, complain,
       options.stop_after};
-  Report report = library::run_program(invocation.operands, settings);
+  Report report = api::run_program(invocation.operands, settings);
   report.command = invocation.words;
-  return finish(report, options.outputs, library::conclude(report, options.outputs.limits));
+  return finish(report, options.outputs, api::conclude(report, options.outputs.limits));
 }
 
 Command run_command() {

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-namespace coalcheck::library {
+namespace coalcheck::api {
 
 std::string_view version();  // "0.2.0"
 
-}  // namespace coalcheck::library
+}  // namespace coalcheck::api

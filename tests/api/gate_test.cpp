@@ -1,4 +1,4 @@
-#include "library/gate.h"
+#include "api/gate.h"
 
 #include <gmock/gmock.h>
 
@@ -6,7 +6,7 @@
 #include "types/omission_kind.h"
 #include "wording/omissions.h"
 
-namespace coalcheck::library {
+namespace coalcheck::api {
 namespace {
 
 using namespace samples;
@@ -144,4 +144,4 @@ TEST(Conclusion, TakesLimitsForEachResult) {
 }
 
 }  // namespace
-}  // namespace coalcheck::library
+}  // namespace coalcheck::api

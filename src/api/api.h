@@ -5,9 +5,9 @@
 // None of them prints, exits or writes a file of the user's. A failure that the user can cure is an Error.
 // A job's fields hold text in the syntax of the flags that they are named after.
 //
-//   Report report = library::analyse_kernel({.file = "k.cu", .launches = {"k<<<64, 256>>>(out, in)"}});
+//   Report report = api::analyse_kernel({.file = "k.cu", .launches = {"k<<<64, 256>>>(out, in)"}});
 //   std::string text = report::to_text(report);
-//   bool passed = library::conclude(report, {.excess_percent = 10}).code == ExitCode::ok;
+//   bool passed = api::conclude(report, {.excess_percent = 10}).code == ExitCode::ok;
 #pragma once
 
 #include <functional>
@@ -16,14 +16,14 @@
 #include <utility>
 #include <vector>
 
+#include "api/gate.h"
 #include "launch/kernel/listed_kernel.h"
-#include "library/gate.h"
 #include "profile/analyse.h"
 #include "profile/program/profile_program.h"
 #include "report/diff/diff.h"
 #include "types/result.h"
 
-namespace coalcheck::library {
+namespace coalcheck::api {
 
 using launch::ListedKernel;
 using profile::ProgramSettings;
@@ -75,4 +75,4 @@ Report load(const std::vector<std::string>& paths);
 // What changed between two saved reports. Throws CannotMeasure if nothing was counted in one of them.
 report::Diff diff(const std::string& before_path, const std::string& after_path, double tolerance_percent);
 
-}  // namespace coalcheck::library
+}  // namespace coalcheck::api

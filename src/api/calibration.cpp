@@ -1,11 +1,11 @@
-#include "library/calibration.h"
+#include "api/calibration.h"
 
 #include <filesystem>
 
 #include "support/error.h"
 #include "timing/calibrate/calibrate.h"
 
-namespace coalcheck::library {
+namespace coalcheck::api {
 
 std::string calibrate(int device) { return timing::to_json(calibrate::calibrate(gpu::open_gpu(device))); }
 
@@ -18,4 +18,4 @@ bool describes_gpu(const std::string& path) {
   }
 }
 
-}  // namespace coalcheck::library
+}  // namespace coalcheck::api

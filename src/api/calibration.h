@@ -3,7 +3,7 @@
 
 #include <string>
 
-namespace coalcheck::library {
+namespace coalcheck::api {
 
 // Measures the GPU with this number, and returns the text of its description.
 std::string calibrate(int device);
@@ -11,4 +11,4 @@ std::string calibrate(int device);
 // Whether the file holds such a description.
 bool describes_gpu(const std::string& path);
 
-}  // namespace coalcheck::library
+}  // namespace coalcheck::api

@@ -1,17 +1,17 @@
-#include "library/library.h"
+#include "api/api.h"
 
 #include <algorithm>
 
+#include "api/version.h"
 #include "launch/kernel/checks.h"
 #include "launch/pattern/plan.h"
-#include "library/version.h"
 #include "profile/kernel_workload.h"
 #include "report/merge.h"
 #include "report/saved.h"
 #include "source/attach.h"
 #include "support/lists.h"
 
-namespace coalcheck::library {
+namespace coalcheck::api {
 namespace {
 
 Report analyse(Report::Kind kind, const launch::Workload& workload, Settings settings,
@@ -138,4 +138,4 @@ report::Diff diff(const std::string& before_path, const std::string& after_path,
   return report::compare(before, after, tolerance_percent);
 }
 
-}  // namespace coalcheck::library
+}  // namespace coalcheck::api

@@ -1,4 +1,4 @@
-#include "library/gate.h"
+#include "api/gate.h"
 
 #include <fmt/format.h>
 
@@ -13,7 +13,7 @@
 #include "report/wording.h"
 #include "types/names.h"
 
-namespace coalcheck::library {
+namespace coalcheck::api {
 namespace {
 
 Conclusion require_counts(const Report& report) {
@@ -179,4 +179,4 @@ Conclusion conclude_saved(const Report& report, const Limits& limits) {
   return limits.any() ? conclude(report, limits) : require_counts(report);
 }
 
-}  // namespace coalcheck::library
+}  // namespace coalcheck::api

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace coalcheck::library {
+namespace coalcheck::api {
 
 struct Capability {
   std::string_view purpose;  // "To measure on a GPU". Those of one purpose follow one another.
@@ -20,4 +20,4 @@ using OnCapability = std::function<void(const Capability&)>;
 // Returns whether patterns and kernels can be analysed, for which no GPU is needed.
 bool examine_machine(const OnCapability& on_capability);
 
-}  // namespace coalcheck::library
+}  // namespace coalcheck::api

@@ -1,4 +1,4 @@
-#include "library/doctor.h"
+#include "api/doctor.h"
 
 #include <cupti_version.h>
 #include <nvrtc.h>
@@ -16,7 +16,7 @@
 #include "support/toolkit.h"
 #include "types/names.h"
 
-namespace coalcheck::library {
+namespace coalcheck::api {
 namespace {
 
 constexpr const char* kTrialKernel = "__global__ void trial(float* out) { out[2 * threadIdx.x] = 1; }\n";
@@ -184,4 +184,4 @@ bool examine_machine(const OnCapability& on_capability) {
   return compiles_patterns && compiles_kernels;
 }
 
-}  // namespace coalcheck::library
+}  // namespace coalcheck::api

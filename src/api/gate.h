@@ -12,7 +12,7 @@
 #include "support/error.h"
 #include "types/result.h"
 
-namespace coalcheck::library {
+namespace coalcheck::api {
 
 // What a result may not exceed. With no limit set, there is no gate.
 struct Limits {
@@ -43,4 +43,4 @@ Conclusion conclude_saved(const Report& report, const Limits& limits);
 
 inline bool counted_nothing(const Result& result) { return result.accesses.empty(); }
 
-}  // namespace coalcheck::library
+}  // namespace coalcheck::api
