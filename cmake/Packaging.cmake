@@ -20,7 +20,7 @@ coalcheck_install_generated(fish fish/vendor_completions.d/coalcheck.fish)
 
 # find_package(coalcheck) gives the header as coalcheck::header, and the command as coalcheck::command.
 set(config_folder "${CMAKE_INSTALL_DATADIR}/cmake/coalcheck")
-configure_package_config_file(packaging/coalcheck-config.cmake.in coalcheck-config.cmake
+configure_package_config_file(cmake/coalcheck-config.cmake.in coalcheck-config.cmake
                               INSTALL_DESTINATION "${config_folder}"
                               PATH_VARS CMAKE_INSTALL_BINDIR CMAKE_INSTALL_INCLUDEDIR)
 write_basic_package_version_file(coalcheck-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
