@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "api/version.h"
+#include "capture/kernel_workload.h"
 #include "launch/kernel/checks.h"
 #include "launch/pattern/plan.h"
-#include "profile/kernel_workload.h"
 #include "report/merge.h"
 #include "report/saved.h"
 #include "source/attach.h"
@@ -18,7 +18,7 @@ Report analyse(Report::Kind kind, const launch::Workload& workload, Settings set
                const launch::Sweep& sweep) {
   settings.sweeps_arch = sweep.find("arch") != nullptr;
   if (settings.sweeps_arch && settings.arch) throw BadInput("arch is both given and swept");
-  Report report = profile::analyse(workload, std::move(settings));
+  Report report = pipeline::analyse(workload, std::move(settings));
   report.kind = kind;
   report.tool_version = version();
   return report;
@@ -78,7 +78,7 @@ Report analyse_kernel(const KernelJob& job, const Settings& settings, const OnIn
   for (launch::UserFile& file : files) plans.emplace_back(std::move(file), groups, sweep);
   if (on_inputs) on_inputs(plans.front().inputs());
 
-  Report report = analyse(Report::Kind::kernel, profile::kernel_workload(plans), settings, sweep);
+  Report report = analyse(Report::Kind::kernel, capture::kernel_workload(plans), settings, sweep);
   for (const launch::Axis& axis : sweep.axes()) report.swept.push_back(axis.key);
   attach_sources(report);
   return report;
@@ -88,7 +88,7 @@ std::vector<ListedKernel> list_kernels(const KernelJob& job, const Settings& set
   const launch::Target target{.arch = settings.arch.value_or(Arch{}), .suffix = settings.arch_suffix};
   std::vector<ListedKernel> kernels;
   for (const launch::UserFile& file : launch::UserFile(job.file, job.flags).as_built_in(job.build)) {
-    add_each_new(kernels, profile::list_kernels(file, target));
+    add_each_new(kernels, capture::list_kernels(file, target));
   }
   if (kernels.empty()) throw BadInput("'{}' has no kernels", job.file);
   return kernels;
@@ -104,7 +104,7 @@ Checked check(const std::string& path, const Limits& defaults, Settings settings
   if (!settings.arch && checks.arch) settings.choose_arch(*checks.arch);
 
   Checked checked{
-      analyse(Report::Kind::kernel, profile::kernel_workload(checks.plans), std::move(settings), {})};
+      analyse(Report::Kind::kernel, capture::kernel_workload(checks.plans), std::move(settings), {})};
   attach_sources(checked.report);
   for (const launch::Budget& budget : checks.budgets) {
     Limits& limits = checked.limits.emplace_back(defaults);
@@ -118,7 +118,7 @@ Checked check(const std::string& path, const Limits& defaults, Settings settings
 }
 
 Report run_program(const std::vector<std::string>& command, const ProgramSettings& settings) {
-  Report report = profile::profile_program(command, settings);
+  Report report = pipeline::profile_program(command, settings);
   report.tool_version = version();
   return report;
 }

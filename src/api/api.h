@@ -18,16 +18,16 @@
 
 #include "api/gate.h"
 #include "launch/kernel/listed_kernel.h"
-#include "profile/analyse.h"
-#include "profile/program/profile_program.h"
+#include "pipeline/analyse.h"
+#include "pipeline/program/profile_program.h"
 #include "report/diff/diff.h"
 #include "types/result.h"
 
 namespace coalcheck::api {
 
+using capture::Settings;
 using launch::ListedKernel;
-using profile::ProgramSettings;
-using profile::Settings;
+using pipeline::ProgramSettings;
 
 // Is told which files a job reads, once the job is known to be well formed and before its slow part starts.
 // It may throw, as the command line does if an output would overwrite one of them.

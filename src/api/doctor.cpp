@@ -3,12 +3,12 @@
 #include <cupti_version.h>
 #include <nvrtc.h>
 
+#include "capture/program/injection.h"
 #include "gpu/cupti/cupti.h"
 #include "gpu/driver/device.h"
 #include "launch/compile/nvcc.h"
 #include "launch/compile/nvrtc.h"
-#include "profile/analyse.h"
-#include "profile/program/injection.h"
+#include "pipeline/analyse.h"
 #include "support/error.h"
 #include "support/interrupt.h"
 #include "support/process.h"
@@ -54,8 +54,8 @@ std::vector<launch::Point> trial_points(const launch::Target& target) {
                       .buffers = {{.name = "out"}}}}};
 }
 
-Result trial(const profile::Settings& settings) {
-  const Report report = profile::analyse(trial_points, settings);
+Result trial(const capture::Settings& settings) {
+  const Report report = pipeline::analyse(trial_points, settings);
   throw_if_interrupted();
   return report.results.at(0);
 }
@@ -114,7 +114,7 @@ struct Gpus {
 
 // The libraries can only be tried inside a program, so this checks all that they will need there.
 std::string try_injection(Via via, const Gpus& gpus) {
-  const profile::Injection injection = profile::find_injection(via, profile::executable_folder());
+  const capture::Injection injection = capture::find_injection(via, capture::executable_folder());
   if (gpus.count == 0) {
     throw CannotMeasure("{} is installed, but there is no GPU", injection.library.string());
   }

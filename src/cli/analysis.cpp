@@ -4,7 +4,7 @@
 
 namespace coalcheck::cli {
 
-std::vector<Option> analysis_options(profile::Settings& settings) {
+std::vector<Option> analysis_options(capture::Settings& settings) {
   return {
       {"--via",
        "SOURCE",
@@ -47,7 +47,7 @@ std::vector<Option> input_options(std::vector<std::string>& sweeps, std::vector<
   };
 }
 
-profile::Settings with_progress(profile::Settings settings, Progress& progress) {
+capture::Settings with_progress(capture::Settings settings, Progress& progress) {
   settings.on_progress = [&](size_t done, size_t total) { progress.update(done, total); };
   return settings;
 }

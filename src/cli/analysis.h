@@ -3,17 +3,17 @@
 
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "profile/analyse.h"
+#include "pipeline/analyse.h"
 
 namespace coalcheck::cli {
 
 // --via, --arch, --device, --quick, --time, --exact, --max-steps and --timeout.
-std::vector<Option> analysis_options(profile::Settings& settings);
+std::vector<Option> analysis_options(capture::Settings& settings);
 
 // --sweep and --data.
 std::vector<Option> input_options(std::vector<std::string>& sweeps, std::vector<std::string>& data);
 
 // `settings`, with the points that are done shown on `progress`, which must outlive the analysis.
-profile::Settings with_progress(profile::Settings settings, Progress& progress);
+capture::Settings with_progress(capture::Settings settings, Progress& progress);
 
 }  // namespace coalcheck::cli

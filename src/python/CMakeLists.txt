@@ -1,4 +1,4 @@
-coalcheck_library(python USES coalcheck::api coalcheck::session)
+coalcheck_library(python USES coalcheck::api)
 target_link_libraries(coalcheck_python PRIVATE nlohmann_json::nlohmann_json)
 
 # Python loads it beside libraries that have a C++ runtime of their own, so it shows nothing but its interface.

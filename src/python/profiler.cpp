@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "api/version.h"
-#include "profile/source.h"
+#include "capture/source.h"
 #include "python/language.h"
 #include "source/attach.h"
 #include "support/lists.h"
@@ -46,7 +46,7 @@ Via Profiler::start() {
     return Via::trace;
   } catch (const CannotMeasure& error) {
     if (settings_.via != "auto") throw;
-    notes_.push_back(profile::fallback_note(error.what()));
+    notes_.push_back(capture::fallback_note(error.what()));
     return Via::cpu;
   }
 }
@@ -63,7 +63,7 @@ void Profiler::finish() {
 
 void Profiler::untrace() {
   tracing_.reset();
-  notes_.push_back(profile::fallback_note("a launch was given arrays of the host"));
+  notes_.push_back(capture::fallback_note("a launch was given arrays of the host"));
 }
 
 size_t Profiler::add(Compiled compiled, std::vector<BlockAccess> blocks) {
@@ -94,7 +94,7 @@ std::string Profiler::launch(const Call& call) {
   const Compiled& compiled = kernels_.at(call.kernel).compiled;
   launch::Launch trial = to_trial(call, compiled);
   const size_t use = use_of(call);
-  const profile::Occasion occasion{
+  const pipeline::Occasion occasion{
       .name = compiled.name, .label = std::to_string(use), .facts = [&](const SourceFiles& files) {
         return source_facts(uses_[use].facts, files);
       }};
@@ -111,7 +111,7 @@ std::string Profiler::launch(const Call& call) {
 Estimate Profiler::estimate(const Call& call) {
   const Compiled& compiled = kernels_.at(call.kernel).compiled;
   simulate::Host deaf;
-  profile::Session session(gpu(), {}, deaf);
+  pipeline::Session session(gpu(), {}, deaf);
   // Only the time is wanted, so there is no remedy to try.
   const auto facts = [](const SourceFiles&) {
     return diagnose::SourceFacts{

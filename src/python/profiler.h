@@ -5,8 +5,8 @@
 #include <mutex>
 #include <set>
 
-#include "profile/program/block.h"
-#include "profile/session/session.h"
+#include "pipeline/program/block.h"
+#include "pipeline/session/session.h"
 #include "python/call.h"
 #include "python/compiled.h"
 #include "report/tuning.h"
@@ -64,9 +64,9 @@ class Profiler : private simulate::Host {
   void read_outside(uint32_t place, const Error& fault) override;
 
   Settings settings_;
-  std::optional<profile::TracedBlock> tracing_;
+  std::optional<pipeline::TracedBlock> tracing_;
   std::optional<Report> traced_;  // Once that has finished.
-  profile::Session session_;
+  pipeline::Session session_;
   std::vector<Loaded> kernels_;
   std::deque<Use> uses_;
   std::vector<std::string> notes_;

@@ -6,7 +6,7 @@ include(RuntimeSymbols)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp api/*.cpp)
 add_library(coalcheck-runtime SHARED ${sources} "${CMAKE_CURRENT_BINARY_DIR}/uncovered.cpp")
 target_include_directories(coalcheck-runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} "${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(coalcheck-runtime PRIVATE coalcheck::session coalcheck::fatbin)
+target_link_libraries(coalcheck-runtime PRIVATE coalcheck::pipeline coalcheck::fatbin)
 target_link_options(coalcheck-runtime PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections
                     "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map"
                     "LINKER:-soname,${runtime_name}" ${per_thread_aliases})

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "launch/kernel/pointer_names.h"
-#include "profile/source_facts.h"
+#include "pipeline/source_facts.h"
 #include "ptx/module.h"
 #include "runtime/callers.h"
 #include "support/symbols.h"
@@ -98,7 +98,7 @@ BufferNames::~BufferNames() {
 }
 
 diagnose::SourceFacts BufferNames::facts(const SourceFiles& files) const {
-  return profile::source_facts(described_, files);
+  return pipeline::source_facts(described_, files);
 }
 
 }  // namespace coalcheck::runtime

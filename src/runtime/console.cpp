@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "profile/program/short_name.h"
+#include "pipeline/program/short_name.h"
 #include "support/text.h"
 
 namespace coalcheck::runtime {
@@ -15,7 +15,7 @@ void say(const std::string& text) {
 }
 
 std::string name_of(const launch::Launch& launch) {
-  return profile::short_names({launch.symbol}).at(launch.symbol);
+  return pipeline::short_names({launch.symbol}).at(launch.symbol);
 }
 
 }  // namespace

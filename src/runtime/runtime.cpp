@@ -126,7 +126,7 @@ void Runtime::execute(Module& module, const launch::Launch& launch) {
   if (fault != cudaSuccess) return;
   session.program(launch);  // An error here is not the kernel's fault.
   console.start(launch);
-  profile::Session::Launched launched;
+  pipeline::Session::Launched launched;
   try {
     const BufferNames names(session.device, launch, options.working_folder);
     launched =

@@ -10,7 +10,7 @@
 #include <map>
 
 #include "launch/compile/ptxas.h"
-#include "profile/session/session.h"
+#include "pipeline/session/session.h"
 #include "runtime/console.h"
 #include "runtime/modules.h"
 
@@ -41,7 +41,7 @@ class Runtime {
 
   const inject::Options options;
   Console console;
-  profile::Session session;
+  pipeline::Session session;
   std::map<const void*, Allocation> allocations;  // By the pointer that the program has.
   uint64_t allocated_bytes = 0;                   // Of device memory.
   double now_ns = 0;                              // The estimated time of all work so far.

@@ -15,7 +15,7 @@
 #include "harness/harness.h"
 #include "launch/compile/ptxas.h"
 #include "launch/syntax/expression.h"
-#include "profile/source_facts.h"
+#include "pipeline/source_facts.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -74,7 +74,7 @@ Tried tried(const Json& side, RemedyKind kind) {
   const auto program = simulate::lower(*launch.code, launch.symbol);
   const MeasuredLaunch measured = simulate::run(*program, launch, {.exact = true}).result;
   const SourceFiles files([](const std::string&) { return source(); });
-  const Result result = diagnose::judge(measured, profile::source_facts(launch, files));
+  const Result result = diagnose::judge(measured, pipeline::source_facts(launch, files));
 
   const timing::GpuModel gpu = timing::load_gpu("h100");
   const launch::KernelResources needs = launch::kernel_resources(launch, measured.arch).value();

@@ -3,7 +3,7 @@
 #include "diagnose/judge.h"
 #include "launch/embedded_files.h"
 #include "launch/syntax/bind.h"
-#include "profile/source_facts.h"
+#include "pipeline/source_facts.h"
 #include "ptx/parse.h"
 
 namespace coalcheck::test {
@@ -11,7 +11,7 @@ namespace {
 
 Result judged_with(const launch::Launch& launch, Arch arch, const SourceFiles& files) {
   return diagnose::judge(execute(launch, {.arch = arch, .exact = true}).result,
-                         profile::source_facts(launch, files));
+                         pipeline::source_facts(launch, files));
 }
 
 }  // namespace

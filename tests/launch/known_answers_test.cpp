@@ -1,9 +1,9 @@
 // Counts that were measured on an H100. tests/data/known-answers/README.md says how.
 #include <nlohmann/json.hpp>
 
+#include "capture/kernel_workload.h"
 #include "harness/harness.h"
-#include "profile/analyse.h"
-#include "profile/kernel_workload.h"
+#include "pipeline/analyse.h"
 #include "support/files.h"
 #include "support/text.h"
 #include "types/names.h"
@@ -50,7 +50,7 @@ TEST(KnownAnswers, Kernels) {
   }
   const launch::KernelPlan plan({kFolder + "kernels.cu", {}}, groups, {});
   const Report report =
-      profile::analyse(profile::kernel_workload({&plan, 1}), {.via = Via::cpu, .exact = true});
+      pipeline::analyse(capture::kernel_workload({&plan, 1}), {.via = Via::cpu, .exact = true});
   ASSERT_EQ(report.results.size(), 65U);
   for (size_t n = 0; n < cases.size(); ++n) {
     SCOPED_TRACE(cases[n]["name"].get<std::string>());

@@ -1,6 +1,6 @@
+#include "capture/kernel_workload.h"
 #include "harness/harness.h"
-#include "profile/analyse.h"
-#include "profile/kernel_workload.h"
+#include "pipeline/analyse.h"
 #include "support/files.h"
 
 namespace coalcheck::test {
@@ -15,7 +15,7 @@ TEST(LaunchLine, SeesMacrosWhoseNamesTheLauncherUsesToo) {
     #define start 1
     __global__ void k(float* out, int stride) { out[threadIdx.x * stride] = 1; })");
   const launch::KernelPlan plan({path, {}}, {{{"k<<<start, T>>>(out, bits)"}}}, {});
-  const Report report = profile::analyse(profile::kernel_workload({&plan, 1}), {.via = Via::cpu});
+  const Report report = pipeline::analyse(capture::kernel_workload({&plan, 1}), {.via = Via::cpu});
   EXPECT_EQ(row(report.results.at(0), "out", Op::store).traffic, Traffic::of_sectors(2, 16, 8));
 }
 

@@ -1,9 +1,9 @@
 #include <fmt/ranges.h>
 
+#include "capture/kernel_workload.h"
 #include "harness/gpu_test.h"
 #include "macro/totals.h"
-#include "profile/analyse.h"
-#include "profile/kernel_workload.h"
+#include "pipeline/analyse.h"
 #include "support/files.h"
 #include "support/process.h"
 #include "support/text.h"
@@ -28,7 +28,7 @@ TEST_F(MacroOnGpu, AgreesWithTheCountersAndWarnsOnce) {
   const launch::KernelPlan plan = divergent_launches();
   std::string measured;
   for (const Result& result :
-       profile::analyse(profile::kernel_workload({&plan, 1}), {.via = Via::counters, .quick = true})
+       pipeline::analyse(capture::kernel_workload({&plan, 1}), {.via = Via::counters, .quick = true})
            .results) {
     measured += fmt::format("{}\n", fmt::join(load_totals(result), " "));
   }

@@ -1,7 +1,7 @@
+#include "capture/kernel_workload.h"
 #include "diagnose/judge.h"
 #include "launch/syntax/bind.h"
 #include "macro/totals.h"
-#include "profile/kernel_workload.h"
 #include "ptx/module.h"
 #include "support/files.h"
 
@@ -23,7 +23,7 @@ launch::Launch compiled_by_nvrtc(const std::string& kernel, const std::string& r
 
 TEST(Macro, CountsWhatTheSimulatorCounts) {
   const launch::KernelPlan plan = divergent_launches();
-  for (const launch::Point& point : profile::kernel_workload({&plan, 1})({})) {
+  for (const launch::Point& point : capture::kernel_workload({&plan, 1})({})) {
     const simulate::Outcome outcome = execute(point.launch);
     EXPECT_EQ(values_of<unsigned>(outcome.buffers[2]), load_totals(diagnose::judge(outcome.result)))
         << point.name;

@@ -8,7 +8,7 @@ namespace coalcheck::cli {
 namespace {
 
 struct Arguments {
-  profile::Settings analysis{.via = Via::cpu};  // A gate should give the same answer on every machine.
+  capture::Settings analysis{.via = Via::cpu};  // A gate should give the same answer on every machine.
   Outputs outputs;
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 struct Arguments {
   api::KernelJob job;
-  profile::Settings analysis;
+  capture::Settings analysis;
   Outputs outputs;
 };
 

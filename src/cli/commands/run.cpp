@@ -55,7 +55,7 @@ ExitCode run_program(const RunOptions& options, const Invocation& invocation) {
     selection.exact = true;
     if (!selection.has_schedule()) selection.launches = inject::kAllLaunches;
   }
-  const profile::ProgramSettings settings{
+  const pipeline::ProgramSettings settings{
       from_name<Via>(options.via), selection, options.outputs.claims_stdout(), options.gpu, complain,
       options.stop_after};
   Report report = api::run_program(invocation.operands, settings);

@@ -1,0 +1,115 @@
+#include "pipeline/analyse.h"
+
+#include <algorithm>
+#include <future>
+#include <memory>
+#include <mutex>
+
+#include "capture/cpu_pass.h"
+#include "capture/gpu_pass.h"
+#include "capture/muted_stdout.h"
+#include "capture/source.h"
+#include "diagnose/judge.h"
+#include "pipeline/estimator.h"
+#include "pipeline/source_facts.h"
+#include "support/error.h"
+#include "support/interrupt.h"
+#include "support/parallel.h"
+#include "support/symbols.h"
+
+namespace coalcheck::pipeline {
+namespace {
+
+// Counts in points, of which each takes several steps.
+class Progress {
+ public:
+  Progress(const capture::Settings& settings, size_t points, size_t steps_per_point)
+      : settings_(settings), points_(points), steps_per_point_(steps_per_point) {}
+
+  void step() {
+    const std::lock_guard lock(mutex_);
+    if (settings_.on_progress) settings_.on_progress(++steps_ / steps_per_point_, points_);
+  }
+
+ private:
+  const capture::Settings& settings_;
+  size_t points_;
+  size_t steps_per_point_;
+  std::mutex mutex_;
+  size_t steps_ = 0;
+};
+
+Result judged(const MeasuredLaunch& measured, const launch::Point& point, const SourceFiles& files) {
+  Result result = diagnose::judge(measured, source_facts(point.launch, files));
+  result.name = point.name;
+  result.label = point.label;
+  result.launch = point.line;
+  result.symbol = point.timed ? "" : stable_symbol(point.launch.symbol);
+  result.parameters = point.parameters;
+  return result;
+}
+
+// `gpu` may be null.
+void analyse_points(const std::vector<launch::Point>& points, const capture::Settings& settings, Arch arch,
+                    capture::GpuPass* gpu, Estimator& estimator, Report& report) {
+  const SourceFiles files(settings.sources);
+  const capture::CpuPass cpu(points, settings, arch);
+  Progress progress(settings, points.size(), 1 + (gpu != nullptr ? gpu->finishing_steps() : 0));
+  report.results.resize(points.size());
+  try {
+    parallel_for(points.size(), cpu.workers(), [&](size_t index, unsigned) {
+      throw_if_interrupted();
+      const auto run_on_cpu = [&] { return cpu.run(points[index]); };
+      const MeasuredLaunch measured = gpu != nullptr ? gpu->count(index, run_on_cpu) : run_on_cpu().result;
+      Result result = judged(measured, points[index], files);
+      estimator.add(result, measured, points[index], cpu, files);
+      report.results[index] = std::move(result);
+      progress.step();
+    });
+    if (gpu != nullptr) gpu->finish(report.results, [&] { progress.step(); });
+  } catch (const Interrupted&) {
+    report.interrupted = true;
+    std::erase_if(report.results, [](const Result& result) { return result.coverage.total == 0; });
+  }
+}
+
+std::unique_ptr<capture::GpuPass> start_gpu_pass(capture::Source& source, const capture::Settings& settings) {
+  try {
+    return std::make_unique<capture::GpuPass>(*source.gpu, settings);
+  } catch (const CannotMeasure& error) {
+    if (settings.via == Via::counters) throw;
+    source.notes.push_back(capture::fallback_note(error.what()));
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+Report analyse(const launch::Workload& workload, capture::Settings settings) {
+  const auto chosen = settings.gpu ? std::optional(timing::load_gpu(*settings.gpu)) : std::nullopt;
+  if (chosen && !settings.arch && !settings.sweeps_arch) settings.arch = chosen->device.arch;
+  capture::Source source = capture::choose_source(settings);
+  Estimator estimator(chosen, source.gpu ? std::optional(source.gpu->device) : std::nullopt);
+  std::optional<capture::MutedStdout>
+      muted;  // Until the modules are unloaded, which is when the driver prints.
+  if (source.gpu) muted.emplace();
+  std::future<std::unique_ptr<capture::GpuPass>> starting;
+  if (source.gpu) starting = std::async(std::launch::async, [&] { return start_gpu_pass(source, settings); });
+  const std::vector<launch::Point> points =
+      workload({source.arch, source.gpu.has_value(), settings.arch_suffix, !settings.arch && !source.gpu});
+  const std::unique_ptr<capture::GpuPass> gpu = source.gpu ? starting.get() : nullptr;
+
+  Report report{.notes = source.notes};
+  if (!gpu) {
+    analyse_points(points, settings, source.arch, nullptr, estimator, report);
+    return report;
+  }
+  gpu->accept(points);
+  analyse_points(points, settings, source.arch, gpu.get(), estimator, report);
+  std::ranges::copy(gpu->notes(), std::back_inserter(report.notes));
+  const auto measured = [](const Result& result) { return result.via == Via::counters || result.timing; };
+  if (std::ranges::any_of(report.results, measured)) report.device = source.gpu->device;
+  return report;
+}
+
+}  // namespace coalcheck::pipeline

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "inject/journal/options.h"
+#include "timing/gpu_model.h"
+#include "types/result.h"
+
+namespace coalcheck::pipeline {
+
+// The report on what a program's processes left in a folder: results, device, coverage, and notes on all that
+// was left out or lost. It doesn't know how the program ended, and has no source text yet. Estimates are
+// for `gpu`, or without one for the GPU that the program used.
+Report collect(const std::filesystem::path& folder, Via via, const inject::Selection& selection,
+               std::optional<timing::GpuModel> gpu);
+
+}  // namespace coalcheck::pipeline

@@ -1,0 +1,159 @@
+#include "pipeline/program/results.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "advise/advise.h"
+#include "advise/calls.h"
+#include "capture/program/shared_names.h"
+#include "diagnose/judge.h"
+#include "launch/kernel/shared_arrays.h"
+#include "pipeline/program/summing.h"
+#include "report/wording.h"
+#include "source/source_files.h"
+#include "support/lists.h"
+#include "types/omission_kind.h"
+#include "wording/pytorch.h"
+
+namespace coalcheck::pipeline {
+namespace {
+
+using inject::Journal;
+
+constexpr std::pair<inject::Caveat, const char*> kCaveats[] = {
+    {inject::kSamplesDropped,
+     "There was no room for some sample requests. The counts are complete, but causes may be missing or less "
+     "exact."},
+    {inject::kGridsVary, kGridsVarySentence},
+    {inject::kUnlikeLaunches,
+     "The kernel's launches differ in many ways, so this row holds unlike ones. Causes are those of the "
+     "first."},
+    {inject::kSummedLaunches,
+     "CUPTI summed launches of this kernel that ran together, and which may differ in shape and layout. "
+     "--via trace keeps them apart."},
+};
+
+void add_instructions(inject::Counts counts, capture::SourceLines& lines, MeasuredLaunch& result) {
+  std::ranges::stable_sort(counts.accesses, {}, &std::pair<inject::Place, MeasuredAccess>::first);
+  for (auto& [place, access] : counts.accesses) {
+    gpu::UserLines found = lines.at(place);
+    access.traffic = access.traffic.times(static_cast<double>(result.coverage.one_block_in));
+    access.source = std::move(found.source);
+    access.callers = std::move(found.callers);
+    if (!place.function.empty()) access.instruction_offset = place.offset;
+    const bool lands = access.space == Space::shared && access.form == Form::async_copy;
+    (lands ? result.landings : result.accesses).push_back(std::move(access));
+  }
+  for (auto& [place, omission] : counts.not_judged) {
+    omission.source = lines.at(place).source;
+    add_if_new(result.not_judged, omission);
+  }
+  if ((counts.caveats & inject::kTableFull) != 0) {
+    result.not_judged.push_back({.kind = OmissionKind::table_full});
+  }
+  if ((counts.caveats & inject::kCutShort) != 0) {
+    result.not_judged.push_back({.kind = OmissionKind::cut_short});
+  }
+  if (result.accesses.empty() && result.not_judged.empty()) {
+    result.not_judged.push_back({.kind = OmissionKind::no_access});
+  }
+}
+
+// The median, which a launch that another process or stream delayed doesn't move. A launch that is timed
+// isn't counted, so where a group has several variants nothing tells which of them a time belongs to.
+std::optional<KernelTime> time_of(const Journal::Group& group) {
+  if (group.times_ns.empty() || group.variants.size() > 1) return std::nullopt;
+  std::vector<double> sorted = group.times_ns;
+  std::ranges::sort(sorted);
+  return KernelTime{std::round((sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2),
+                    sorted.size()};
+}
+
+// One for each variant of the group.
+std::vector<MeasuredLaunch> measured_in(const Journal::Group& group, Arch arch, Via via,
+                                        capture::SourceLines& lines) {
+  std::vector<MeasuredLaunch> launches;
+  for (const Journal::Variant& variant : group.variants) {
+    MeasuredLaunch measured{
+        .symbol = group.symbol,
+        .grid = group.record.shape.grid,
+        .block = group.record.shape.block,
+        .arch = arch,
+        .via = via,
+        .coverage = {Coverage::Unit::launches, variant.counts.launches, 0, group.record.one_block_in}};
+    add_instructions(variant.counts, lines, measured);
+    uint64_t caveats = group.record.caveats | variant.counts.caveats;
+    measured.by_triton = (caveats & inject::kTritonKernel) != 0;
+    // The causes of a call come from its operands.
+    if (group.caller && (caveats & inject::kLibraryKernel) != 0) {
+      caveats &= ~uint64_t{inject::kSamplesDropped};
+    }
+    for (const auto& [caveat, sentence] : kCaveats) {
+      if ((caveats & caveat) != 0) {
+        measured.notes.emplace_back(sentence);
+      }
+    }
+    launches.push_back(std::move(measured));
+  }
+  std::vector<Coverage*> coverages;
+  coverages.reserve(launches.size());
+  for (MeasuredLaunch& measured : launches) coverages.push_back(&measured.coverage);
+  share_out(group.record.launches, coverages);
+  return launches;
+}
+
+timing::BlockNeeds needs_of(const inject::GroupRecord& group) {
+  return {static_cast<uint32_t>(group.shape.block.volume()), group.resources.registers,
+          static_cast<uint32_t>(group.resources.shared_bytes), group.resources.local_bytes};
+}
+
+void blame_pytorch(std::span<Result> results, std::span<const Journal::Group* const> groups,
+                   const timing::GpuModel& gpu, const SourceFiles& files, std::vector<std::string>& notes) {
+  std::vector<advise::CalledKernel> kernels;
+  for (size_t index = 0; index < results.size(); ++index) {
+    const Journal::Group& group = *groups[index];
+    if (!group.caller) continue;
+    kernels.push_back(
+        {&results[index], &*group.caller, (group.record.caveats & inject::kLibraryKernel) != 0});
+  }
+  if (const size_t unmended = advise::blame_calls(kernels, gpu, files)) {
+    notes.push_back(fmt::format(
+        "{} of PyTorch or its libraries may lose time in ways that no change to the operands would mend. "
+        "Those have no finding.",
+        report::count(unmended, "kernel", "kernels")));
+  }
+}
+
+}  // namespace
+
+std::vector<Result> results_of(const Journal& journal, Via via, capture::SourceLines& lines,
+                               const std::optional<timing::GpuModel>& gpu, std::vector<std::string>& notes) {
+  const Arch arch = journal.devices.empty() ? Arch{} : journal.devices.front().arch;
+  const SourceFiles files;
+  const auto declaration = [&](const MeasuredAccess& access) {
+    const bool named = access.space == Space::shared && !access.buffer.empty();
+    return named ? launch::shared_declaration(access, files) : Declaration{};
+  };
+  std::vector<Result> results;
+  std::vector<const Journal::Group*> groups;  // Of each result.
+  for (const Journal::Group& group : journal.groups) {
+    for (MeasuredLaunch& measured : measured_in(group, arch, via, lines)) {
+      if (via == Via::trace) capture::name_shared_arrays(measured, files);
+      Result& result = results.emplace_back(diagnose::judge(measured, {declaration, &files}));
+      groups.push_back(&group);
+      result.nvtx_range = group.nvtx_range;
+      result.kernel_time = time_of(group);
+      if (measured.by_triton && result.verdict == Verdict::uncoalesced) {
+        result.notes.emplace_back(wording::kTritonOnGpu);
+      }
+      if (gpu) advise::advise(result, measured, needs_of(group.record), *gpu, files);
+    }
+  }
+  if (gpu) blame_pytorch(results, groups, *gpu, files, notes);
+  name_and_rank(results);
+  return results;
+}
+
+}  // namespace coalcheck::pipeline

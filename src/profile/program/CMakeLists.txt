@@ -1,2 +1,0 @@
-coalcheck_library(program USES coalcheck::journal coalcheck::driver coalcheck::lines coalcheck::diagnose
-                  coalcheck::advise coalcheck::report)

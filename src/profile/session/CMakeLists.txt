@@ -1,1 +1,0 @@
-coalcheck_library(session USES coalcheck::profile coalcheck::program coalcheck::inject coalcheck::report)

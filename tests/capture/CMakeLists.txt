@@ -1,0 +1,5 @@
+coalcheck_tests(capture USES coalcheck::capture coalcheck::report fake_gpu)
+foreach(target capture_test capture_gpu_test)
+  add_dependencies(${target} coalcheck)
+  target_compile_definitions(${target} PRIVATE "COALCHECK=\"$<TARGET_FILE:coalcheck>\"")
+endforeach()

@@ -1,6 +1,0 @@
-coalcheck_tests(profile USES coalcheck::profile coalcheck::report fake_gpu)
-foreach(target profile_test profile_gpu_test)
-  add_dependencies(${target} coalcheck)
-  target_compile_definitions(${target} PRIVATE "COALCHECK=\"$<TARGET_FILE:coalcheck>\"")
-endforeach()
-coalcheck_add_subfolders()
