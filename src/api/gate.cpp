@@ -8,9 +8,9 @@
 #include <limits>
 #include <map>
 
-#include "report/estimates.h"
 #include "report/ranking.h"
-#include "report/wording.h"
+#include "report/wording/estimates.h"
+#include "report/wording/phrases.h"
 #include "types/names.h"
 
 namespace coalcheck::api {

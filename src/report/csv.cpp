@@ -4,9 +4,9 @@
 #include <array>
 
 #include "report/formats.h"
-#include "report/summary.h"
 #include "report/utf8.h"
-#include "report/wording.h"
+#include "report/wording/phrases.h"
+#include "report/wording/summary.h"
 #include "support/lists.h"
 #include "support/text.h"
 #include "types/names.h"

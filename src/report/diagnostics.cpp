@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "report/entries.h"
 #include "report/formats.h"
-#include "report/messages.h"
+#include "report/wording/entries.h"
+#include "report/wording/messages.h"
 #include "support/text.h"
 
 namespace coalcheck::report {

@@ -6,8 +6,8 @@
 #include <tuple>
 
 #include "report/ranking.h"
-#include "report/summary.h"
-#include "report/wording.h"
+#include "report/wording/phrases.h"
+#include "report/wording/summary.h"
 #include "support/error.h"
 #include "support/lists.h"
 #include "types/access_id.h"

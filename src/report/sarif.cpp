@@ -8,12 +8,12 @@
 #include <filesystem>
 #include <map>
 
-#include "report/entries.h"
 #include "report/formats.h"
 #include "report/json/writer.h"
-#include "report/messages.h"
-#include "report/summary.h"
-#include "report/wording.h"
+#include "report/wording/entries.h"
+#include "report/wording/messages.h"
+#include "report/wording/phrases.h"
+#include "report/wording/summary.h"
 
 namespace coalcheck::report {
 namespace fs = std::filesystem;

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "report/estimates.h"
 #include "report/json/writer.h"
 #include "report/page.h"
-#include "report/wording.h"
+#include "report/wording/estimates.h"
+#include "report/wording/phrases.h"
 #include "support/lists.h"
 #include "types/names.h"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "report/wording.h"
+#include "report/wording/phrases.h"
 #include "support/error.h"
 #include "support/text.h"
 #include "types/names.h"

@@ -3,7 +3,7 @@
 #include "report/formats.h"
 #include "report/samples.h"
 #include "report/text/picture.h"
-#include "report/wording.h"
+#include "report/wording/phrases.h"
 
 namespace coalcheck::report {
 namespace {

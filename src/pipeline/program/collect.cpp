@@ -7,7 +7,7 @@
 #include "capture/program/merge_journals.h"
 #include "pipeline/program/results.h"
 #include "pipeline/program/summing.h"
-#include "report/wording.h"
+#include "report/wording/phrases.h"
 #include "support/files.h"
 
 namespace coalcheck::pipeline {

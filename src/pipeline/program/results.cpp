@@ -11,7 +11,7 @@
 #include "diagnose/judge.h"
 #include "launch/kernel/shared_arrays.h"
 #include "pipeline/program/summing.h"
-#include "report/wording.h"
+#include "report/wording/phrases.h"
 #include "source/source_files.h"
 #include "support/lists.h"
 #include "types/omission_kind.h"

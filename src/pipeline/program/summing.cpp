@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "pipeline/program/short_name.h"
-#include "report/wording.h"
+#include "report/wording/phrases.h"
 #include "support/symbols.h"
 
 namespace coalcheck::pipeline {

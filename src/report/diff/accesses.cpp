@@ -9,9 +9,9 @@
 
 #include "report/diff/pairing.h"
 #include "report/ranking.h"
-#include "report/summary.h"
 #include "report/unjudged.h"
-#include "report/wording.h"
+#include "report/wording/phrases.h"
+#include "report/wording/summary.h"
 #include "types/names.h"
 
 namespace coalcheck::report {

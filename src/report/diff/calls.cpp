@@ -9,10 +9,10 @@
 
 #include "report/diff/pairing.h"
 #include "report/diff/times.h"
-#include "report/estimates.h"
 #include "report/ranking.h"
-#include "report/summary.h"
-#include "report/wording.h"
+#include "report/wording/estimates.h"
+#include "report/wording/phrases.h"
+#include "report/wording/summary.h"
 #include "types/names.h"
 
 namespace coalcheck::report {

@@ -6,7 +6,7 @@
 #include "report/diff/calls.h"
 #include "report/diff/gaps.h"
 #include "report/diff/times.h"
-#include "report/wording.h"
+#include "report/wording/phrases.h"
 #include "support/error.h"
 #include "types/names.h"
 

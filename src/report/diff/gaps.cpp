@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "report/ranking.h"
-#include "report/wording.h"
+#include "report/wording/phrases.h"
 
 namespace coalcheck::report {
 namespace {

@@ -7,8 +7,8 @@
 #include <tuple>
 
 #include "report/diff/pairing.h"
-#include "report/summary.h"
-#include "report/wording.h"
+#include "report/wording/phrases.h"
+#include "report/wording/summary.h"
 #include "support/symbols.h"
 
 namespace coalcheck::report {

@@ -4,9 +4,9 @@
 #include <array>
 
 #include "report/diff/diff.h"
-#include "report/estimates.h"
 #include "report/page.h"
-#include "report/wording.h"
+#include "report/wording/estimates.h"
+#include "report/wording/phrases.h"
 
 namespace coalcheck::report {
 namespace {

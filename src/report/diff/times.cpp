@@ -6,9 +6,9 @@
 #include <set>
 
 #include "report/diff/work.h"
-#include "report/estimates.h"
 #include "report/ranking.h"
-#include "report/wording.h"
+#include "report/wording/estimates.h"
+#include "report/wording/phrases.h"
 
 namespace coalcheck::report {
 namespace {

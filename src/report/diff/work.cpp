@@ -6,7 +6,7 @@
 #include <regex>
 
 #include "report/ranking.h"
-#include "report/summary.h"
+#include "report/wording/summary.h"
 
 namespace coalcheck::report {
 namespace {

@@ -3,8 +3,8 @@
 #include "report/formats.h"
 #include "report/html/appendix.h"
 #include "report/html/view.h"
-#include "report/summary.h"
 #include "report/utf8.h"
+#include "report/wording/summary.h"
 #include "support/embedded.h"
 #include "support/text.h"
 

@@ -6,11 +6,11 @@
 #include <cmath>
 #include <map>
 
-#include "report/entries.h"
-#include "report/estimates.h"
 #include "report/json/writer.h"
-#include "report/summary.h"
-#include "report/wording.h"
+#include "report/wording/entries.h"
+#include "report/wording/estimates.h"
+#include "report/wording/phrases.h"
+#include "report/wording/summary.h"
 #include "types/names.h"
 
 namespace coalcheck::report {

@@ -11,7 +11,7 @@
 #include <concepts>
 #include <type_traits>
 
-#include "report/wording.h"
+#include "report/wording/phrases.h"
 #include "types/omission_kind.h"
 #include "types/result.h"
 

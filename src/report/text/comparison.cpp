@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <set>
 
-#include "report/entries.h"
-#include "report/estimates.h"
-#include "report/summary.h"
 #include "report/text/sections.h"
 #include "report/text/story.h"
-#include "report/wording.h"
+#include "report/wording/entries.h"
+#include "report/wording/estimates.h"
+#include "report/wording/phrases.h"
+#include "report/wording/summary.h"
 #include "types/names.h"
 
 namespace coalcheck::report {

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "report/wording.h"
+#include "report/wording/phrases.h"
 #include "support/text.h"
 
 namespace coalcheck::report {

@@ -5,12 +5,12 @@
 #include <cmath>
 #include <map>
 
-#include "report/entries.h"
-#include "report/estimates.h"
-#include "report/summary.h"
 #include "report/text/sections.h"
 #include "report/text/story.h"
-#include "report/wording.h"
+#include "report/wording/entries.h"
+#include "report/wording/estimates.h"
+#include "report/wording/phrases.h"
+#include "report/wording/summary.h"
 #include "support/text.h"
 
 namespace coalcheck::report {

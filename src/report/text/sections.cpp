@@ -6,8 +6,8 @@
 #include <cctype>
 #include <map>
 
-#include "report/summary.h"
-#include "report/wording.h"
+#include "report/wording/phrases.h"
+#include "report/wording/summary.h"
 #include "types/names.h"
 
 namespace coalcheck::report {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "report/entries.h"
-#include "report/estimates.h"
-#include "report/summary.h"
 #include "report/text/picture.h"
+#include "report/wording/entries.h"
+#include "report/wording/estimates.h"
+#include "report/wording/summary.h"
 #include "support/text.h"
 #include "types/names.h"
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "report/formats.h"
-#include "report/summary.h"
 #include "report/text/sections.h"
-#include "report/wording.h"
+#include "report/wording/phrases.h"
+#include "report/wording/summary.h"
 #include "support/toolkit.h"
 
 namespace coalcheck::report {

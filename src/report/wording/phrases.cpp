@@ -1,4 +1,4 @@
-#include "report/wording.h"
+#include "report/wording/phrases.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-#include "report/estimates.h"
+#include "report/wording/estimates.h"
 #include "support/text.h"
 #include "types/names.h"
 

@@ -1,12 +1,12 @@
-#include "report/entries.h"
+#include "report/wording/entries.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "report/estimates.h"
-#include "report/wording.h"
+#include "report/wording/estimates.h"
+#include "report/wording/phrases.h"
 #include "support/lists.h"
 #include "support/text.h"
 #include "types/names.h"

@@ -1,14 +1,14 @@
-#include "report/messages.h"
+#include "report/wording/messages.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <set>
 
-#include "report/entries.h"
-#include "report/estimates.h"
-#include "report/summary.h"
-#include "report/wording.h"
+#include "report/wording/entries.h"
+#include "report/wording/estimates.h"
+#include "report/wording/phrases.h"
+#include "report/wording/summary.h"
 
 namespace coalcheck::report {
 

@@ -1,4 +1,4 @@
-#include "report/summary.h"
+#include "report/wording/summary.h"
 
 #include <fmt/format.h>
 
@@ -7,10 +7,10 @@
 #include <cmath>
 #include <map>
 
-#include "report/estimates.h"
 #include "report/ranking.h"
 #include "report/unjudged.h"
-#include "report/wording.h"
+#include "report/wording/estimates.h"
+#include "report/wording/phrases.h"
 #include "support/text.h"
 #include "types/names.h"
 

@@ -1,4 +1,4 @@
-#include "report/estimates.h"
+#include "report/wording/estimates.h"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "report/ranking.h"
-#include "report/wording.h"
+#include "report/wording/phrases.h"
 #include "support/lists.h"
 
 namespace coalcheck::report {
