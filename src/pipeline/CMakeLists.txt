@@ -1,2 +1,2 @@
 coalcheck_library(pipeline FOLDERS program session
-                  USES coalcheck::capture coalcheck::advise coalcheck::inject coalcheck::report)
+                  USES coalcheck::capture coalcheck::trials coalcheck::inject coalcheck::report)

@@ -9,7 +9,7 @@
 #include "capture/gpu_pass.h"
 #include "capture/muted_stdout.h"
 #include "capture/source.h"
-#include "diagnose/judge.h"
+#include "checks/judge.h"
 #include "pipeline/estimator.h"
 #include "pipeline/source_facts.h"
 #include "support/error.h"
@@ -40,7 +40,7 @@ class Progress {
 };
 
 Result judged(const MeasuredLaunch& measured, const launch::Point& point, const SourceFiles& files) {
-  Result result = diagnose::judge(measured, source_facts(point.launch, files));
+  Result result = checks::judge(measured, source_facts(point.launch, files));
   result.name = point.name;
   result.label = point.label;
   result.launch = point.line;

@@ -1,9 +1,9 @@
 #include "pipeline/estimator.h"
 
-#include "advise/advise.h"
 #include "launch/compile/ptxas.h"
 #include "ptx/code_hash.h"
 #include "support/error.h"
+#include "trials/advise.h"
 
 namespace coalcheck::pipeline {
 
@@ -19,13 +19,13 @@ void add_estimate(Result& result, const MeasuredLaunch& measured, const timing::
   const ptx::Module& module = *kernel.launch.code->module;
   result.code_hash = ptx::code_hash(module, *module.find_function(kernel.launch.symbol));
   try {
-    advise::advise(result, measured, kernel, gpu, files);
+    trials::advise(result, measured, kernel, gpu, files);
   } catch (const Error& error) {
     if (error.code() == ExitCode::interrupted) throw;
     // They need what the others write, or only a GPU can execute them.
     const timing::BlockNeeds block{static_cast<uint32_t>(kernel.launch.block.volume()), kernel.registers,
                                    kernel.program.static_shared_bytes + kernel.launch.dynamic_shared_bytes};
-    advise::advise(result, measured, block, gpu, files);
+    trials::advise(result, measured, block, gpu, files);
   }
 }
 

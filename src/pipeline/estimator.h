@@ -13,7 +13,7 @@ namespace coalcheck::pipeline {
 // The launch with what ptxas says that its kernel needs.
 timing::Kernel kernel_for(const simulate::Program& program, const launch::Launch& launch, Arch arch);
 
-// As advise::advise, but from the counts alone if a few blocks can't run without the others. It also
+// As trials::advise, but from the counts alone if a few blocks can't run without the others. It also
 // notes which code the estimate is of.
 void add_estimate(Result& result, const MeasuredLaunch& measured, const timing::Kernel& kernel,
                   const timing::GpuModel& gpu, const SourceFiles& files);

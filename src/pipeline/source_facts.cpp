@@ -30,7 +30,7 @@ Declaration parameter_declaration(const launch::Launch& launch, const std::strin
 
 }  // namespace
 
-diagnose::SourceFacts source_facts(const launch::Launch& launch, const SourceFiles& files) {
+checks::SourceFacts source_facts(const launch::Launch& launch, const SourceFiles& files) {
   return {[&](const MeasuredAccess& access) {
             if (access.buffer.empty()) return Declaration{};
             return access.space == Space::global ? parameter_declaration(launch, access.buffer)

@@ -1,7 +1,7 @@
 // Answers the diagnosis's questions about a kernel's source, from its launch and its files.
 #pragma once
 
-#include "diagnose/source_facts.h"
+#include "checks/source_facts.h"
 #include "launch/launch.h"
 #include "source/source_files.h"
 
@@ -10,6 +10,6 @@ namespace coalcheck::pipeline {
 // A pointer's type comes from the kernel's mangled name, so it is exact. An array in shared memory leaves no
 // type in PTX, so its declaration is looked up in the text, and is left unknown unless it is a plain one.
 // Both arguments must outlive the result.
-diagnose::SourceFacts source_facts(const launch::Launch& launch, const SourceFiles& files);
+checks::SourceFacts source_facts(const launch::Launch& launch, const SourceFiles& files);
 
 }  // namespace coalcheck::pipeline

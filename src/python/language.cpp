@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "diagnose/triton.h"
+#include "checks/triton.h"
 #include "wording/python_threads.h"
 
 namespace coalcheck::python {
@@ -42,7 +42,7 @@ void forget_shared_names(Result& result) {
 
 }  // namespace
 
-diagnose::SourceFacts source_facts(const Kernel& kernel, const SourceFiles& files) {
+checks::SourceFacts source_facts(const Kernel& kernel, const SourceFiles& files) {
   const auto declaration = [&kernel](const MeasuredAccess& access) {
     const Array* array = access.space == Space::global ? kernel.array_in(access.buffer) : nullptr;
     if (array == nullptr) return Declaration{};
@@ -51,7 +51,7 @@ diagnose::SourceFacts source_facts(const Kernel& kernel, const SourceFiles& file
   };
   const auto translate = [&kernel](const Situation& situation, Finding& finding, std::span<Access> rows) {
     if (kernel.language == Language::triton) {
-      return diagnose::translate_for_triton(kernel, situation, finding, rows);
+      return checks::translate_for_triton(kernel, situation, finding, rows);
     }
     wording::translate_for_threads(kernel.language, situation, finding, rows);
   };
@@ -60,7 +60,7 @@ diagnose::SourceFacts source_facts(const Kernel& kernel, const SourceFiles& file
 
 void finish_translation(const Kernel& kernel, Result& result) {
   if (kernel.language == Language::triton) {
-    diagnose::translate_hidden_costs_for_triton(kernel, result);
+    checks::translate_hidden_costs_for_triton(kernel, result);
     forget_lost_gains(result);
   } else {
     for (Finding& finding : result.findings) {

@@ -2,14 +2,14 @@
 // must be chosen before they are tried, and the costs that sectors don't show are found only then.
 #pragma once
 
-#include "diagnose/source_facts.h"
+#include "checks/source_facts.h"
 #include "types/python_kernel.h"
 #include "types/result.h"
 
 namespace coalcheck::python {
 
 // Both arguments must outlive the facts.
-diagnose::SourceFacts source_facts(const Kernel& kernel, const SourceFiles& files);
+checks::SourceFacts source_facts(const Kernel& kernel, const SourceFiles& files);
 
 // For a result that was judged with those facts, and then estimated.
 void finish_translation(const Kernel& kernel, Result& result);

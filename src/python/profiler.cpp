@@ -114,7 +114,7 @@ Estimate Profiler::estimate(const Call& call) {
   pipeline::Session session(gpu(), {}, deaf);
   // Only the time is wanted, so there is no remedy to try.
   const auto facts = [](const SourceFiles&) {
-    return diagnose::SourceFacts{
+    return checks::SourceFacts{
         .translate = [](const Situation&, Finding& finding, std::span<Access>) { finding.remedies.clear(); }};
   };
   if (call.has_all_data() && std::ranges::any_of(call.allocations, &Allocation::by_host_address)) {

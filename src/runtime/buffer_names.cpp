@@ -97,7 +97,7 @@ BufferNames::~BufferNames() {
   for (auto& [buffer, name] : own_names_) buffer->name = std::move(name);
 }
 
-diagnose::SourceFacts BufferNames::facts(const SourceFiles& files) const {
+checks::SourceFacts BufferNames::facts(const SourceFiles& files) const {
   return pipeline::source_facts(described_, files);
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "diagnose/source_facts.h"
+#include "checks/source_facts.h"
 #include "launch/launch.h"
 #include "simulate/device.h"
 
@@ -25,7 +25,7 @@ class BufferNames {
   BufferNames& operator=(const BufferNames&) = delete;
   ~BufferNames();
 
-  diagnose::SourceFacts facts(const SourceFiles& files) const;
+  checks::SourceFacts facts(const SourceFiles& files) const;
 
  private:
   launch::Launch described_;  // With a buffer of the same name for each of those.

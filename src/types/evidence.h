@@ -1,4 +1,4 @@
-// What the lanes of a wasteful request were seen to do. src/diagnose finds these values, and src/wording
+// What the lanes of a wasteful request were seen to do. src/checks finds these values, and src/wording
 // turns them into sentences. Nothing else includes this header, so it can change without rebuilding the rest.
 #pragma once
 

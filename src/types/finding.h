@@ -1,6 +1,6 @@
 // A finding is one thing to change, however many accesses it touches, and a remedy is one way to change it.
 //
-// src/diagnose proposes both. src/timing then tries each remedy's edits, fills in what came of it, and
+// src/checks proposes both. src/timing then tries each remedy's edits, fills in what came of it, and
 // drops the remedies that don't help. Sentences come from src/wording or from a saved report, and are only
 // printed.
 #pragma once

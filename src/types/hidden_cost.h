@@ -1,4 +1,4 @@
-// What was seen of a cost that sectors don't show. src/advise finds these, and src/wording says them.
+// What was seen of a cost that sectors don't show. src/trials finds these, and src/wording says them.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
 // What a launch was seen to do, before anything is concluded from it. The simulator, CUPTI and the tracer all
-// fill these types, and know nothing of verdicts: src/diagnose turns a MeasuredLaunch into a Result.
+// fill these types, and know nothing of verdicts: src/checks turns a MeasuredLaunch into a Result.
 //
 // Counts are for the blocks or the whole launches that `Coverage` says were counted, and it holds their
 // scale.

@@ -1,5 +1,5 @@
 // A finding before it is put into words: what the accesses to a buffer do together, and what could be
-// changed. src/diagnose fills these values, and src/wording makes a Finding's sentences and code from them.
+// changed. src/checks fills these values, and src/wording makes a Finding's sentences and code from them.
 #pragma once
 
 #include <cstdint>

@@ -14,7 +14,7 @@ namespace coalcheck::wording {
 void translate_for_threads(python::Language language, Situation situation, Finding& finding,
                            std::span<Access> rows);
 
-// The same for a finding that src/advise added. Others are left as they are.
+// The same for a finding that src/trials added. Others are left as they are.
 void reword_hidden_cost_for_threads(python::Language language, Finding& finding);
 
 }  // namespace coalcheck::wording

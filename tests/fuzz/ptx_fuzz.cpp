@@ -1,7 +1,7 @@
 // Parses PTX, and then lowers, runs and judges its first kernel, with a buffer for each 64-bit parameter.
 #include <algorithm>
 
-#include "diagnose/judge.h"
+#include "checks/judge.h"
 #include "fuzz.h"
 #include "ptx/parse.h"
 #include "simulate/simulate.h"
@@ -28,7 +28,7 @@ void use(std::string_view text) {
   }
   const MeasuredLaunch result =
       simulate::run(*simulate::lower(*launch.code, launch.symbol), launch, {.max_steps = 2000}).result;
-  static_cast<void>(diagnose::judge(result));
+  static_cast<void>(checks::judge(result));
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "harness/harness.h"
 
-#include "diagnose/judge.h"
+#include "checks/judge.h"
 #include "launch/embedded_files.h"
 #include "launch/syntax/bind.h"
 #include "pipeline/source_facts.h"
@@ -10,8 +10,8 @@ namespace coalcheck::test {
 namespace {
 
 Result judged_with(const launch::Launch& launch, Arch arch, const SourceFiles& files) {
-  return diagnose::judge(execute(launch, {.arch = arch, .exact = true}).result,
-                         pipeline::source_facts(launch, files));
+  return checks::judge(execute(launch, {.arch = arch, .exact = true}).result,
+                       pipeline::source_facts(launch, files));
 }
 
 }  // namespace
@@ -77,7 +77,7 @@ Access row(const Result& result, const std::string& buffer, Op op) {
 }
 
 Access row(const MeasuredLaunch& measured, const std::string& buffer, Op op) {
-  return row(diagnose::judge(measured), buffer, op);
+  return row(checks::judge(measured), buffer, op);
 }
 
 std::string failure_of(const std::function<void()>& work) {

@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "advise/advise.h"
-#include "advise/calls.h"
 #include "capture/program/shared_names.h"
-#include "diagnose/judge.h"
+#include "checks/judge.h"
 #include "launch/kernel/shared_arrays.h"
 #include "pipeline/program/summing.h"
 #include "report/wording/phrases.h"
 #include "source/source_files.h"
 #include "support/lists.h"
+#include "trials/advise.h"
+#include "trials/calls.h"
 #include "types/omission_kind.h"
 #include "wording/pytorch.h"
 
@@ -111,14 +111,14 @@ timing::BlockNeeds needs_of(const inject::GroupRecord& group) {
 
 void blame_pytorch(std::span<Result> results, std::span<const Journal::Group* const> groups,
                    const timing::GpuModel& gpu, const SourceFiles& files, std::vector<std::string>& notes) {
-  std::vector<advise::CalledKernel> kernels;
+  std::vector<trials::CalledKernel> kernels;
   for (size_t index = 0; index < results.size(); ++index) {
     const Journal::Group& group = *groups[index];
     if (!group.caller) continue;
     kernels.push_back(
         {&results[index], &*group.caller, (group.record.caveats & inject::kLibraryKernel) != 0});
   }
-  if (const size_t unmended = advise::blame_calls(kernels, gpu, files)) {
+  if (const size_t unmended = trials::blame_calls(kernels, gpu, files)) {
     notes.push_back(fmt::format(
         "{} of PyTorch or its libraries may lose time in ways that no change to the operands would mend. "
         "Those have no finding.",
@@ -141,14 +141,14 @@ std::vector<Result> results_of(const Journal& journal, Via via, capture::SourceL
   for (const Journal::Group& group : journal.groups) {
     for (MeasuredLaunch& measured : measured_in(group, arch, via, lines)) {
       if (via == Via::trace) capture::name_shared_arrays(measured, files);
-      Result& result = results.emplace_back(diagnose::judge(measured, {declaration, &files}));
+      Result& result = results.emplace_back(checks::judge(measured, {declaration, &files}));
       groups.push_back(&group);
       result.nvtx_range = group.nvtx_range;
       result.kernel_time = time_of(group);
       if (measured.by_triton && result.verdict == Verdict::uncoalesced) {
         result.notes.emplace_back(wording::kTritonOnGpu);
       }
-      if (gpu) advise::advise(result, measured, needs_of(group.record), *gpu, files);
+      if (gpu) trials::advise(result, measured, needs_of(group.record), *gpu, files);
     }
   }
   if (gpu) blame_pytorch(results, groups, *gpu, files, notes);

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cfenv>
 
-#include "diagnose/judge.h"
+#include "checks/judge.h"
 #include "inject/journal/records.h"
 #include "pipeline/estimator.h"
 #include "pipeline/program/summing.h"
@@ -178,8 +178,8 @@ CountedLaunches::Added Session::add_counts(Group& group, simulate::Outcome outco
     measured.not_judged.push_back({.kind = OmissionKind::no_access});
   }
   return group.counted.add(outcome, [&] {
-    Result result = diagnose::judge(
-        measured, occasion.facts ? occasion.facts(files_) : diagnose::SourceFacts{.files = &files_});
+    Result result = checks::judge(
+        measured, occasion.facts ? occasion.facts(files_) : checks::SourceFacts{.files = &files_});
     result.name = occasion.name;
     result.label = occasion.label;
     result.nvtx_range = occasion.nvtx_range;

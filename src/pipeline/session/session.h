@@ -9,7 +9,7 @@
 #include <memory>
 #include <string>
 
-#include "diagnose/source_facts.h"
+#include "checks/source_facts.h"
 #include "inject/journal/options.h"
 #include "pipeline/session/counted_launches.h"
 #include "simulate/device.h"
@@ -28,7 +28,7 @@ struct Occasion {
       label;  // Launches with different labels are reported apart, and so are those in different ranges.
   std::string nvtx_range;
   // Unset if nothing is known of the kernel's source.
-  std::function<diagnose::SourceFacts(const SourceFiles&)> facts;
+  std::function<checks::SourceFacts(const SourceFiles&)> facts;
 };
 
 class Session {

@@ -1,5 +1,5 @@
 // Kernels before and after a remedy. Each mended one does what coalcheck's remedy says, and has its code as
-// printed. pairs.json lists the launches, and tests/diagnose/remedies_test.cpp holds them to their promises.
+// printed. pairs.json lists the launches, and tests/checks/remedies_test.cpp holds them to their promises.
 
 __device__ __forceinline__ size_t thread() { return size_t(blockIdx.x) * blockDim.x + threadIdx.x; }
 

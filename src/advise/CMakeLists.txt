@@ -1,1 +1,0 @@
-coalcheck_library(advise USES coalcheck::timing coalcheck::diagnose coalcheck::wording)

@@ -1,0 +1,1 @@
+coalcheck_library(checks USES coalcheck::wording)

@@ -1,0 +1,81 @@
+// Kernels in which threadIdx.x picks the row and another axis the column. Exchanging the two changes every
+// access, so this looks at the whole kernel and not at one buffer.
+#include <algorithm>
+
+#include "checks/group.h"
+#include "checks/thresholds.h"
+
+namespace coalcheck::checks {
+namespace {
+
+// How far the address moves from one thread to the next along y or z, in a block or from block to block.
+std::optional<int64_t> step_along(const Subject& subject, Axis axis) {
+  const bool is_y = axis == Axis::thread_y;
+  const Dim3 block = subject.launch.block;
+  if (!subject.index()) return std::nullopt;
+  const auto step = subject.index()->step((is_y ? block.y : block.z) > 1 ? axis
+                                          : is_y                         ? Axis::block_y
+                                                                         : Axis::block_z);
+  return step ? std::optional(std::abs(*step)) : std::nullopt;
+}
+
+std::optional<Crossing> cross_with(std::span<const Judged> kernel, Axis axis) {
+  Crossing crossing{axis, std::vector<bool>(kernel.size())};
+  bool walks_row = false;
+  uint64_t harmed_requests = 0;
+  for (size_t n = 0; n < kernel.size(); ++n) {
+    const Subject& subject = *kernel[n].subject;
+    if (subject.access.space != Space::global || kernel[n].verdict == Verdict::depends_on_data) continue;
+    const std::optional<int64_t> along = step_along(subject, axis);
+    const int64_t across = subject.index() ? std::abs(subject.index()->step(Axis::thread_x).value_or(0)) : 0;
+    const bool seen_in_lanes = axis == Axis::thread_y && !along && kernel[n].cause() == Cause::swapped_axes;
+    if (kernel[n].verdict == Verdict::uncoalesced &&
+        (seen_in_lanes ||
+         (along && *along <= kLargestElementBytes && across > subject.width && across >= 2 * *along &&
+          (*along == 0 || kernel[n].cause() == Cause::swapped_axes)))) {
+      crossing.cured[n] = true;
+      crossing.cured_requests += subject.access.traffic.requests;
+      walks_row |= along != 0;
+    } else if (along && *along > std::max(across, subject.width)) {
+      harmed_requests += subject.access.traffic.requests;
+    }
+  }
+  crossing.transposes = harmed_requests * kMinorAccessRatio > crossing.cured_requests;
+  // If the axes stay as they are, a row that a thread loops through is a matter of its own.
+  for (size_t n = 0; n < kernel.size() && crossing.transposes; ++n) {
+    if (kernel[n].cause() != Cause::swapped_axes) crossing.cured[n] = false;
+  }
+  return walks_row ? std::optional(std::move(crossing)) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Crossing> find_crossing(std::span<const Judged> kernel) {
+  if (std::ranges::none_of(kernel,
+                           [](const Judged& judged) { return judged.cause() == Cause::swapped_axes; })) {
+    return std::nullopt;
+  }
+  std::optional<Crossing> with_y = cross_with(kernel, Axis::thread_y);
+  std::optional<Crossing> with_z = cross_with(kernel, Axis::thread_z);
+  return with_z && (!with_y || with_z->cured_requests > with_y->cured_requests) ? with_z : with_y;
+}
+
+void diagnose_crossed_axes(const Group& group, const Crossing& crossing, Diagnosis& diagnosis) {
+  Situation& situation = diagnosis.situation;
+  diagnosis.cause = Cause::swapped_axes;
+  situation.kind = Situation::Kind::crossed_axes;
+  situation.row_axis = crossing.axis;
+  situation.transposes = crossing.transposes;
+  set_index(group, group.on_buffer, situation);
+  if (situation.transposes) {
+    diagnosis.propose(Change::stage_tile, {edit::Regroup{true}});
+  } else {
+    diagnosis.propose(Change::swap_axes, {edit::SwapAxes{crossing.axis == Axis::thread_z}});
+  }
+  // Where one array is read and another written, the point of the kernel is that their layouts differ.
+  if (!situation.transposes || situation.op == Op::load) {
+    diagnosis.propose(Change::store_transposed, {edit::Pack{}});
+  }
+}
+
+}  // namespace coalcheck::checks

@@ -1,0 +1,21 @@
+// From rows to findings: one for each thing to change.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "checks/rows.h"
+#include "types/finding.h"
+
+namespace coalcheck::checks {
+
+// Groups the wasteful rows by buffer and by how their lanes lie, diagnoses each group, and joins the groups
+// that the same change mends. Every wasteful row ends up in exactly one finding, and accepted rows never
+// share one with others. The remedies are only candidates, and the findings are in the order of their worst
+// rows.
+//
+// Each of those rows gets the words of its finding's first remedy as its advice.
+std::vector<Finding> findings_of(std::span<const Judged> judged, std::vector<Access>& rows,
+                                 const SourceFacts& source);
+
+}  // namespace coalcheck::checks

@@ -1,1 +1,0 @@
-coalcheck_library(diagnose USES coalcheck::wording)

@@ -1,0 +1,186 @@
+#include "trials/calls.h"
+
+#include <algorithm>
+#include <map>
+
+#include "checks/pytorch.h"
+#include "support/files.h"
+#include "trials/call_gains.h"
+#include "types/working_time.h"
+#include "wording/pytorch.h"
+
+namespace coalcheck::trials {
+namespace {
+
+using pytorch::Flaw;
+
+constexpr size_t kMostFrames = 8;
+// A loss that only the counts suggest must be above their usual error.
+constexpr double kLeastUnmendedSlowdown = 1.5;
+
+bool is_installed(const SourceLine& frame) { return frame.file.find("-packages/") != std::string::npos; }
+
+// Without Python's own library, which only passes calls on.
+std::vector<SourceLine> stack_of(const pytorch::Call& call) {
+  std::vector<SourceLine> stack;
+  for (const SourceLine& frame : call.frames) {
+    if (frame.file.find("/lib/python3") != std::string::npos && !is_installed(frame)) continue;
+    // Of a run of frames in packages, the innermost says most.
+    if (!stack.empty() && is_installed(stack.back()) && is_installed(frame)) continue;
+    stack.push_back({frame.file.starts_with('<') ? frame.file : display_path(frame.file), frame.line});
+  }
+  stack.resize(std::min(stack.size(), kMostFrames));
+  return stack;
+}
+
+SourceLine users_line(const std::vector<SourceLine>& stack) {
+  const auto own = std::ranges::find_if_not(stack, is_installed);
+  return own != stack.end() ? *own : stack.empty() ? SourceLine{} : stack.front();
+}
+
+// A call that launched nothing itself, such as a slice, is known by the operands of its backward pass.
+OperatorCall describe(const pytorch::Caller& caller) {
+  const pytorch::Call& call = caller.call;
+  OperatorCall described{.name = call.written.name.empty() ? caller.launching.name : call.written.name,
+                         .module = call.module_path.empty()
+                                       ? call.module_class
+                                       : call.module_path + " (" + call.module_class + ")",
+                         .backward = caller.backward,
+                         .stack = stack_of(call)};
+  for (const pytorch::Operand& operand :
+       (call.written.operands.empty() ? caller.launching : call.written).operands) {
+    described.shapes.emplace_back(operand.shape().begin(), operand.shape().end());
+    described.strides.emplace_back(operand.strides().begin(), operand.strides().end());
+    described.dtypes.emplace_back(operand.dtype());
+  }
+  return described;
+}
+
+// torch.compile names its kernels as in triton_poi_fused_add_0.
+bool is_libraries(const CalledKernel& kernel) {
+  const std::string& symbol = kernel.result->symbol;
+  return kernel.from_library || kernel.caller->launching.name.starts_with("aten::") ||
+         symbol.starts_with("_ZN2at") ||
+         (symbol.starts_with("triton_") && symbol.find("fused") != symbol.npos);
+}
+
+void blame_own_kernel(Result& result, const OperatorCall& call) {
+  if (!call.name.empty()) result.operator_call = call;
+  for (Finding& finding : result.findings) {
+    if (!finding.stack.empty()) continue;
+    finding.stack = call.stack;
+    finding.source = users_line(call.stack);
+  }
+}
+
+void forget_code(Result& result, OperatorCall call) {
+  for (Access& row : result.accesses) {
+    row.source = users_line(call.stack);
+    row.stack.clear();
+    row.advice.clear();
+    row.fix = {};
+  }
+  // CUB pushes ranges of its own, which are none of the script's.
+  result.nvtx_range.resize(std::min(result.nvtx_range.find("cub::"), result.nvtx_range.size()));
+  if (result.nvtx_range.ends_with('/')) result.nvtx_range.pop_back();
+  result.operator_call = std::move(call);
+  result.library_kernel = true;
+  result.findings.clear();
+  std::erase(result.notes, wording::kTritonOnGpu);
+  Estimate& estimate = result.estimate.value();
+  estimate.slowdown = estimate.unaccepted_slowdown = 1;
+  estimate.mended_ns = estimate.filled_ns;
+  estimate.mended_busy_ns = estimate.busy_ns;
+}
+
+// One kernel's part in a call. Its times are over all its launches.
+struct Share {
+  const CalledKernel* kernel;
+  std::optional<Flaw> flaw;
+  double ns = 0;
+  double saved_ns = 0;
+  std::optional<Cause> harmless;  // Set if its accesses have excess that costs nothing.
+};
+
+Finding finding_on(const Result& result, Cause cause, double gain, const SourceFiles& files) {
+  const std::vector<SourceLine>& stack = result.operator_call.value().stack;
+  Finding finding{.cause = cause, .source = users_line(stack), .stack = stack, .gain = gain};
+  for (uint32_t row = 0; row < result.accesses.size(); ++row) {
+    if (result.accesses[row].verdict == Verdict::uncoalesced) finding.accesses.push_back(row);
+  }
+  finding.accepted = files.accepted({finding.source});
+  return finding;
+}
+
+void blame_call(std::span<const Share> shares, const SourceFiles& files) {
+  double call_ns = 0;
+  std::map<Flaw::Kind, double> saved_ns;
+  for (const Share& share : shares) {
+    call_ns += share.ns;
+    if (share.flaw) saved_ns[share.flaw->kind] += share.saved_ns;
+  }
+  const bool measured = std::ranges::all_of(
+      shares, [](const Share& share) { return share.kernel->result->kernel_time.has_value(); });
+  // The estimate sees nothing of a convolution that uses TMA. It must move once what the copies move twice.
+  if (const auto copies = saved_ns.find(Flaw::Kind::converted); !measured && copies != saved_ns.end()) {
+    call_ns = std::max(call_ns, 1.5 * copies->second);
+  }
+  const Share& lead = *std::ranges::max_element(shares, {}, [&](const Share& share) {
+    return std::tuple(share.flaw ? saved_ns[share.flaw->kind] : -1, share.saved_ns,
+                      share.harmless.has_value());
+  });
+  if (!lead.flaw && !lead.harmless) return;
+  // Where all of a call's time would go, something else takes its place.
+  constexpr double kMostGain = 100;
+  const double gain =
+      lead.flaw ? call_ns / std::max(call_ns - saved_ns[lead.flaw->kind], call_ns / kMostGain) : 1;
+  Result& result = *lead.kernel->result;
+  Finding finding = finding_on(result, lead.flaw ? lead.flaw->cause : *lead.harmless, gain, files);
+  if (lead.flaw) {
+    const auto backward = std::ranges::count_if(
+        shares, [](const Share& share) { return !share.kernel->caller->backward.empty(); });
+    finding.evidence = wording::describe(*lead.flaw) + wording::describe_kernels(shares.size(), backward);
+    finding.remedies = {wording::remedy_for(*lead.flaw, lead.kernel->caller->call)};
+    finding.remedies.front().gain = gain;
+  }
+  Estimate& estimate = result.estimate.value();
+  estimate.slowdown = gain;
+  estimate.unaccepted_slowdown = finding.accepted ? 1 : gain;
+  estimate.mended_ns = estimate.filled_ns / gain;
+  result.call_time = {call_ns / static_cast<double>(result.coverage.total), measured};
+  result.findings = {std::move(finding)};
+}
+
+}  // namespace
+
+size_t blame_calls(std::span<const CalledKernel> kernels, const timing::GpuModel& gpu,
+                   const SourceFiles& files) {
+  // Where a call is no one operator, as that of a compiled function is, its kernels stay apart.
+  std::map<std::tuple<pytorch::Call, std::string, std::string>, std::vector<Share>> calls;
+  size_t unmended = 0;
+  for (const CalledKernel& kernel : kernels) {
+    Result& result = *kernel.result;
+    const pytorch::Caller& caller = *kernel.caller;
+    if (!is_libraries(kernel)) {
+      blame_own_kernel(result, describe(caller));
+      continue;
+    }
+    const auto launches = static_cast<double>(result.coverage.total);
+    Share share{&kernel, checks::find_flaw(result, caller.launching),
+                launches * std::max(working_ns(result), 1.0)};
+    if (share.flaw) {
+      share.saved_ns = share.ns * saved_share(*share.flaw, result, gpu);
+    } else if (result.estimate.value().slowdown >= kLeastUnmendedSlowdown) {
+      unmended += result.estimate->fills_gpu ? 1 : 0;
+    } else if (result.verdict == Verdict::uncoalesced) {
+      share.harmless = result.accesses.front().cause.value_or(Cause::unknown);
+    }
+    forget_code(result, describe(caller));
+    const std::string apart = caller.call.written.operands.empty() ? result.symbol : "";
+    calls[{caller.call, result.nvtx_range, apart}].push_back(std::move(share));
+  }
+  for (const auto& [call, shares] : calls) blame_call(shares, files);
+  return unmended;
+}
+
+}  // namespace coalcheck::trials

@@ -1,1 +1,0 @@
-coalcheck_tests(advise USES harness coalcheck::api)

@@ -1,0 +1,1 @@
+coalcheck_tests(trials USES harness coalcheck::api)
