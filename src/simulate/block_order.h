@@ -7,15 +7,15 @@
 
 namespace coalcheck::simulate {
 
-// An order of all of a grid's blocks, of which any beginning is a fair sample: first the blocks at the
-// origin, the corners and the centre, then the rest, spread evenly.
+// The order in which to sample a grid's blocks, such that every prefix is a fair sample. The "landmarks" come
+// first: blocks at the origin, the corners and the centre. The rest follow, spread evenly over the grid.
 class SampleOrder {
  public:
   explicit SampleOrder(Dim3 grid);
 
-  // The linear index of the block that comes at this place.
+  // The linear index of the block at this position in the order.
   uint64_t operator[](uint64_t ordinal) const;
-  // The place of the block with this linear index.
+  // The inverse of operator[].
   uint64_t ordinal_of(uint64_t block) const;
 
  private:
@@ -23,7 +23,7 @@ class SampleOrder {
   uint64_t stride_;
   uint64_t inverse_stride_ = 0;
   std::vector<uint64_t> landmarks_;
-  std::vector<uint64_t> skipped_steps_;  // Rising: those at which striding meets a landmark.
+  std::vector<uint64_t> skipped_steps_;  // Sorted. The multiples of `stride_` that would repeat a landmark.
 };
 
 }  // namespace coalcheck::simulate

@@ -1,4 +1,4 @@
-// What a kernel asks of the program that launched it. Any worker may call these, at the same time as others.
+// Callbacks from a running kernel to the program that launched it. Workers may call them concurrently.
 #pragma once
 
 #include <cstdint>
@@ -14,14 +14,14 @@ class FailedAssertion : public BadInput {
   using BadInput::BadInput;
 };
 
-// This one ignores it all, as suits blocks that run again for an estimate.
+// The base class ignores every callback, which suits blocks that are replayed for a time estimate.
 class Host {
  public:
   virtual ~Host() = default;
 
   virtual void print(std::string_view /*text*/) {}
-  // A load just outside an allocation or shared memory, which a GPU lets pass. The lane reads zeros. `place`
-  // is the same for all faults of one instruction.
+  // A load fell just outside an allocation or shared memory. A GPU wouldn't fault, so the lane reads zeros
+  // and goes on. `place` identifies the instruction, as an index in Program::places.
   virtual void read_outside(uint32_t /*place*/, const Error& /*fault*/) {}
   virtual void block_ended() {}
 };

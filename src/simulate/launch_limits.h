@@ -12,7 +12,7 @@ void check_launch(const Program& program, const launch::Launch& launch, Arch arc
 // The most shared memory that one block can have, once it has opted in.
 uint64_t max_shared_bytes(Arch arch);
 
-// How many of the launch's blocks the CPU keeps under way at once, if they wait for each other.
+// How many blocks the simulator can keep in progress at once, in a launch whose blocks wait for each other.
 uint64_t max_resident_blocks(const Program& program, const launch::Launch& launch);
 
 }  // namespace coalcheck::simulate

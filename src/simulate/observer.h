@@ -1,8 +1,8 @@
-// How to watch a kernel execute. The interpreter only computes: it announces what each warp does, and
-// everything that measures is an Observer, the counting of sectors too.
+// How to watch a kernel execute. The interpreter only computes, and reports what each warp does to its
+// observers. Every measurement is an Observer, including the counting of sectors.
 //
-// Each worker has observers of its own, so an observer needs no locks. It hears one block at a time, and that
-// block's warps in turns. An event and what it refers to last only for the call.
+// Each worker thread has its own observers, so they need no locks. An observer sees one block at a time, with
+// that block's warps interleaved. An event and what it refers to are valid only during the call.
 #pragma once
 
 #include "launch/launch.h"
@@ -39,25 +39,24 @@ struct RequestEvent {
   uint32_t site_index;
   const MemorySite& site;  // Program::sites[site_index], which has the kind of access and its width.
   MemorySpace space;
-  uint32_t region;  // A number for the buffer or variable. All of shared memory has one, and so has local.
-  // The buffer or variable. Null in shared and local memory, and for a pointer that was missing data.
+  uint32_t region;  // The buffer's or variable's number. Shared and local memory are one region each.
+  // Null in shared and local memory, and if the pointer itself came from data that wasn't given.
   const launch::Buffer* buffer;
-  // Zero for an asynchronous copy that reads nothing. In shared memory, lanes that an atomic combines are
-  // left out.
+  // The lanes that access memory. Zero for an asynchronous copy that reads nothing. For a shared-memory
+  // atomic with MemorySite::combines_lanes, only the first lane at each address.
   LaneMask active;
   // For active lanes, bytes from the start of the buffer, of shared memory or of the lane's local memory.
   LaneOffsets offsets;
   // Nonzero if an address derives from data that wasn't given. It has a bit for each such buffer.
   uint32_t missing_data;
-  // If other data would move all lanes by the same distance, a power of two that it is a multiple of. Else 0.
+  // If other data would shift all lanes equally, the shift is a multiple of this power of two. Otherwise 0.
   uint32_t missing_step_bytes;
   // Where in shared memory each lane's bytes go, if this is the load of a copy that bypasses L1. Else null.
   const Lanes<uint64_t>* bypass_targets;
-  // Two requests with the same number here have the same lanes, and the same distances in `offsets`. Zero if
-  // unknown.
+  // Requests with equal `layout` have the same active lanes and `offsets.distances`. Zero if unknown.
   uint64_t layout;
-  // If set, the observer may leave its Repeats for this site and region here. They must last until the block
-  // ends, and are used for no other block unless they are left again.
+  // If not null, the observer may store its Repeats for this site and region here (see repeats.h). They must
+  // live until the block ends, when the interpreter forgets the pointer.
   Repeats** repeats;
 };
 
@@ -79,7 +78,7 @@ class Observer {
   virtual void block_started(const BlockEvent& /*block*/) {}
   // The shared side of an asynchronous copy comes just before its global side.
   virtual void requested(const RequestEvent& /*request*/) {}
-  // Called only if `wants_ops`, which is asked once. It slows execution, as most ops take a few nanoseconds.
+  // Called only if `wants_ops`, which is asked once. A call for each op slows execution markedly.
   virtual void executing(const OpEvent& /*event*/) {}
   virtual bool wants_ops() const { return false; }
   // `complete` is false after EndBlock.

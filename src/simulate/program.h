@@ -1,5 +1,5 @@
-// A kernel and the functions it calls, lowered to a flat list of ops. Each op is a handler and the register
-// slots it works on: every decision about types and modifiers was taken when it was lowered.
+// A kernel and the functions it calls, lowered to a flat list of ops. Each op is a handler function and the
+// register slots it works on. Lowering resolves all types and modifiers, so execution decodes nothing.
 #pragma once
 
 #include <deque>
@@ -17,16 +17,16 @@ namespace coalcheck::simulate {
 class Warp;
 struct MicroOp;
 
-// The number of a register. A wide one takes two numbers. Constants have slots too.
+// A virtual register's number. A 64-bit register takes two numbers. Constants have slots too.
 using Slot = uint32_t;
 inline constexpr Slot kAlways = 0;  // A predicate that is true in every lane.
 
-// Where a warp keeps a register's lanes, in bytes from its first. See lower/homes.h.
+// Where a register's 32 lanes are stored, as a byte offset in the warp's register file. See lower/homes.h.
 enum class Home : uint32_t {};
 
 struct Homes {
   std::vector<Home> of_slot;
-  uint32_t first_zeroed_bytes = 0;  // Those from here up to the next start each block as zero.
+  uint32_t first_zeroed_bytes = 0;  // The bytes from here to `end_zeroed_bytes` are zeroed for each block.
   uint32_t end_zeroed_bytes = 0;
   uint32_t size_bytes = 0;
 };
@@ -44,10 +44,10 @@ struct Value {
 // How data flows through an op.
 enum class Role : uint8_t {
   compute,   // A lane's outputs come from its own inputs.
-  exchange,  // They may come from any lane's.
-  memory,   // The first `MicroOp::addresses` inputs say where; the others are stored, and outputs are loaded.
-  control,  // Its inputs steer execution.
-  taint,    // It stands for no instruction, and only moves taint. Observers don't hear of it.
+  exchange,  // A lane's outputs may come from any lane's inputs, as in a shuffle.
+  memory,    // The first `MicroOp::addresses` inputs are addresses. Others are stored; outputs are loaded.
+  control,   // Its inputs decide control flow.
+  taint,     // Only propagates taint. It belongs to no PTX instruction, and observers don't see it.
 };
 
 // What an op computes, for the analyses that reason about integers without running it. All of these wrap
@@ -73,16 +73,16 @@ enum class Arithmetic : uint8_t {
   bit_xor,
   compare,    // The third input has the Outcomes for which the result is true.
   select,     // The first input where the third is true, and else the second.
-  broadcast,  // A shuffle by index. Its third input names the lane, and its fourth can split the warp.
+  broadcast,  // A shuffle by index. Input 2 is the source lane, and input 3 has the segment mask.
 };
 
 // How a comparison can come out, as bits.
 enum Outcomes : uint32_t { kLess = 1, kEqual = 2, kGreater = 4, kUnordered = 8 };
 
-// Which ops follow where their values came from (see machine/taint.h).
+// When an op must propagate taint (see machine/taint.h). A whole program propagates none.
 enum class Tracking : uint8_t {
-  steering,    // Those whose values can reach an address or a branch without passing through global memory.
-  everything,  // Those too whose values can come from memory at all.
+  steering,    // Its value can reach an address or a branch without passing through global memory.
+  everything,  // Its value may come from memory. Tracked only while blocks run one at a time.
   never,
 };
 
@@ -98,11 +98,11 @@ struct alignas(64) MicroOp {
   // Most ops execute without reading past the first cache line, which ends with `guard_flip`.
   Handler run = nullptr;
   std::shared_ptr<const void> erased_detail;
-  Home first_out{};  // These two are for the starts of `outs` and `ins`.
+  Home first_out{};  // The Homes of `outs[0]` and of the first four `ins`, cached for speed.
   std::array<Home, 4> first_ins{};
-  uint32_t route = kNoRoute;  // In Program::routes, for a load or store that may be plain.
-  // How many ops in a row, from this one, have no guard, aren't tracked and leave the warp's paths alone. The
-  // index is the first kind of Tracking that is off.
+  uint32_t route = kNoRoute;  // Index in Program::routes, if this load or store has the fast path.
+  // How many consecutive ops, from this one, the interpreter can run without checks: they have no guard,
+  // propagate no taint and can't diverge or wait. Indexed by the lowest Tracking level that is turned off.
   std::array<uint16_t, 3> straight_ops{};
   Role role = Role::compute;
   Tracking tracking = Tracking::never;
@@ -113,7 +113,7 @@ struct alignas(64) MicroOp {
   uint8_t addresses = 0;
   uint8_t reads_cells = 0;
   uint8_t writes_cells = 0;
-  bool loads_pointer = false;       // Some address has no other origin than what it loads.
+  bool loads_pointer = false;       // It loads the pointer that some access's address derives from.
   bool starts_instruction = false;  // Count only these to count PTX instructions.
   Arithmetic arithmetic = Arithmetic::other;
   bool is_signed = false;               // Whether `arithmetic` takes its inputs as signed.
@@ -124,28 +124,28 @@ struct alignas(64) MicroOp {
   std::vector<Slot> outs;
   std::vector<Slot> ins;
   std::vector<uint32_t> targets;  // Of a branch.
-  std::vector<uint32_t> rejoins;  // Where lanes that part here meet again, outermost first.
+  std::vector<uint32_t> rejoins;  // Where lanes that diverge here reconverge, outermost first.
 
-  // What the instruction's lowering left for its handler.
+  // Extra operands that lowering stored for this op's handler.
   template <class Detail>
   const Detail& detail() const {
     return *static_cast<const Detail*>(erased_detail.get());
   }
 };
 
-// What a block needs to keep a Route for a load or store. See machine/plain_request.h.
+// The constant part of a load's or store's Route. See machine/route.h and machine/plain_request.h.
 struct RoutePlan {
-  Handler detour = nullptr;  // Takes the requests that the op's own handler can't.
+  Handler detour = nullptr;  // The slower handler, for requests that miss the fast path.
   uint32_t size_bytes = 0;
   Slot address = 0;
-  uint32_t layout = 0;  // Ops that have the same lanes and the same value in `address` may share one.
+  uint32_t layout = 0;  // Index in Block::layouts. Ops with the same lanes and address value share one.
 };
 
 // One PTX instruction.
 struct Place {
   SourceLine source;                              // The innermost line that is the user's own.
   const ptx::Instruction* instruction = nullptr;  // In Program::functions.
-  uint32_t function = 0;                          // The key of its routine.
+  uint32_t function = 0;                          // Its function's key in Program::routines.
 };
 
 inline constexpr uint32_t kUnclaimed = ~0U;  // Only while an instruction is being lowered.
@@ -161,13 +161,13 @@ struct MemorySite {
   bool asynchronous = false;         // Either side of a cp.async.
   bool listed_if_unreached = false;  // It may be to global memory, and the user wrote it.
   // These two are for shared memory.
-  Op banked_as = op;            // ldmatrix follows the rule of stores.
+  Op banked_as = op;            // Whose bank-conflict rule applies: ldmatrix follows that of stores.
   bool combines_lanes = false;  // An atomic whose lanes at one address make a single update.
 };
 
 inline constexpr uint64_t kMaxLocalBytes = 512 << 10;
 
-// A part of a frame, which each call has in its thread's local memory.
+// A variable in a call's stack frame, which is in the thread's local memory.
 struct FrameField {
   uint32_t offset = 0;
   uint32_t size_bytes = 0;
@@ -206,7 +206,7 @@ struct PointerOrigin {
   };
   Kind kind = Kind::unknown;
   uint32_t index = 0;
-  bool moved = false;  // Whether it has been through arithmetic since.
+  bool moved = false;  // Whether an offset or other arithmetic has been applied to the pointer.
 
   auto operator<=>(const PointerOrigin&) const = default;
 };
@@ -216,7 +216,7 @@ struct GlobalUse {
   std::vector<PointerOrigin> origins;  // Sorted.
   bool reads_to_steer = false;         // What it reads can reach an address or a branch.
   bool writes = false;
-  bool may_wait = false;  // It reads to steer, in a loop, and in a way that sees other threads' writes.
+  bool may_wait = false;  // May be a spin-wait: `reads_to_steer`, in a loop, and volatile or atomic.
 };
 
 struct Program {
@@ -228,7 +228,7 @@ struct Program {
     Slot slot = 0;
     uint32_t (*read)(const ThreadPosition&) = nullptr;
     bool varies_by_lane = false;
-    bool may_fall = false;  // As the lane, the warp or a coordinate rises.
+    bool may_fall = false;  // Whether it can decrease as the lane, the warp or a coordinate increases.
     bool varies_by_block = false;
   };
 
@@ -254,7 +254,7 @@ struct Program {
   std::vector<uint32_t> global_variables;     // In the module's variables: those that the kernel can reach.
   std::map<uint32_t, GlobalUse> global_uses;  // By op.
   std::map<uint32_t, std::string> shared_variables;  // Names by offset.
-  std::map<uint32_t, uint32_t> shared_sizes_bytes;   // By offset, but for the dynamic array.
+  std::map<uint32_t, uint32_t> shared_sizes_bytes;   // By offset. The dynamic array has no entry.
   uint32_t static_shared_bytes = 0;
   bool has_dynamic_shared = false;
   bool allocates = false;

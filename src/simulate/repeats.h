@@ -1,6 +1,6 @@
-// Announcing a request takes longer than making it. But most requests are an earlier one of their site, moved
-// by whole sectors, and an observer that only counts needs no more than their number. Such an observer gives
-// the interpreter one of these for a site, which the interpreter fills in instead of announcing them.
+// A shortcut for observers that only count. Calling an observer takes longer than executing the request, yet
+// most requests repeat an earlier one of the same instruction with all addresses shifted by whole sectors,
+// and so cost the same. The observer stores known costs here, and the interpreter sums such requests itself.
 #pragma once
 
 #include "types/request.h"
@@ -15,7 +15,7 @@ struct Repeats {
     T ideal = 0;
   };
 
-  // Adds a request, unless the observer must hear of it. Returns whether it did.
+  // Counts a request and returns true, or returns false if the observer must be called for it.
   bool add(uint64_t its_layout, uint64_t start, uint32_t warp) {
     const Cost<uint8_t> cost = costs[start % kSectorBytes];
     if (its_layout != layout || cost.count == 0 || visits[warp] < visits_to_announce) return false;
@@ -26,15 +26,14 @@ struct Repeats {
     return true;
   }
 
-  // The observer sets these three. The first is as in RequestEvent.
+  // The observer sets these three. It still sees each warp's first `visits_to_announce` requests.
   uint64_t layout = 0;
   uint32_t visits_to_announce = 0;
-  std::array<Cost<uint8_t>, kSectorBytes>
-      costs{};  // By the remainder of LaneOffsets::start. Zero if unknown.
+  std::array<Cost<uint8_t>, kSectorBytes> costs{};  // By LaneOffsets::start modulo a sector. Zero if unknown.
 
   uint64_t requests = 0;
   Cost<uint64_t> total;
-  Lanes<uint32_t> visits{};  // By warp. The observer adds those that it hears of.
+  Lanes<uint32_t> visits{};  // Requests by warp, including those that the observer counts itself.
 };
 
 }  // namespace coalcheck::simulate

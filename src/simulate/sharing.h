@@ -1,5 +1,5 @@
-// Whether one block of a launch may depend on what another writes. This is settled before the first block
-// runs, since a launch that has changed its device's memory can't be started again in another way.
+// Whether one block of a launch may depend on what another writes. This is decided before the first block
+// runs, because a launch that has already changed memory can't be restarted with another schedule.
 #pragma once
 
 #include <optional>
@@ -10,13 +10,13 @@
 namespace coalcheck::simulate {
 
 enum class Sharing {
-  none,      // Nothing that is written can reach an address or a branch, so blocks can run side by side.
-  may_read,  // Something can. Blocks run one at a time, and any order is one that a GPU might take.
-  may_wait,  // A loop may poll it. Blocks run from the first upwards, as a look-back expects, and one that
-  // waits is set aside while later ones run.
+  none,      // No written value can reach an address or a branch, so blocks can run in parallel.
+  may_read,  // A written value can. Blocks run one at a time, in any order, as they might on a GPU.
+  may_wait,  // A loop may poll a written value. Blocks start in index order, as a decoupled look-back
+  // expects, and a block that waits is suspended while later ones run.
 };
 
-// These two are for the launch that `memory` has started.
+// Both need GlobalMemory::start_launch to have been called.
 Sharing find_sharing(const Program& program, GlobalMemory& memory);
 
 // The regions that an op's address may point into. Unset if that may be any.

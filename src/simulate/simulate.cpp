@@ -19,21 +19,20 @@
 namespace coalcheck::simulate {
 namespace {
 
-// A sample stops after about this much work, which is a few tenths of a second on one core.
+// Sampling stops after about this much RunLog::work, which is a few tenths of a second on one core.
 constexpr uint64_t kWorkBudget = 60'000'000;
 constexpr uint64_t kFirstRoundClusters = 4;
 
-// For a cluster that no other can write for. A loop that seemed to wait may yet end by itself.
+// Runs a cluster to its end with no other running. A loop that looked like a spin-wait may end by itself.
 void run_alone(Cluster& worker, uint64_t ordinal, Dim3 position) {
   for (bool ended = worker.run(ordinal, position); !ended;) ended = worker.resume();
 }
 
-// Runs the clusters of a launch that its memory has started. None is ever run twice. Unless the launch asks
-// for more, each is one block.
+// Runs the clusters of a launch, each at most once. Without explicit clusters, each is one block.
 //
 // They run in rounds, whose sizes depend only on the work counted so far, never on the time taken. First come
-// some from cluster 0 upwards, then some in the SampleOrder, and last those that are sought for what they
-// reach.
+// some in index order ("upwards"), then some in the SampleOrder, and last those that reach/ finds for
+// accesses that nothing has executed.
 class Execution {
  public:
   Execution(const Program& program, const launch::Launch& launch, const Options& options,
@@ -110,7 +109,7 @@ class Execution {
     return std::min({total_ - done_, affordable, 7 * done_});
   }
 
-  // Clusters that may depend on each other go upwards, until they turn out not to and a sample is needed.
+  // Clusters that may depend on each other run in index order, unless none does and a sample is needed.
   bool goes_upwards() {
     if (options_.exact) return true;
     if (sharing_ == Sharing::none || sampled_ != 0) return false;
@@ -131,8 +130,8 @@ class Execution {
     if (upwards) upwards_ += clusters;
   }
 
-  // Runs this many more clusters upwards, and as many further ones as those wait for. One that waits keeps
-  // its worker, and the next gets another, all on this thread.
+  // Runs this many more clusters in index order, and any later ones that those wait for. A waiting cluster
+  // keeps its worker, and the next cluster gets another, all on this thread.
   void run_together(uint64_t clusters) {
     const uint64_t goal = done_ + clusters;
     const uint64_t most_waiting = std::max<uint64_t>(max_resident_blocks(program_, launch_) / ranks_, 1);
@@ -162,8 +161,7 @@ class Execution {
     }
   }
 
-  // Gives each waiting worker a turn, and adds up their steps. Returns whether anything changed, or none
-  // waits.
+  // Resumes each waiting worker, and adds up their steps. Returns true if any progressed, or none waits.
   bool resume_all(std::vector<unsigned>& waiting, std::vector<unsigned>& idle, uint64_t& steps) {
     bool changed = waiting.empty();
     std::erase_if(waiting, [&](unsigned index) {
@@ -269,7 +267,7 @@ void run_blocks(const Program& program, const launch::Launch& launch, std::span<
   Cluster block(program, launch, options, memory, find_sharing(program, memory) != Sharing::none,
                 [&](uint32_t) { return std::vector{&observer}; });
   for (size_t ordinal = 0; ordinal < blocks.size(); ++ordinal) {
-    // A loop that seemed to wait may yet end by itself, but one that keeps waiting would pass for work.
+    // An apparent spin-wait may end by itself, but a real one must not be recorded as the kernel's work.
     constexpr uint32_t kMostResumptions = 4;
     uint32_t resumptions = 0;
     for (bool ended = block.run(ordinal, blocks[ordinal]); !ended; ended = block.resume()) {

@@ -34,18 +34,18 @@ struct Options {
   // If set, `run` calls this once for each worker, on that worker's thread, for an observer of its own.
   // Blocks that wait for each other or share a cluster count as a worker each, so there may be more.
   std::function<Observer&(unsigned worker)> observer_for;
-  // Set for a launch that is part of a whole program. Its data is all real, so no value's origin is followed.
+  // Set if the launch is part of a whole program. No data is missing then, so no taint is tracked.
   Host* host = nullptr;
-  // For `run_blocks`: start from what this device held when it began to keep its originals. It isn't changed.
+  // For `run_blocks`: start from a copy of this device's memory as it was at Device::keep_originals.
   Device* rewound = nullptr;
 };
 
-// Which of a RequestEvent's sites and regions an access was counted for.
+// The RequestEvent::site_index and RequestEvent::region that an access was counted for.
 struct AccessOrigin {
   uint32_t site = 0;
   uint32_t region = 0;
   uint64_t allocation =
-      0;  // Unlike a region's number, never given again by its device. Zero for shared memory.
+      0;  // Unique on its device, whereas region numbers are reused. Zero for shared memory.
 };
 
 struct Outcome {
@@ -61,13 +61,12 @@ struct Outcome {
   // Whether an address from missing data, or through a null pointer that was loaded, lay outside the launch's
   // buffers. A GPU would fault there.
   bool strayed = false;
-  uint64_t work = 0;  // What executing the blocks took, in simple ops. It is the same in every run.
-  // In constant and local memory, which have no rows: each request's distinct addresses, less one.
+  uint64_t work = 0;  // The cost of simulating the blocks, in units of one simple op. Deterministic.
+  // Summed over requests to constant and local memory: the number of distinct addresses, less one.
   uint64_t divergent_addresses = 0;
   // Each buffer's final contents up to its extent, with Options::keep_memory.
   std::vector<std::vector<std::byte>> buffers;
-  // The launches that the kernel itself asked for, which are not executed. Their `code` and `buffers` are
-  // unset.
+  // The device-side launches that the kernel made. They aren't executed, and have no `code` or `buffers`.
   std::vector<launch::Launch> children;
 };
 

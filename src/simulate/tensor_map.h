@@ -19,7 +19,7 @@ struct TensorMap {
   enum class Element : uint32_t {
     u8, u16, u32, s32, u64, s64, f16, f32, f64, bf16, f32_ftz, tf32, tf32_ftz,
     u4_packed,  // The same in shared memory as in global memory.
-    u4_padded,  // In shared memory, each 16 elements are padded to 16 B, as are those of the next.
+    u4_padded,  // In shared memory, each 16 elements are padded to 16 B. So are those of u6_padded.
     u6_padded,
   };
   enum class Interleave : uint32_t { none, by_16, by_32 };
@@ -41,7 +41,7 @@ struct TensorMap {
   uint32_t l2_promotion = 0;
   Fill fill = Fill::zeros;
 
-  // These two are for a map without a flaw. The first is as in global memory, and the second is 16 for none.
+  // Both need a valid map. The bits are those in global memory, and the span is 16 without a swizzle.
   uint32_t element_bits() const;
   uint32_t swizzle_span_bytes() const;
 };
@@ -51,7 +51,7 @@ using EncodedTensorMap = std::array<std::byte, 128>;
 // The first of cuTensorMapEncodeTiled's rules that the map breaks, such as "its rank is 6, not from 1 to 5".
 std::optional<std::string> find_flaw(const TensorMap& map);
 
-// Any map may be encoded, and any bytes decoded. A map with a flaw comes back with one.
+// Neither validates. An invalid map is still invalid after a round trip.
 EncodedTensorMap encode(const TensorMap& map);
 TensorMap decode_tensor_map(const EncodedTensorMap& bytes);
 

@@ -17,8 +17,8 @@ namespace {
   if (counted.excess_bytes() == 0) tally.split_bytes += moved.excess_bytes();
 }
 
-// A request costs the same if it moves by whole sectors, or in shared memory by whole words, which only
-// renames the banks. One whose lanes share an address costs the same anywhere.
+// Shifting a request by whole sectors doesn't change its cost, nor by whole words in shared memory, which
+// only rotates the banks. A request whose lanes share one address costs the same anywhere.
 bool data_changes_cost(const RequestEvent& request, Arch arch) {
   constexpr uint32_t kLargestSegmentBytes = 256;  // Before sm_60 a request's cost can depend on this much.
   if (request.missing_step_bytes == 0) return true;
@@ -43,8 +43,7 @@ inline uint32_t addresses_past_first(const RequestEvent& request) {
   return std::popcount(first_at_each_address(request.offsets.distances, request.active)) - 1;
 }
 
-// The constant cache serves one address at a time, wherever it lies. So the data matters if it can part
-// lanes.
+// The constant cache serves one address at a time, so only the number of distinct addresses matters.
 [[gnu::noinline]] void count_constant(Tally& tally, const RequestEvent& request, const BlockEvent& block) {
   const Lanes<uint64_t> offsets = request.offsets.all();
   const auto addresses = static_cast<uint64_t>(std::popcount(first_at_each_address(offsets, request.active)));

@@ -15,21 +15,21 @@ class Counter final : public Observer {
   void block_started(const BlockEvent& block) override { block_ = block; }
   void requested(const RequestEvent& request) override { count_(*this, request); }
 
-  // Takes in another worker's counts. The sum is the same in any order.
+  // Adds another worker's counts. The result is the same in any order.
   void merge(Counter&& other);
   // One for each region that the site touched.
   const std::list<Tally>& tallies(size_t site) const { return tallies_[site]; }
-  uint64_t divergent_addresses() const { return divergent_addresses_; }  // As Outcome has them.
+  uint64_t divergent_addresses() const { return divergent_addresses_; }  // See Outcome.
 
  private:
   static void count(Counter& counter, const RequestEvent& request);
   Tally& tally_of(const RequestEvent& request);
 
-  decltype(&count) count_;  // Vectorized.
+  decltype(&count) count_;  // `count`, or its AVX2 copy.
   Arch arch_;
   BlockEvent block_;
   uint64_t divergent_addresses_ = 0;
-  std::vector<std::list<Tally>> tallies_;  // The interpreter points into them.
+  std::vector<std::list<Tally>> tallies_;  // By site. Lists, as Route::repeats points into the elements.
 };
 
 }  // namespace coalcheck::simulate

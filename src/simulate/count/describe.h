@@ -11,7 +11,7 @@ namespace coalcheck::simulate {
 void describe(const Counter& counter, const RunLog& log, const Program& program, GlobalMemory& memory,
               Outcome& outcome);
 
-// What else a reader should know of how the launch ran. `found_blocks` were added to its sample.
+// Adds the report's notes on how the launch ran. `found_blocks` is Reach::found_blocks.
 void add_notes(const RunLog& log, const Program& program, const launch::Code& code, GlobalMemory& memory,
                std::span<const Dim3> found_blocks, std::vector<std::string>& notes);
 

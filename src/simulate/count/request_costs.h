@@ -6,8 +6,8 @@
 
 namespace coalcheck::simulate {
 
-// The costs of one instruction's requests to one region. They are slow to work out, but most requests are the
-// one before moved as a whole, and then cost what they did the last time that they were aligned alike.
+// Caches the cost of one instruction's requests to one region, which is slow to compute. Most requests are
+// the previous one with every address shifted equally, so their cost depends only on the shift's alignment.
 class RequestCosts {
  public:
   // Under the rules of sm_60 and later.
@@ -17,7 +17,7 @@ class RequestCosts {
     return sector_traffic(sectors, lanes, width_bytes);
   }
 
-  // A move by whole words only renames the banks.
+  // Shifting all lanes by whole words only rotates the banks, so it doesn't change the conflicts.
   Traffic in_shared(const Lanes<uint64_t>& offsets, LaneMask lanes, uint32_t width_bytes, Op op) {
     uint8_t& wavefronts = costs_[follow(offsets, lanes) % kBankBytes];
     if (wavefronts == 0) wavefronts = static_cast<uint8_t>(count_wavefronts(offsets, lanes, width_bytes, op));
@@ -25,7 +25,7 @@ class RequestCosts {
   }
 
  private:
-  // How far the request has moved from the remembered one. If it isn't that one moved, it replaces it.
+  // The request's shift in bytes from the cached one. One with another layout replaces that, and gives 0.
   uint64_t follow(const Lanes<uint64_t>& offsets, LaneMask lanes) {
     const uint64_t move = offsets[0] - offsets_[0];
     uint64_t differences = 0;
@@ -38,7 +38,7 @@ class RequestCosts {
   }
 
   alignas(64) Lanes<uint64_t> offsets_{};
-  std::array<uint8_t, kSectorBytes> costs_{};  // By the move's remainder. Zero if not yet known.
+  std::array<uint8_t, kSectorBytes> costs_{};  // By the shift modulo a sector or a word. Zero if unknown.
   LaneMask lanes_ = 0;
 };
 

@@ -20,7 +20,7 @@ struct Observation {
   uint32_t warp;
   LaneMask active;
   const Lanes<uint64_t>& addresses;
-  uint32_t phase;  // Where lane 0 would lie within the alignment that matters, in words: 0 to 31.
+  uint32_t phase;  // Lane 0's offset from an aligned boundary (usually a sector), in access widths: 0 to 31.
 };
 
 class Tally {
@@ -36,17 +36,17 @@ class Tally {
       keep(seen, visit, excess);
     }
   }
-  // For the request that was just added, under rules by which a move of whole sectors changes nothing.
+  // Stores the cost of the request just added, for the interpreter to reuse. Valid only from sm_60 on.
   Repeats& repeats_of(const Traffic& request, uint64_t layout, uint64_t start);
   void add_unsampled(const Traffic& more) { heard_ += more; }
   void merge(Tally&& other);
   Traffic traffic() const;
-  // As MeasuredAccess::samples wants them.
+  // In the order that MeasuredAccess::samples describes.
   std::vector<Request> samples() const;
 
   uint32_t region;
-  uint64_t empty_requests = 0;  // Besides those in the traffic.
-  uint64_t split_bytes = 0;     // The excess of copies whose global addresses alone would have none.
+  uint64_t empty_requests = 0;  // Requests with no active lane, which `traffic` leaves out.
+  uint64_t split_bytes = 0;     // The excess of copies that are coalesced, but bypass L1 and refetch sectors.
   Sources address_sources = 0;
   RequestCosts costs;
 
@@ -62,12 +62,12 @@ class Tally {
 
   uint64_t ordinal_ = ~uint64_t{0};
   Traffic heard_;
-  Repeats repeats_;  // Its visits are those of the current block.
+  Repeats repeats_;  // Its `visits` count only the current block's requests.
   uint32_t phases_ = 0;
   uint64_t worst_excess_ = 0;
   Sample worst_;
   std::map<uint32_t, Sample> by_phase_;
-  std::map<uint64_t, std::vector<Request>> probes_;  // The first visits of a few blocks, by ordinal.
+  std::map<uint64_t, std::vector<Request>> probes_;  // By block ordinal: a few blocks' first requests.
 };
 
 }  // namespace coalcheck::simulate

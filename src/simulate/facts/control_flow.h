@@ -1,5 +1,4 @@
-// The control flow of a whole program, over its ops. Each routine is a part of the graph on its own: a call
-// is an ordinary op here.
+// The control-flow graph of a Program's ops. Each routine is a separate subgraph: calls add no edges.
 #pragma once
 
 #include "simulate/facts/graph.h"
@@ -7,7 +6,7 @@
 
 namespace coalcheck::simulate {
 
-// A node is a stretch of ops that is entered only at its start, and branches only at its end.
+// A node is a basic block.
 struct ControlFlow {
   explicit ControlFlow(const Program& program);
 
@@ -18,9 +17,8 @@ struct ControlFlow {
 
   std::vector<uint32_t> starts;  // Each node's first op. The end's is one past the last.
   Graph successors;
-  std::vector<uint32_t>
-      merges;      // The first node that every way on from a node leads to, which may be the end.
-  Graph deciders;  // The nodes whose last op decides whether a node runs, or how often.
+  std::vector<uint32_t> merges;  // Each node's immediate post-dominator, which may be the end.
+  Graph deciders;  // Control dependence: the nodes whose last op decides whether or how often a node runs.
   std::vector<uint32_t> loops;  // The first node of the innermost loop around a node, or kNoNode.
 };
 

@@ -1,4 +1,4 @@
-// How values flow through a program, whatever the order of its ops.
+// The flow-insensitive data-flow graph of a program.
 #pragma once
 
 #include "simulate/facts/graph.h"
@@ -6,9 +6,9 @@
 
 namespace coalcheck::simulate {
 
-// The graph's nodes are the values, then the ops, then one for each kind of Cells. An edge leads from each
-// input to its op, and from the op to each output. A lasting register is one value. A temporary's slot is
-// used again and again, so it is another value in each instruction.
+// The graph's nodes are the values, then the ops, then shared and local memory. An edge leads from each input
+// to its op, and from the op to each output. A PTX register is one value. Instructions reuse the slots of
+// temporaries, so each such slot is a separate value in each instruction.
 class DataFlow {
  public:
   explicit DataFlow(const Program& program);
@@ -23,10 +23,10 @@ class DataFlow {
   uint32_t op_at(uint32_t node) const {
     return node >= first_op_ && node < first_cells_ ? node - first_op_ : kNoNode;
   }
-  // A further node, for an analysis to start from or to end at.
+  // Adds a node for an analysis to use as a source or a sink.
   uint32_t add_node();
 
-  // Global memory has no edges, since it takes a launch to tell its buffers apart.
+  // Global memory has no edges, since which buffers alias is known only at launch.
   Graph graph;
 
  private:

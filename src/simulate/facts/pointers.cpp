@@ -84,7 +84,7 @@ class Tracer {
                (instruction.opcode == "cvta" && is_scratch(instruction.space()))) {
       add(output, {{Kind::scratch}});
     } else if (instruction.opcode == "mov" && op.arithmetic == Arithmetic::other) {
-      add(output, {{Kind::unknown}});  // Two halves, as a shuffled pointer is.
+      add(output, {{Kind::unknown}});  // Packed from two 32-bit halves, as a shuffled pointer is.
     }
     for (size_t n = 0; n < op.ins.size(); ++n) {
       if (passes_pointer(op, n)) {

@@ -1,4 +1,4 @@
-// Which memory a kernel's addresses may point into, as far as that can be told before it runs.
+// Static points-to analysis: which memory each of a kernel's addresses may point into.
 #pragma once
 
 #include "simulate/program.h"

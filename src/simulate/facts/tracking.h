@@ -1,4 +1,4 @@
-// Prepares a program to follow taint (see machine/taint.h) at the least cost.
+// Finds the ops that must propagate taint (see machine/taint.h), so that the others run at full speed.
 #pragma once
 
 #include "simulate/program.h"
@@ -7,10 +7,9 @@ namespace coalcheck::simulate {
 
 // Sets each op's Tracking.
 //
-// Data also reaches a register by deciding which assignments to it run, as it reaches the counter of a loop
-// that searches. So where the sides of a branch that data can steer meet again, this inserts an op that
-// passes the branch's taint on to the registers that either side assigns. Stores on either side taint
-// nothing.
+// Taint also follows control dependence: the counter of a search loop depends on the data searched. So where
+// the sides of a data-dependent branch reconverge, this inserts an op that passes the branch's taint to the
+// registers that either side assigns. Stores on either side get no such taint.
 void plan_tracking(Program& program);
 
 }  // namespace coalcheck::simulate

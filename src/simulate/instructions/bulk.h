@@ -21,7 +21,7 @@ struct BulkForm {
   bool multicasts;
   std::optional<Update> update;
 
-  // Takes its modifiers.
+  // Consumes the instruction's modifiers.
   explicit BulkForm(Emitter& e);
   // `barrier` is the position of that operand, if there is one. `extras` become the later inputs.
   MicroOp& emit(Emitter& e, Handler run, size_t barrier, std::span<const Value> extras) const;

@@ -5,8 +5,8 @@
 namespace coalcheck::simulate {
 namespace {
 
-// The window starts at a multiple of 2^32, so these two serve for generic addresses too. A block that is
-// alone has no second address, so that a wild one of its own can't pass for that.
+// The window starts at a multiple of 2^32, so these two work for generic addresses too. A block that is alone
+// in its cluster gets no address by rank, so that an out-of-range address can't be mistaken for one.
 uint64_t map_to_rank(uint64_t address, uint32_t rank, uint32_t ranks) {
   const uint64_t part = ranks == 1 && rank == 0 ? 0 : std::min(rank, kMaxClusterBlocks) + 1;
   return (address >> 32 << 32) + part * kPeerBytes + address % kPeerBytes;

@@ -176,7 +176,7 @@ void lower_float_reduce(Emitter& e, size_t operation) {
   if (operation != 1 && operation != kMaximum) {
     throw Unsupported{"only a minimum or maximum of floats is defined"};
   }
-  // A NaN gives way to any number, or with .NaN, to none.
+  // A NaN loses to any number, or with .NaN, wins over all.
   const uint32_t rank_of_nan = e.has("NaN") == (operation == kMaximum) ? INT32_MAX : INT32_MIN;
   const Value rank = e.compute<rank_of_float>(e.read(1, ptx::kF32), e.word(e.has("abs") ? INT32_MAX : ~0U),
                                               e.word(rank_of_nan));

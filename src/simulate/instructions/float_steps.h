@@ -1,6 +1,5 @@
-// The steps around a floating-point operation that its modifiers ask for. Each is an op of its own, so an
-// operation needs one handler for floats and one for doubles, whatever its modifiers and for every narrow
-// type.
+// The conversions and clamps that a floating-point instruction's modifiers ask for. Each is a separate op, so
+// the operation itself needs only two handlers, for floats and for doubles, whatever its modifiers and type.
 #pragma once
 
 #include "ptx/small_float.h"
@@ -13,11 +12,11 @@ class FloatSteps {
   // Takes the modifiers .ftz, .sat, .satfinite, .relu and the rounding.
   explicit FloatSteps(Emitter& e);
 
-  // A double for a double, and a float for any other element type.
+  // Converts an element to the working type: a double for f64, and a float for any other.
   Value load(Value raw, ptx::Type type);
   // The formula's result, rounded as the instruction says.
   Value compute(const Formula& formula, std::span<const Value> inputs);
-  // A float or a double, as the bits of the element type.
+  // Converts a float or a double back to the bits of the element type.
   Value store(Value value, ptx::Type type);
 
  private:

@@ -27,7 +27,7 @@ struct Log2 { template <class T> static T of(T a) { return std::log2(a); } };
 struct Exp2 { template <class T> static T of(T a) { return std::exp2(a); } };
 // clang-format on
 
-// -0 is less than +0. A NaN gives way to a number, unless `KeepsNan`.
+// -0 is less than +0. Of a NaN and a number, the result is the number unless `KeepsNan`.
 template <bool Greatest, bool KeepsNan>
 struct Extreme {
   template <class T>

@@ -29,7 +29,7 @@ struct Fragment {
   uint32_t registers() const { return elements() / per_register(); }
   Position position(uint32_t lane, uint32_t element) const;
 
-  // Row by row.
+  // Both take the whole matrix in row-major order.
   std::vector<double> read(Registers& file, std::span<const Slot> slots) const;
   void write(Registers& file, std::span<const Slot> slots, const std::vector<double>& matrix,
              bool saturate) const;

@@ -13,9 +13,9 @@ enum ImageInput : size_t { kObject, kLayer, kFirstCoordinate, kFirstStored = kFi
 Geometry read_image_operand(Emitter& e, const ptx::Operand& operand, ptx::Type coordinate,
                             std::vector<Value>& ins);
 
-// A launch line's objects are only buffers, as an image's shape and filtering are set by host code. If the
-// launch has such, this executes the op and returns true. Only `fetches_by_index` then reads real values, and
-// the others read zeros, which count as missing data.
+// A launch line has no host code to set a texture's shape and filtering, so its texture objects are plain
+// buffers. In such a launch, this executes the op and returns true. Only an op that `fetches_by_index` reads
+// real values. Any other reads zeros, which count as missing data.
 bool run_on_buffers(Warp& warp, const MicroOp& op, LaneMask active, bool fetches_by_index);
 
 // Faults if the lane's object doesn't exist.

@@ -6,7 +6,7 @@
 
 namespace coalcheck::simulate {
 
-// Takes the modifiers that only concern caches and ordering. Returns whether other threads' writes must show.
+// Consumes the cache and ordering modifiers. Returns whether the access must see other threads' writes.
 bool take_memory_hints(Emitter& e);
 
 // Describes an access, and adds a site for each of `pieces`.
@@ -32,7 +32,7 @@ MicroOp& emit_memory_op(Emitter& e, Handler run, const MemoryOperand& operand, s
   return op;
 }
 
-// The operand's bytes go to or come from the values, in equal parts of at most 8.
+// The operand's bytes are split evenly among the values, with at most 8 bytes in each.
 std::vector<Value> emit_load(Emitter& e, Value base, const MemoryOperand& operand, size_t count);
 void emit_store(Emitter& e, Value base, const MemoryOperand& operand, std::span<const Value> values);
 

@@ -14,7 +14,7 @@ constexpr int32_t extended_field(uint32_t packed, uint32_t shift, uint32_t bits,
 // Field `n` of `bits` bits, in the low bits of a word. The bits above it are undefined.
 Value field_of(Emitter& e, Value packed, uint32_t n, uint32_t bits);
 
-// The low `bits` of each value, side by side, the first lowest.
+// Concatenates the low `bits` of each value, with the first in the lowest bits.
 Value pack(Emitter& e, std::span<const Value> fields, uint32_t bits);
 
 // Calls `each` with the matching elements of the inputs, and packs its results.

@@ -1,4 +1,4 @@
-// What the texture unit makes of coordinates, by the CUDA Programming Guide's appendix on texture fetching.
+// Texture addressing and filtering, as in the CUDA Programming Guide's appendix on texture fetching.
 #pragma once
 
 #include "simulate/machine/extent.h"

@@ -17,17 +17,17 @@ struct BoxRow {
   uint32_t size_bytes = 0;
 };
 
-// For a map that has no flaw and is not interleaved, which must outlive it.
+// `map` must be valid and not interleaved, and must outlive this object.
 class TensorBox {
  public:
   explicit TensorBox(const TensorMap& map);
 
-  // Row `index` of the box that starts at `origin`, which is a whole byte. A store goes on past the tensor's
-  // edge to the next multiple of 16 B, as on an H200, but here never past its last element.
+  // Row `index` of the box at `origin`, which must fall on a byte boundary. As on an H200, a store overruns
+  // the tensor's edge to the next multiple of 16 B, but here never past the tensor's last element.
   BoxRow row(const TensorCoordinates& origin, uint64_t index, bool stores) const;
 
-  // Both take whole rows, side by side as in global memory. `shared` has `pitch_bytes` for each, and starts
-  // at the offset `start` of shared memory, which is a multiple of 128.
+  // Copy whole rows to and from shared memory. `rows` has them back to back. `shared` has `pitch_bytes` for
+  // each, and starts at the offset `start` of shared memory, which is a multiple of 128.
   void put(std::span<const std::byte> rows, std::span<std::byte> shared, uint64_t start) const;
   void take(std::span<std::byte> rows, std::span<const std::byte> shared, uint64_t start) const;
 
@@ -36,7 +36,7 @@ class TensorBox {
   uint32_t pitch_bytes;  // In shared memory.
 
  private:
-  // Calls `each` with the offsets of a few bytes in the rows and in shared memory, and their number.
+  // Calls `each(offset in the rows, offset in shared memory, length)` for each contiguous piece.
   template <class Each>
   void for_each_piece(uint64_t size_bytes, uint64_t start, Each each) const;
 

@@ -1,4 +1,4 @@
-// What an atomic or a reducing copy makes of an element in memory.
+// The read-modify-write operations of atomics and of reducing bulk copies.
 #pragma once
 
 #include <mutex>
@@ -23,7 +23,7 @@ enum class Update : size_t {
 
 Update take_update(Emitter& e);
 
-// Only a compare-and-swap has a replacement.
+// The element's new value. `replacement` is only for a compare-and-swap.
 uint64_t updated(Update update, ptx::Type type, uint64_t old, uint64_t value, uint64_t replacement = 0);
 
 // Held for a whole update of global memory, while blocks run on several workers.

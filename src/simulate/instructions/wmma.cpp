@@ -7,11 +7,11 @@
 namespace coalcheck::simulate {
 namespace {
 
-// The hardware's product is wider than tall, so ptxas computes the transpose of one that is the other way.
+// The hardware's mma has m > n, so ptxas computes the transposed product for a shape with m < n.
 bool is_transposed(MatrixShape shape) { return shape.m < shape.n; }
 
-// `at` holds, 16 bits each: the element's line and place in the line for lane 0, how far a lane's group of
-// four moves it, and how far its place in the group does. A move has its lines in its high byte.
+// `at` has four 16-bit fields: lane 0's line in memory, its position in that line, the step for each group of
+// four lanes, and the step for each lane in a group. A step has lines in its high byte, elements in its low.
 uint32_t element_index(uint32_t lane, uint32_t stride, uint64_t at) {
   const auto field = [&](int n) { return static_cast<uint32_t>(at >> 16 * n & 0xffff); };
   const auto move = [&](int n) { return (field(n) >> 8) * stride + (field(n) & 0xff); };
@@ -70,7 +70,7 @@ class Transfer {
   }
 
  private:
-  // Against the grain, 16-bit elements are still moved in pairs, and each tile is transposed in registers.
+  // In a transposed layout, 16-bit elements still move in pairs, and each tile is transposed in registers.
   bool by_tiles() const { return !along_rows_ && fragment_.type.bits() == 16; }
   uint32_t elements_per_access() const { return along_rows_ || by_tiles() ? fragment_.run : 1; }
   uint32_t access_bytes() const { return elements_per_access() * fragment_.type.bits() / 8; }

@@ -20,7 +20,7 @@ class Builder {
  public:
   Builder(const launch::Code& code, uint32_t kernel);
 
-  // Until finish(), a value's slot is only a number that no other value has.
+  // Until finish(), a value's slot is only a unique id, and not its final number.
   Value constant(uint64_t bits, Width width);
   Value new_register(Width width);
   // Holds its value until the next instruction starts.
@@ -28,22 +28,22 @@ class Builder {
   bool is_temporary(Value value) const { return allocations_[value.slot].lifetime == Lifetime::temporary; }
   Value special(const std::string& name);
   Value carry() const { return carry_; }
-  // Where the lanes of a collective leave their operands for each other.
+  // The register through which the lanes of a collective, such as a shuffle, exchange operands.
   Value mailbox() const { return mailbox_; }
 
   void start_instruction(uint32_t function, const ptx::Instruction& instruction);
   // The user's lines at which the current instruction was inlined, innermost first.
   std::vector<SourceLine> callers();
-  // Adds an op at which lanes wait for those that they parted from, if they are to meet here.
+  // Adds an op at which diverged lanes wait for each other, if this is their reconvergence point.
   void add_join();
   // A variable's address in its own state space, for any that isn't in a frame.
   Value address_of(uint32_t variable);
   Value address_of_function(uint32_t function);
-  // The same for the current instruction, which calls the function by name.
+  // As address_of_function, for a direct call by the current instruction.
   Value call_target(uint32_t function);
-  // Gives the sites that were added since the last memory op to the op that was just emitted.
+  // Assigns the sites added since the last memory op to the op that was just emitted.
   void claim_sites();
-  // Functions that are used, and not yet lowered.
+  // The next function that is used and not yet lowered, if any.
   std::optional<uint32_t> next_function();
 
   Program finish();

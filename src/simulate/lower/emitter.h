@@ -26,7 +26,7 @@ struct FunctionContext {
   std::map<uint32_t, std::vector<uint32_t>> joins;
   std::vector<std::vector<Piece>> machine_accesses;
   std::vector<bool> uses_library_table;
-  std::vector<bool> used;  // By register, as is the next. See register_facts.h.
+  std::vector<bool> used;  // Both by register. See ptxas/register_facts.h.
   std::vector<bool> varying;
 };
 
@@ -44,7 +44,7 @@ class Emitter {
   Emitter(Builder& program_builder, FunctionContext& function_context, uint32_t instruction_index);
 
   bool has(std::string_view modifier);
-  // The position among `names` of the first modifier, not yet asked about, that is one of them.
+  // Consumes the first unconsumed modifier that is among `names`, and returns its position in them.
   std::optional<size_t> choice(Names names);
   size_t required_choice(Names names);
   void ignore(Names names);
@@ -63,7 +63,7 @@ class Emitter {
   // Integers under 32 bits are extended to 32.
   Value read(const ptx::Operand& source, ptx::Type type);
   Value read(size_t n, ptx::Type type) { return read(operand(n), type); }
-  // A value for each part of the operand, and two for a 128-bit one, which needn't be extended.
+  // A value for each part of the operand, or two for a 128-bit part. Narrow integers may be left unextended.
   std::vector<Value> read_all(const ptx::Operand& source, ptx::Type type);
   void write(const ptx::Operand& target, Value value, bool is_signed = false);
   void write(size_t n, Value value) { write(operand(n), value); }

@@ -24,7 +24,7 @@ struct Formula {
   Arithmetic arithmetic = Arithmetic::other;
   bool is_signed = false;
 
-  // The same formula, declared to be that arithmetic.
+  // The same formula, labelled with what it computes for the static analyses.
   constexpr Formula as(Arithmetic meaning, bool on_signed = false) const {
     return {handler, out, arity, ins, meaning, on_signed};
   }
@@ -87,7 +87,7 @@ constexpr Formula make(Out (*)(In...)) {
 template <auto Function>
 inline constexpr Formula kFormula = lanewise::make<Function>(Function);
 
-// A struct of integer math derives from this to say what it computes.
+// A struct that implements an integer operation derives from this to declare its Arithmetic.
 template <Arithmetic Meaning>
 struct Means {
   static constexpr Arithmetic kArithmetic = Meaning;
@@ -100,7 +100,7 @@ inline constexpr Formula kIntegerFormula = [] {
   return kPlain;
 }();
 
-// Of a struct with a function template `of`, the instance for an integer type, which has 32 or 64 bits.
+// The Formula of `Math::of<T>`, where T is the 32- or 64-bit type that holds `type`.
 template <class Math>
 const Formula& for_bits(ptx::Type type) {
   return type.bits() > 32 ? kIntegerFormula<Math, uint64_t> : kIntegerFormula<Math, uint32_t>;

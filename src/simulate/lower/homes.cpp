@@ -45,8 +45,8 @@ std::vector<Life> find_lives(const Program& program) {
   return lives;
 }
 
-// Registers of one width that share homes. A lane's bytes lie elsewhere in a home of the other width, and
-// lanes on different paths are in different stretches at once.
+// A free list of homes of one width. Widths can't mix: a lane's bytes lie at other offsets in a home of the
+// other width, so a diverged lane could overwrite another lane's live value.
 class Pool {
  public:
   explicit Pool(Width width) : size_bytes_(slots_in(width) * kSlotBytes) {}
@@ -64,8 +64,8 @@ class Pool {
   std::vector<Home> free_;
 };
 
-// A home is free only once the op after its register's last is reached, so an op's outputs never lie on its
-// inputs unless the PTX says so.
+// A home is freed only after its register's last op, so an op's outputs never alias its inputs unless the PTX
+// says so.
 void share_homes(std::vector<Value> brief, const std::vector<Life>& lives, Homes& homes) {
   std::vector<Value> ending = brief;
   std::ranges::stable_sort(brief, {}, [&](Value value) { return lives[value.slot].first_op; });

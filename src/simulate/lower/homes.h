@@ -1,8 +1,8 @@
-// Decides where each register's lanes are kept.
+// Register allocation for the interpreter. A register's "home" is the storage for its 32 lanes.
 //
 // PTX gives nearly every value a register of its own, so a warp would have hundreds. That many don't fit the
-// processor's cache, and zeroing them takes longer than a short kernel runs. But most hold a value only
-// within one stretch of ops without branches. Those share a few homes, and are never zeroed.
+// processor's cache, and zeroing them takes longer than a short kernel runs. But most are live only within
+// one basic block, called a stretch here. Those share a few homes, and are never zeroed.
 #pragma once
 
 #include <span>
@@ -11,7 +11,7 @@
 
 namespace coalcheck::simulate {
 
-// For each op, whether a stretch starts there: a thread can come to it from elsewhere than the op before.
+// For each op, whether it starts a stretch: it is an entry or a branch target, or follows a control op.
 std::vector<bool> find_stretch_starts(const Program& program);
 
 // `lasting` are the registers from Program::first_lasting on. The ops must be final.

@@ -1,4 +1,4 @@
-// The addresses that a kernel sees. Each is looked up and checked.
+// The simulated addresses that a kernel sees. A region is one buffer, variable or memory window.
 //
 // Every region has a slice of 2^40 addresses and starts in the middle of it, so that an index that is
 // negative or far too large still tells which region was meant.
@@ -12,7 +12,7 @@ inline constexpr int kSliceBits = 40;
 // Unlikely as a number of any type, so that a pointer can be recognised among a launch's arguments.
 inline constexpr uint64_t kFirstRegionAddress = 0x5ca1'0000'0000'0000;
 
-// Managed and pinned memory keep the host's addresses, which are all below this.
+// Managed and pinned memory keep their host addresses, which are all below this.
 inline constexpr uint64_t kHostAddressLimit = uint64_t{1} << 57;
 
 // The regions that every device has. Variables and buffers get the numbers after them.
@@ -27,8 +27,8 @@ enum FixedRegion : uint32_t {
   kFirstAllocatedRegion,
 };
 
-// A block's own shared memory starts its window. That of the block of rank r in its cluster is also at r + 1
-// times this.
+// In the shared window, a block's own shared memory starts at offset 0, and that of the cluster's block of
+// rank r at (r + 1) * kPeerBytes.
 inline constexpr uint64_t kPeerBytes = 1 << 24;
 inline constexpr uint32_t kMaxClusterBlocks = 16;
 

@@ -13,20 +13,20 @@ namespace coalcheck::simulate {
 
 inline constexpr uint32_t kMaxAccessBytes = 32;
 inline constexpr uint32_t kBarriers = 16;
-inline constexpr uint32_t kClusterBarrier = kBarriers;  // The number that paths wait for there.
+inline constexpr uint32_t kClusterBarrier = kBarriers;  // The cluster barrier's number in Path::awaited.
 
-// What the threads at a barrier brought to it, for bar.red.
+// The predicates of the threads that have arrived at a barrier, for bar.red.
 struct BarrierVotes {
   uint32_t threads = 0;
   uint32_t in_favour = 0;
 };
 
-// What the warps did in one turn each.
+// The result of giving every warp one turn.
 struct Round {
   bool progressed = false;
-  bool all_stalled = true;        // Of those that ran.
+  bool all_stalled = true;        // Every warp that ran is spinning in a polling loop.
   const Warp* polling = nullptr;  // One that polled global memory.
-  uint64_t signature = 0;         // Of what the stalled ones saw.
+  uint64_t signature = 0;         // A hash of the values that the spinning warps read.
 };
 
 // In blocks.
@@ -56,9 +56,9 @@ class Block {
   }
 
   bool waits_for_cluster() const { return waiting_for_cluster_ != 0; }
-  // How often all warps that haven't ended have arrived at the cluster's barrier.
+  // How many phases of the cluster barrier every live warp of this block has arrived at.
   uint64_t cluster_phases() const;
-  // Frees the warps that wait for no later phase than this. Returns whether there were any.
+  // Releases the warps that wait for a phase up to `phases`. Returns whether there were any.
   bool leave_cluster_barrier(uint64_t phases);
 
   // Counts a warp at a barrier. `op` has the barrier's thread count as its second input, or zero for all.
@@ -68,7 +68,7 @@ class Block {
   void steered_by(Sources sources) { log.steered_by_other_block |= (sources & kOtherBlock) != 0; }
   // The clock that kernels read. It moves on with each reading, so that timed waits end.
   uint64_t tick() { return clock_ += 1000; }
-  // For an error's end: which data, had it been given, might have led elsewhere.
+  // A suffix for an error message, which names the missing data that branches have depended on.
   std::string missing_data_hint(ExitCode code) const;
 
   const Program& program;
@@ -87,9 +87,9 @@ class Block {
   Dim3 position;
   ThreadPosition origin;  // Of its first thread.
   Scratch shared;
-  std::vector<LaneLayout> layouts;  // These two are of the last request of each load and store, in any warp.
+  std::vector<LaneLayout> layouts;  // The lane layout of each load's and store's last request, in any warp.
   std::vector<Route> routes;
-  // Stands for a page that doesn't exist, for a group of lanes. Only zeros are ever stored here.
+  // Used in place of an unallocated page, by one group of lanes. Only zeros are ever stored here.
   alignas(32) std::array<std::byte, LaneLayout::kGroupLanes * kMaxAccessBytes> zeros{};
   uint64_t steps = 0;
   Sources branch_sources = 0;
@@ -112,7 +112,7 @@ class Block {
   std::array<Barrier, kBarriers> barriers_;
 };
 
-// The detail of a barrier op: what it does for the lanes that waited at it.
+// The MicroOp::detail of a barrier op: the handler to run for the waiting lanes when they are released.
 struct AfterBarrier {
   Handler finish;
 };

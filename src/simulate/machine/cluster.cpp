@@ -38,10 +38,10 @@ bool Cluster::resume() {
 uint64_t Cluster::steps() const { return std::ranges::max_element(blocks, {}, &Block::steps)->steps; }
 
 bool Cluster::run_blocks() {
-  // More than it takes the lanes of a warp to give way to each other, which may end the wait.
+  // Enough rounds for lanes to be released from their joins, which may end the wait.
   constexpr uint32_t kRoundsBeforeWaiting = 8;
   const bool has_others = blocks.front().ordered && blocks.front().launch.grid.volume() > blocks.size();
-  // A loop that polls many places may wait without ever seeing the same twice. In a program it gives way too.
+  // A loop that polls many places may never see the same values twice. In a whole program it yields too.
   constexpr uint64_t kStepsBeforeGivingWay = 1 << 18;
   const bool takes_turns = has_others && blocks.front().options.host != nullptr;
   const uint64_t last_step = steps() + kStepsBeforeGivingWay;

@@ -11,19 +11,19 @@ namespace coalcheck::simulate {
 // Executes clusters, one after another, for one worker. Their blocks take turns, as a block's warps do.
 class Cluster {
  public:
-  // Each block has observers of its own, so that none hears two blocks at a time.
+  // Each block gets its own observers, so that no observer sees two blocks at a time.
   Cluster(const Program& program, const launch::Launch& launch, const Options& options, GlobalMemory& memory,
           bool ordered, const std::function<std::vector<Observer*>(uint32_t rank)>& observers_for);
   Cluster(const Cluster&) = delete;
 
-  // Starts the cluster at this place among the grid's clusters, and runs it until it ends, or until it only
-  // waits for another's write. That can happen only if `ordered`. Both return whether it has ended.
+  // Runs the cluster at `position` in the grid of clusters. Both return true when it has ended, or false when
+  // it is waiting for another cluster's write, which can happen only if `ordered`.
   bool run(uint64_t ordinal, Dim3 position);
   bool resume();
-  // Of one that waits: a warp that polls, and a number that stays the same while nothing changes for it.
+  // For a waiting cluster: a warp that is polling, and a hash that changes when the polled values do.
   const Warp& waiting_warp() const { return *waiting_warp_; }
   uint64_t wait_signature() const { return wait_signature_; }
-  // Those of the block that has made the most.
+  // The most steps that any of its blocks has executed.
   uint64_t steps() const;
 
   std::deque<Block> blocks;  // By rank.

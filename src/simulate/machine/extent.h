@@ -1,5 +1,5 @@
-// Bytes that one lane has the copy engine or the texture unit move in one piece. Their addresses are checked
-// as a MemoryRequest's are, but no observer hears of them, since no coalescing rule applies.
+// A contiguous range of bytes that one lane accesses through the copy engine (TMA) or the texture unit. It is
+// checked like a MemoryRequest, but observers don't see it, since no coalescing rule applies.
 #pragma once
 
 #include <span>
@@ -8,11 +8,10 @@
 
 namespace coalcheck::simulate {
 
-// A lane that executes an op.
 struct Requester {
   Requester(Warp& its_warp, const MicroOp& its_op, uint32_t its_lane);
 
-  // T has 4 or 8 bytes, as the op's `n`th input.
+  // This lane's value of the op's `n`th input. T must match the input's width: 4 or 8 bytes.
   template <class T>
   T input(size_t n) const {
     return warp.registers.lanes<T>(op.ins[n])[lane];
@@ -24,13 +23,13 @@ struct Requester {
   Warp& warp;
   const MicroOp& op;
   uint32_t lane;
-  Sources steering = 0;  // Where its addresses came from.
+  Sources steering = 0;  // The taint of its address operands.
 };
 
 class Extent {
  public:
   // `address` is generic. Faults unless the bytes lie in shared memory or in one region, at a multiple of
-  // `alignment_bytes`. If missing data led there, they read as zeros and take no writes instead.
+  // `alignment_bytes`. If a bad address came from missing data, reads give zeros and writes are dropped.
   Extent(const Requester& by, Op op, uint64_t address, uint64_t size_bytes, uint32_t alignment_bytes = 1);
 
   // `bytes` has the extent's size.
@@ -39,13 +38,12 @@ class Extent {
   // Empty unless it lies in shared memory.
   std::span<std::byte> shared_bytes() const;
 
-  // Where any of the bytes came from, or the address did. For an op that isn't tracked, these do nothing.
+  // Read and set the bytes' taint, which includes the address's. No-ops if the op isn't tracked.
   Sources sources() const;
   void mark(Sources sources);
 
  private:
-  // Calls `each` with a page's index, where the extent's part of it starts there and in the extent, and the
-  // part's length.
+  // Calls `each(page index, offset in the page, offset in the extent, length)` for each page touched.
   template <class Each>
   void for_each_page(Each each) const;
   void reject(Op op, uint64_t address, uint64_t size_bytes) const;

@@ -84,7 +84,7 @@ uint64_t GlobalMemory::from_host(uint64_t address) const {
 }
 
 uint32_t GlobalMemory::reserve() {
-  // A number rests for a while, so that a kernel that uses a released buffer faults.
+  // Reuse of a region's number is delayed, so that a kernel that uses a released buffer faults.
   constexpr size_t kRestingNumbers = 256;
   if (released_.size() <= kRestingNumbers) {
     if (regions_.size() == kMaxRegions) {

@@ -15,19 +15,18 @@ namespace coalcheck::simulate {
 
 class GlobalMemory {
  public:
-  // In a whole program every region has storage, and counts as given.
+  // As for Device: in a whole program every region has host storage, and no data is missing.
   explicit GlobalMemory(bool whole_program = false);
 
-  // For a whole program's memory. The second makes this fresh memory read as `later` did when the first was
-  // called on it. Each page is copied when it is first used.
+  // For whole programs. `start_from` makes this fresh memory a snapshot of `later` as it was when its
+  // `keep_originals` was called. Each page is copied when it is first used.
   void keep_originals(bool keeps);
   void start_from(GlobalMemory& later);
 
-  // Both return the region's number. A variable is created, with its initial value, when it is first asked
-  // for.
+  // Both return the region's number. A variable is created and initialized on first use.
   uint32_t add(launch::Buffer buffer);
   uint32_t variable_region(const std::shared_ptr<const ptx::Module>& module, uint32_t variable);
-  // Makes a region with storage managed, and returns that storage.
+  // Turns a region that has storage into managed memory, and returns its host address.
   std::byte* share(uint32_t region);
   // The number may then be given to another region.
   void release(uint32_t region);
@@ -44,15 +43,15 @@ class GlobalMemory {
     const uint64_t index = region_of(address);
     return index < regions_.size() ? regions_[index].get() : nullptr;
   }
-  // The address in a slice for one in managed or pinned memory, or just beside that. Any other is unchanged.
+  // Translates a host address in or just beside managed or pinned memory. Returns any other unchanged.
   uint64_t from_host(uint64_t address) const;
   Region& region(uint64_t index) { return *regions_[index]; }
   uint32_t region_count() const { return static_cast<uint32_t>(regions_.size()); }
 
-  // These three are only for a launch on one thread. The first gives the address of unused memory, or zero.
+  // These three need blocks to run one at a time. Device-side malloc, which returns zero on failure.
   uint64_t allocate_on_heap(uint64_t size_bytes);
   void free_on_heap(uint64_t address);
-  // Packs the marks if many pages have them spelled out. No request may be under way.
+  // Compresses the taint marks if many pages are uncompressed (see marks.h). No request may be in progress.
   void pack_marks();
 
   std::vector<std::string> names_of(Sources sources) const;
@@ -88,7 +87,7 @@ class GlobalMemory {
   uint32_t calls_to_pack_ = 0;
 };
 
-// A launch line's texture object is its buffer's address, plus one more than its launch::Texel.
+// A texture object in a launch line is its buffer's address, with 1 + its launch::Texel in these low bits.
 inline constexpr uint64_t kTexelTagMask = 3;
 
 }  // namespace coalcheck::simulate

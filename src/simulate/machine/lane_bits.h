@@ -1,4 +1,4 @@
-// Between a mask's bits and a value for each lane, in forms that compilers turn into few vector instructions.
+// Conversions between a lane mask and per-lane values, written so that compilers vectorize them well.
 // A table of the bits is quicker than shifting by the lane, which SSE2 can't do at all.
 #pragma once
 
@@ -13,13 +13,13 @@ alignas(64) inline constexpr Lanes<T> kLaneBits = [] {
   return bits;
 }();
 
-// All ones for a lane of the mask, and otherwise zero. T is unsigned.
+// All ones if `lane` is in the mask, and otherwise zero. T is unsigned.
 template <class T>
 T spread(LaneMask mask, uint32_t lane) {
   return (mask & kLaneBits<T>[lane]) == kLaneBits<T>[lane] ? ~T{0} : 0;
 }
 
-// `Bits` should be as wide as what `holds` compares.
+// The mask of lanes for which `holds(lane)`. It is fastest if `Bits` is as wide as the values compared.
 template <class Bits = uint32_t, class Holds>
 LaneMask lanes_where(Holds holds) {
   Bits mask = 0;

@@ -1,7 +1,7 @@
-// How the lanes of a request lie relative to its lowest address.
+// The layout of a request: its active lanes, and each lane's distance from the lowest address.
 //
-// Nearly every request is the previous one of its instruction, moved as a whole. So each load and store keeps
-// its last layout. One comparison confirms it, after which only the ends of the request need checking.
+// An instruction's next request nearly always has the same layout at a new base address. So each load and
+// store caches its layout. One vector comparison confirms it, and then only the two ends need bounds checks.
 #pragma once
 
 #include <algorithm>
@@ -13,16 +13,16 @@ namespace coalcheck::simulate {
 
 class alignas(64) LaneLayout {
  public:
-  // A group lies within one row of any block whose width is a multiple of 8.
+  // Lanes move data in groups of this many, which lie in one row of a block whose width is a multiple of 8.
   static constexpr uint32_t kGroupLanes = 8;
 
   enum class Kind : uint8_t {
     any,
-    alike,        // All lanes are active, and those of a group are at one address.
-    consecutive,  // All lanes are active, and in a group each follows the one before.
+    alike,        // All lanes are active, and the lanes of each group share one address.
+    consecutive,  // All lanes are active, and the lanes of each group access consecutive elements.
   };
 
-  // Moves to these addresses, if they have this layout. Returns whether they do.
+  // Returns whether these addresses have the cached layout, and updates `lowest` to match them.
   template <class Address>
   bool follow(const Lanes<Address>& addresses, LaneMask active) {
     if (active != active_) return false;
@@ -43,11 +43,11 @@ class alignas(64) LaneLayout {
     return differences == 0;
   }
 
-  // Becomes the layout of the active lanes, which access `size_bytes` each. Returns false, and then follows
-  // nothing, if they are misaligned to each other or too far apart for `distances`.
+  // Caches the layout of the active lanes, which access `size_bytes` each. Returns false, and clears the
+  // cache, if they are misaligned to each other or too far apart for `distances`.
   template <class Address>
   bool learn(const Lanes<Address>& addresses, LaneMask active, uint32_t size_bytes) {
-    // Distances are first taken from a point that far below one lane, so that none is negative.
+    // Measure from kFarthestBytes below the first active lane, so that no distance is negative.
     const Address first = addresses[*EachLane{active}];
     Address bits = 0;
     for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
@@ -81,10 +81,10 @@ class alignas(64) LaneLayout {
   }
 
   Lanes<uint32_t> distances{};       // Bytes from the lowest address. Zero for inactive lanes.
-  Lanes<uint64_t> wide_distances{};  // The same.
+  Lanes<uint64_t> wide_distances{};  // `distances`, widened to 64 bits.
   uint64_t lowest = 0;               // The address register's value in the lowest lane.
-  uint64_t pass = 0;                 // The Warp::pass in which all of this was last found to hold.
-  uint64_t number = 0;               // No other layout in the process has had it.
+  uint64_t pass = 0;                 // The Warp::pass in which the layout was last confirmed.
+  uint64_t number = 0;               // Identifies the layout, uniquely within the process.
   uint32_t span_bytes = 0;           // From the lowest address to the end of the highest access.
   Kind kind = Kind::any;
 
@@ -92,7 +92,7 @@ class alignas(64) LaneLayout {
   static constexpr uint32_t kFarthestBytes = 1U << 29;
 
   static uint64_t new_number() {
-    constexpr uint64_t kBatch = 1 << 20;  // So that threads seldom meet at the counter.
+    constexpr uint64_t kBatch = 1 << 20;  // Threads take numbers in batches, to avoid contention.
     static std::atomic<uint64_t> batches = 1;
     thread_local uint64_t next = 0;
     if (next % kBatch == 0) next = batches++ * kBatch;

@@ -1,7 +1,7 @@
-// The marks of one region of global memory (see taint.h), for the pages that a launch has written.
+// The taint marks of one region of global memory (see taint.h), for the pages that a launch has written.
 //
-// A mark is four times as large as its byte, but neighbours mostly have the same. So only the pages in recent
-// use are spelled out, and the others are packed into runs of equal marks.
+// Each byte's mark takes 4 B, but neighbouring bytes mostly have equal marks. So only recently used pages are
+// "open", with a mark for each byte. The others are "packed" by run-length encoding.
 #pragma once
 
 #include <unordered_map>

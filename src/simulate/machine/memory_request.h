@@ -1,5 +1,5 @@
-// The way from any of a kernel's addresses to host memory. It checks each address, and tells the observers.
-// plain_request.h has a quicker one for the usual loads and stores.
+// The general path from a kernel's addresses to host memory. It checks each lane's address, and notifies the
+// observers. plain_request.h has the fast path for ordinary loads and stores.
 #pragma once
 
 #include "simulate/machine/block.h"
@@ -24,7 +24,7 @@ struct MemoryOperand {
     if (space == ptx::StateSpace::shared) return region_address(kSharedWindow);
     return space == ptx::StateSpace::local ? region_address(kLocalWindow) : 0;
   }
-  // For the value of the address register.
+  // `base` is the value of the address register.
   uint64_t generic_address(uint64_t base) const { return window() + base + offset; }
   uint64_t generic_address(uint32_t base) const {
     return window() + static_cast<int32_t>(base + static_cast<uint32_t>(offset));
@@ -32,12 +32,11 @@ struct MemoryOperand {
 };
 
 inline constexpr uint64_t kWorkPerRequest = 16;  // For RunLog::work.
-// A GPU maps its memory in pieces of 2 MiB, and gives an SM more shared memory than a block asks for. So it
-// lets a load pass that lies no further outside than this.
+// A GPU maps its memory in pieces of 2 MiB, and gives an SM more shared memory than a block asks for. So a
+// load that is at most this far out of bounds is taken not to fault.
 inline constexpr uint64_t kHarmlessBytes = 64 << 10;
 
-// The ends of the sentence "thread … of block …" for an access that can't be made. It may be a part
-// of a larger whole.
+// Both complete the message "thread … of block …". `whole_bytes` is the size of a larger copy, if any.
 std::string describe_invalid_access(Block& block, const MemoryOperand& operand, uint64_t address,
                                     uint64_t whole_bytes = 0);
 std::string describe_out_of_memory(const Region& region, OutOfMemory full);
@@ -81,21 +80,21 @@ inline void announce_sites(const Warp& warp, const MemoryOperand& operand, Annou
 class MemoryRequest {
  public:
   // `only_zeros` promises that nothing but zeros will be stored, so that no page need be created.
-  // `bypass_target` is the other side of a copy that bypasses L1.
+  // For the load of a cp.async that bypasses L1, `bypass_target` is its store to shared memory.
   MemoryRequest(Warp& warp, const MicroOp& op, const MemoryOperand& operand, Slot address, LaneMask active,
                 bool only_zeros = false, const MemoryRequest* bypass_target = nullptr);
 
-  // Every lane has somewhere to read or write `size_bytes`: inactive ones, a place that nothing else uses.
+  // The host address of the lane's bytes. Inactive lanes get scratch space, so callers needn't test.
   std::byte* at(uint32_t lane) const { return data_[lane]; }
   uint64_t address(uint32_t lane) const { return addresses_[lane]; }
 
-  // Announces a request to global memory that moves nothing, for the buffer that `lane` points into.
+  // Reports a request with no active lanes to the observers, for the global buffer that `lane` points into.
   void announce_empty(uint32_t lane);
 
-  // These are for ops that the warp tracks. `offset` and `size_bytes` pick a part of each lane's access.
+  // Read and set the taint of `size_bytes` at `offset` in each lane's access. Only for tracked ops.
   Taint taint(uint32_t offset, uint32_t size_bytes) const;
   void mark(uint32_t offset, uint32_t size_bytes, Taint taint);
-  // The source that stands for the region's own contents, if all lanes are at one address.
+  // The region's own missing-data bit if all lanes are at one address, as for an atomic counter. Else zero.
   Sources counter_source() const;
 
  private:
@@ -106,10 +105,9 @@ class MemoryRequest {
   LaneMask resolve_global(Region& region, LaneMask lanes, bool only_zeros);
   void find_pages(Region& region, LaneMask lanes, uint64_t differing_bits, bool create);
   void find_marks(Region& region, LaneMask lanes);
-  // If the first lane is at a null pointer plus some offset, and the op has a stand-in, sends such lanes
-  // there.
+  // If lane `first` goes through a null pointer, redirects all such lanes to the op's stand-in, if any.
   [[gnu::noinline]] bool move_to_stand_in(uint32_t first, LaneMask lanes);
-  // If the first lane is in managed or pinned memory, sends the lanes that are to its region.
+  // If lane `first` has a host address in managed or pinned memory, translates all lanes in that buffer.
   [[gnu::noinline]] bool move_from_host(uint32_t first, LaneMask lanes);
   // Whether a GPU would carry on after this invalid access.
   bool is_harmless(uint32_t lane) const;
@@ -117,7 +115,7 @@ class MemoryRequest {
   // The lanes whose access lies within `size_bytes` from `base`. Leaves their offsets from it in `offsets_`.
   LaneMask within(uint64_t base, uint64_t size_bytes, LaneMask lanes);
   void announce(MemorySpace space, uint32_t region, const launch::Buffer* buffer, LaneMask lanes);
-  // Reports an invalid address. If missing data led to it, returns the lanes that go nowhere instead.
+  // Faults for an invalid address, unless it is harmless or from missing data. Returns the lanes to skip.
   [[gnu::noinline]] LaneMask reject(uint32_t lane);
 
   Warp& warp_;
@@ -131,7 +129,7 @@ class MemoryRequest {
   alignas(32) Lanes<uint64_t> addresses_;  // Generic.
   alignas(32) Lanes<uint64_t> offsets_;
   alignas(32) Lanes<std::byte*> data_;
-  Lanes<Mark*> marks_;  // Null where a lane's bytes have no marks of their own, but those of `unmarked_`.
+  Lanes<Mark*> marks_;  // Null where a lane's bytes have no marks, in which case `unmarked_` has their taint.
   Lanes<Sources> unmarked_;
   alignas(32) std::array<std::byte, kMaxAccessBytes> nowhere_{};
 };

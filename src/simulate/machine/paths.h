@@ -1,8 +1,8 @@
-// Which lanes of a warp run together.
+// Divergence and reconvergence within a warp. A path is a set of lanes that execute together.
 //
-// Lanes that disagree at a branch become separate paths, which wait for each other at the branch's join, as
-// they do at the convergence barriers that ptxas places. Since sm_70 a path that can't go on doesn't hold up
-// the others, so a join gives way when waiting at it would be a deadlock.
+// Lanes that diverge at a branch become separate paths. They wait for each other at the branch's join, or
+// reconvergence point, as at the convergence barriers that ptxas places. Since sm_70 a blocked path doesn't
+// hold up the others, so lanes leave a join early when waiting there would deadlock.
 #pragma once
 
 #include <memory>
@@ -14,7 +14,8 @@ namespace coalcheck::simulate {
 
 struct Call;
 
-// Paths and inner joins own a join. So it is complete when the lanes that wait at it are its only owner.
+// A reconvergence point. Every path or inner join that can still reach it holds a reference, so all lanes
+// have arrived when the path that waits there holds the only one.
 struct Join {
   uint32_t pc = 0;
   std::shared_ptr<const Join> outer;
@@ -38,11 +39,11 @@ class Paths {
   LaneMask live_lanes() const;
   std::vector<Path>& parked() { return parked_; }
 
-  // Makes lanes that part after this meet again at `pc`.
+  // Makes lanes that diverge after this reconverge at `pc`.
   void rejoin_at(uint32_t pc);
-  // Makes the current path wait, if a join of this function is at `pc`. It breaks out of any inner ones.
+  // Parks the current path if the current function has a join at `pc`. The path leaves any inner joins.
   void arrive_at(uint32_t pc);
-  // Takes lanes out of the current path. They merge with others that wait for the same thing.
+  // Suspends some lanes of the current path. They merge with a parked path that waits for the same thing.
   void park(Path path);
   void park(LaneMask lanes, Path::State state, uint32_t awaited = 0) {
     park({current.pc, lanes, current.join, state, awaited});
@@ -50,15 +51,15 @@ class Paths {
   // Sends the current path to the back of the queue.
   void yield();
 
-  // Makes a path current that is ready, or whose join is complete.
+  // Switches to a parked path that is ready, or whose join is complete. Returns false if there is none.
   bool resume();
-  // Lets the lanes that wait at some join go on without the rest.
+  // Releases one path from its join without waiting for the other lanes. Returns false if none is waiting.
   bool give_way();
 
  private:
   const std::shared_ptr<const Join>* find_join(uint32_t pc) const;
 
-  std::vector<Path> parked_;  // The last that is ready runs next.
+  std::vector<Path> parked_;  // A stack: the last ready path runs next.
 };
 
 }  // namespace coalcheck::simulate

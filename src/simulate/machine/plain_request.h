@@ -1,16 +1,16 @@
-// The quick way to memory, for a load or store whose lanes are all valid and in one region, and whose values
-// nobody tracks. That is nearly every request. Any other is left to MemoryRequest, which also says what is
-// wrong with an invalid one. The two must look the same to a kernel and to its observers.
+// The fast path for loads and stores. It takes "plain" requests, which are nearly all: every lane's address
+// is valid and in one region, and no taint is tracked. MemoryRequest takes the others, and reports faults.
+// Both paths must look the same to a kernel and to its observers.
 //
-// In these templates, `Address` is the type of the op's first input, and `move` is called with the lanes'
-// layout and with a Contiguous or a Paged.
+// In these templates, `Address` is the type of the address register. `move` transfers the data: it is called
+// with the LaneLayout, and with a Contiguous or a Paged.
 #pragma once
 
 #include "simulate/machine/memory_request.h"
 
 namespace coalcheck::simulate {
 
-// These two give the host's address for a distance from the request's lowest address.
+// Contiguous and Paged turn a lane's distance from the request's lowest address into a host pointer.
 struct Contiguous {
   std::byte* at(uint32_t distance) const { return lowest + distance; }
   static bool groups_are_contiguous(const LaneLayout&, uint32_t /*size_bytes*/) { return true; }
@@ -39,8 +39,8 @@ struct Paged {
   std::byte* zeros;
 };
 
-// Points the route at the region that holds its layout's lanes. `address` is the generic one of the lowest.
-// Returns false if there is none that the op may use.
+// Points the route at the region that holds `address`, the request's lowest generic address. Returns false if
+// the request doesn't fit in a region that the op may use.
 bool find_route(Block& block, const MicroOp& op, Route& route, uint64_t address);
 
 void announce_plain_request(Warp& warp, const MicroOp& op, LaneMask active, uint64_t start);
@@ -58,8 +58,8 @@ inline void end_plain_request(Warp& warp, const MicroOp& op, LaneMask active, Ro
   if (!accounted_for) announce_plain_request(warp, op, active, start);
 }
 
-// Makes a request that is the op's last one, moved within its region. Any other goes to the route's detour.
-// It calls nothing but as its last step, so it needs no stack frame.
+// Executes a request with the same layout and region as the op's last. Any other goes to Route::detour. It
+// makes only tail calls, so it needs no stack frame.
 template <class Address, class Move>
 void repeat_plain_request(Warp& warp, const MicroOp& op, LaneMask active, Move move) {
   Route& route = warp.routes[op.route];
@@ -78,8 +78,8 @@ void repeat_plain_request(Warp& warp, const MicroOp& op, LaneMask active, Move m
   end_plain_request(warp, op, active, route, start);
 }
 
-// For the detour. Returns false if the request is not plain, having moved nothing. `only_zeros` tells whether
-// nothing but zeros will be stored.
+// For Route::detour: caches a new layout or region, and executes the request. Returns false, with no data
+// moved, if the request isn't plain. `only_zeros()` tells whether all the values to store are zero.
 template <class Address, Op Access, class OnlyZeros, class Move>
 bool make_plain_request(Warp& warp, const MicroOp& op, LaneMask active, OnlyZeros only_zeros, Move move) {
   const auto& operand = op.detail<MemoryOperand>();
@@ -99,7 +99,7 @@ bool make_plain_request(Warp& warp, const MicroOp& op, LaneMask active, OnlyZero
 
   const uint64_t start = route.start<Address>();
   if (route.contiguous(start) != nullptr) {
-    op.run(warp, op, active);  // It is a repeat now.
+    op.run(warp, op, active);  // The route is now cached, so the fast path succeeds.
     return true;
   }
   const bool creates = Access == Op::store && (route.region->buffer.storage || !only_zeros());

@@ -1,8 +1,8 @@
 // One buffer or variable. Its memory is sparse: a page exists once it holds something other than zeros. So a
 // buffer can be as large as its kernel needs, and a huge launch on zero-filled data costs no memory.
 //
-// A buffer with `storage` lives there instead. Its own pages then hold the originals of those written since
-// `keep_originals`.
+// A buffer with launch::Buffer::storage keeps its bytes there instead. The region's pages then hold the old
+// contents of those pages that were written since `keep_originals`.
 #pragma once
 
 #include <atomic>
@@ -20,7 +20,7 @@ inline constexpr uint64_t kMaxBufferBytes = uint64_t{64} << 30;
 inline constexpr uint64_t kMaxResidentBytes = uint64_t{2} << 30;  // The pages of all of a device's regions.
 inline constexpr uint64_t kMaxMarkBytes = uint64_t{4} << 30;      // The marks of one region.
 
-// Thrown when one of the last two limits would be passed.
+// Thrown when kMaxResidentBytes or kMaxMarkBytes would be exceeded.
 enum class OutOfMemory { of_pages, of_marks };
 
 class Region {
@@ -38,17 +38,16 @@ class Region {
     std::byte* found = own_page(index);
     return found != nullptr || !(create || buffer.contents) ? found : create_page(index);
   }
-  // The host's address of the whole region, if that is in one piece and needs no page to be created. Else
-  // null.
+  // The host address of the whole region. Null if it is paged, or if a write must first save the old page.
   std::byte* whole(bool writes) const { return writes && keeps_originals_ ? nullptr : buffer.storage.get(); }
-  // The same for a part of a region that has no such address.
+  // For when `whole` is null: the host address of a range within one existing page. Otherwise null.
   std::byte* contiguous(uint64_t offset, uint64_t size_bytes) const {
     std::byte* found =
         offset % kPageBytes + size_bytes <= kPageBytes ? own_page(offset / kPageBytes) : nullptr;
     if (found == nullptr) return nullptr;
     return buffer.storage ? buffer.storage.get() + offset : found + offset % kPageBytes;
   }
-  // Like `page`, for the page's marks, which only a launch on one thread keeps.
+  // Like `page`, for the page's taint marks. They are kept only while blocks run one at a time.
   Mark* marks(uint64_t index, bool create);
   // Gives fewer bytes if the region ends.
   std::vector<std::byte> read(uint64_t offset, uint64_t size_bytes);
@@ -60,17 +59,17 @@ class Region {
     if (writes && !written.load(std::memory_order_relaxed)) written = true;
   }
 
-  // These two matter only with storage. The first also forgets those kept so far.
+  // For a buffer with storage. The first discards the pages saved so far. The second gives the old bytes.
   void keep_originals(bool keeps);
   launch::Contents originals();
 
   launch::Buffer buffer;
   const uint64_t limit_bytes;
-  Sources source;       // Zero if the data was given.
-  uint64_t serial = 0;  // Counts the regions of its device, from 1.
+  Sources source;       // Its missing-data bit (see taint.h). Zero if the data was given.
+  uint64_t serial = 0;  // Numbers the regions of its device from 1, and is never reused.
   bool is_variable = false;
   bool constant = false;    // Read-only, and served by the constant cache, not by sectors.
-  bool math_table = false;  // So small that a full warp's request costs its minimum on any data.
+  bool math_table = false;  // A math library table, too small for any data to raise a full warp's cost.
   bool preset = false;      // A variable that holds its initial value, though host code could change that.
 
   // These three are about the current launch.

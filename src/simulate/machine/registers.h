@@ -20,11 +20,10 @@ class Registers {
  public:
   explicit Registers(const Program& program);
 
-  // These two are for the start of a block.
   void clear_values();
   void clear_taint();
 
-  // T has 4 or 8 bytes, as the register's width.
+  // T must match the register's width: 4 or 8 bytes.
   template <class T>
   Lanes<T>& lanes(Home home) {
     return *reinterpret_cast<Lanes<T>*>(bytes() + static_cast<uint32_t>(home));
@@ -33,7 +32,7 @@ class Registers {
   Lanes<T>& lanes(Slot slot) {
     return lanes<T>(home_of_slot_[slot]);
   }
-  // Room for a result of which only some lanes will be kept.
+  // Scratch space for a result of which only the active lanes will be kept.
   template <class T>
   Lanes<T>& spare() {
     return *reinterpret_cast<Lanes<T>*>(spare_.data());
@@ -44,7 +43,7 @@ class Registers {
   LaneMask& predicate(Slot slot) { return predicate(home_of_slot_[slot]); }
   Taint& taint(Slot slot) { return taints_[slot]; }
 
-  // In these two, the register is a Slot or a Home.
+  // In these two, `Register` is Slot or Home.
   template <class Register, class T>
   void write(Register reg, const Lanes<T>& values, LaneMask active) {
     using Bits = InRegister<T>;

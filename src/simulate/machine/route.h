@@ -1,5 +1,5 @@
-// Where the last request of one load or store went. The next nearly always goes to the same region, and then
-// needs only an addition and a check of its two ends.
+// Caches the region that a load's or store's last request went to. The next nearly always goes to the same
+// region, and then translating its address takes one addition and a bounds check of its two ends.
 #pragma once
 
 #include "simulate/machine/lane_layout.h"
@@ -22,7 +22,7 @@ struct alignas(64) Route {
   bool holds(uint64_t start) const {
     return start < limit_bytes && start + layout.span_bytes <= limit_bytes && (start & misalignment) == 0;
   }
-  // The host's address of a request that it holds, if that is in one piece. Else null.
+  // The host address of a request for which `holds(start)`. Null unless its bytes are contiguous there.
   std::byte* contiguous(uint64_t start) const {
     return bytes != nullptr ? bytes + start : region->contiguous(start, layout.span_bytes);
   }
@@ -31,9 +31,9 @@ struct alignas(64) Route {
   const Slot address;
   const uint32_t misalignment;
   uint64_t displacement = 0;
-  uint64_t limit_bytes = 0;    // Zero while the route leads nowhere.
-  uint64_t extent_bytes = 0;   // The log knows of accesses up to here.
-  std::byte* bytes = nullptr;  // The whole region's, if they are in one piece.
+  uint64_t limit_bytes = 0;    // The region's size. Zero while no region is cached.
+  uint64_t extent_bytes = 0;   // RunLog::extents_bytes is known to be at least this for the region.
+  std::byte* bytes = nullptr;  // The host address of the whole region, if it is contiguous.
   Region* region = nullptr;    // Null for shared memory.
   Repeats* repeats = nullptr;  // The observer's, for this region and this block.
   uint32_t region_index = 0;

@@ -10,7 +10,7 @@
 
 namespace coalcheck::simulate {
 
-// What the interpreter itself notes of the blocks that one worker ran, with or without observers.
+// What the interpreter records about the blocks that one worker ran, with or without observers.
 struct RunLog {
   RunLog(const Program& program, uint32_t regions)
       : unjudged(program.places.size()),
@@ -21,7 +21,7 @@ struct RunLog {
   void merge(const RunLog& other);
 
   std::vector<std::optional<OmissionKind>> unjudged;  // By place.
-  std::vector<uint8_t> read_outside;                  // By place: whether the host has been told.
+  std::vector<uint8_t> read_outside;                  // By place: whether Host::read_outside was called.
   std::vector<uint8_t> steered_by_missing_data;       // By op.
   std::vector<uint64_t> extents_bytes;                // By region, the end of the highest access.
   std::vector<launch::Launch> children;
@@ -29,7 +29,7 @@ struct RunLog {
   bool steered_by_other_block = false;
   bool strayed = false;
   bool printed = false;
-  uint64_t work = 0;  // Roughly, the time taken, in simple ops.
+  uint64_t work = 0;  // Roughly the time taken, in units of one simple op.
 };
 
 }  // namespace coalcheck::simulate

@@ -1,5 +1,5 @@
-// Where values came from. This is how an address that derives from data that wasn't given, or from another
-// block's write, is told from one that is the same on any data and in any order of blocks.
+// Taint tracking. A value is tainted if it derives from missing data (a buffer that the user gave no contents
+// for) or from another block's write. An untainted address is the same on any data and in any block order.
 #pragma once
 
 #include <algorithm>
@@ -10,15 +10,15 @@
 
 namespace coalcheck::simulate {
 
-// A bit for each region whose data is missing, and one for other blocks.
+// The causes of taint: a bit for each region whose data is missing, and one for other blocks' writes.
 using Sources = uint32_t;
 inline constexpr Sources kOtherBlock = 1;
 inline constexpr Sources kMissingData = ~kOtherBlock;
 
-// Of a register: the lanes that are tainted, and by what between them.
+// A register's taint: which lanes are tainted, and the union of their sources.
 //
-// Where other data would change all of these lanes by the same amount, `step` is a power of two that
-// the amount is a multiple of, and else zero. An address with a large enough step costs the same on any data.
+// If other data would shift all tainted lanes by the same amount, that amount is a multiple of `step`, a
+// power of two. Otherwise `step` is zero. An address with a large enough step costs the same on any data.
 struct Taint {
   static constexpr uint32_t kMostStepBits = 31;
 
@@ -36,11 +36,11 @@ struct Taint {
   void assign(LaneMask mask, Taint value) { *this = within(~mask) | value.within(mask); }
   Taint varied() const { return {lanes, sources, 0}; }
   Taint alike(uint32_t step_bits) const { return {lanes, sources, 1U << std::min(step_bits, kMostStepBits)}; }
-  // The step, if it holds for all of `active`.
+  // The step, if all of `active` are tainted. Otherwise zero.
   uint32_t step_of(LaneMask active) const { return (active & ~lanes) == 0 ? step : 0; }
 };
 
-// Of a byte of memory. It keeps only one source of missing data.
+// The taint of one byte of memory. It keeps only one source of missing data.
 struct Mark {
   uint32_t missing : 5 = 0;  // The number of its bit in Sources, or zero.
   uint32_t other_block : 1 = 0;

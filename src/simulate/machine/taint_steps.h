@@ -4,7 +4,7 @@
 
 namespace coalcheck::simulate {
 
-// The Taint::step of what an op is about to compute in the active lanes, some of whose inputs are tainted.
+// The Taint::step of the result that an op is about to compute. Some input must be tainted in `active`.
 uint32_t step_of_result(Registers& registers, const MicroOp& op, LaneMask active);
 
 }  // namespace coalcheck::simulate

@@ -11,8 +11,8 @@ namespace {
 
 constexpr uint32_t kStallsBeforeGivingWay = 4;
 constexpr uint32_t kStepsBesidePeers = 127;
-constexpr int kPassBits = 56;             // More than any warp counts to.
-constexpr uint64_t kStepsPerStall = 100;  // So that a wait that never ends meets the limit soon.
+constexpr int kPassBits = 56;             // No warp's `pass` counts this far.
+constexpr uint64_t kStepsPerStall = 100;  // Per spin, so that an endless wait soon hits the limit.
 
 }  // namespace
 
@@ -147,9 +147,9 @@ bool Warp::run() {
   return steps != 0;
 }
 
-// A GPU's warps leave a barrier together, and many programs with races rely on each loading from shared
-// memory before any stores there. So in a program, a warp's turn after a barrier is short, and ends before
-// any such store.
+// A GPU's warps leave a barrier together, and many racy programs rely on every warp loading from shared
+// memory before any stores to it. So in a whole program, a warp's first turn after a barrier is short, and
+// ends before any store to shared memory.
 uint64_t Warp::steps_before_peers() const {
   if (!steps_beside_peers_) return UINT64_MAX;
   return std::min<uint64_t>(*steps_beside_peers_,
@@ -177,7 +177,7 @@ void Warp::gather(Warp& warp, const MicroOp& op, LaneMask active) {
   const Lanes<uint32_t>& named = warp.registers.lanes<uint32_t>(op.ins[0]);
   LaneMask awaited = 0;
   for (const uint32_t lane : EachLane{active == kAllLanes ? 0 : active}) awaited |= named[lane];
-  // Lanes of this path that a guard switches off are here, though they take no part.
+  // Lanes of this path that are predicated off count as arrived, though they take no part.
   if ((awaited & warp.paths.live_lanes() & ~warp.paths.current.lanes) != 0) {
     return warp.paths.park(active, Path::State::at_collective, awaited);
   }

@@ -15,8 +15,8 @@ class Block;
 class Region;
 struct Route;
 
-// The detail of an op that waits for the lanes in its first input, and then runs `body` for each path among
-// them. The paths may be at different ops.
+// The MicroOp::detail of a warp collective, such as shfl.sync. The op waits for the lanes in its member mask
+// (its first input), and then runs `body` for each path among them. The paths may be at different ops.
 struct Collective {
   Handler body;
 };
@@ -37,17 +37,17 @@ class Warp {
   // Frees the lanes that wait at a block's barrier, after calling `finish` with their op.
   void leave_barrier(Handler finish);
 
-  // Notes what a polling instruction saw. A loop that sees the same twice is waiting for another thread.
+  // Records what a volatile or atomic read saw. A loop that sees the same values twice is spin-waiting.
   void polled(uint64_t seen) { polls_ = (polls_ ^ seen) * 0x9e3779b97f4a7c15 + 1; }
   void looped() {
     if (polls_ != 0) check_for_stall();
   }
 
-  // What the warp kept seeing, if its last turn ended in such a loop. Else zero.
+  // A hash of the polled values, if the warp's last turn ended in a spin-wait. Otherwise zero.
   uint64_t stall() const { return stalled_ ? previous_polls_ : 0; }
 
   bool tracks(const MicroOp& op) const { return op.tracking < first_untracked_; }
-  // Notes that a value decides where some lanes go at an op. A branch with an output leaves the taint there.
+  // Records the taint of a branch condition or guard. A branch with an output slot also stores it there.
   void steer(const MicroOp& op, Taint taint) {
     if (taint.lanes != 0) note_branch(op, taint);
   }
@@ -57,20 +57,21 @@ class Warp {
   Error error(const MicroOp& op, uint32_t lane, const std::string& what, ExitCode code) const;
   [[noreturn]] void fault(const MicroOp& op, uint32_t lane, const std::string& what,
                           ExitCode code = ExitCode::bad_input) const;
-  // These two are for where the last turn ended. The second is for a warp that polls a region.
+  // Both report where the last turn ended. `fault_waiting` needs `polled_region` to be set.
   [[noreturn]] void fault_endless() const;
   [[noreturn]] void fault_waiting(const std::string& why) const;
 
   Block& block;
   const uint32_t index;
   Route* const routes;  // Its block's.
-  // Rises whenever the warp may have jumped, changed its lanes or waited. No other warp has the same.
+  // Increases whenever the warp may have jumped, diverged or waited, and so tells when a cached LaneLayout
+  // must be confirmed again. No two warps of a block have the same value.
   uint64_t pass;
   Registers registers;
   Paths paths;
   Lanes<Scratch> local;
   const Region* polled_region = nullptr;  // In the last turn.
-  uint64_t cluster_arrivals = 0;          // At the cluster's barrier.
+  uint64_t cluster_arrivals = 0;          // How often it has arrived at the cluster barrier.
 
  private:
   template <bool Announced>
@@ -91,7 +92,7 @@ class Warp {
   uint32_t stalls_ = 0;
   bool stalled_ = false;
   bool at_barrier_ = false;
-  std::optional<uint64_t> steps_beside_peers_;  // How many more count as soon after a barrier.
+  std::optional<uint64_t> steps_beside_peers_;  // Steps left in the short turn that follows a barrier.
   Path last_path_;                              // Where the last turn ended.
 };
 

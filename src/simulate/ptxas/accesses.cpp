@@ -17,9 +17,9 @@ namespace {
 using Kind = ptx::Operand::Kind;
 using Pieces = std::vector<std::vector<Piece>>;
 
-// Covers the `wanted` bytes, one bit each, of an aligned span. ptxas 13.0 for sm_90 loads a whole span of
-// which more than half is wanted, such as three words of four, and otherwise halves it. It stores no spare
-// byte.
+// Splits an aligned span into accesses that cover the `wanted` bytes (one bit each). ptxas 13.0 for sm_90
+// loads the whole span if more than half is wanted, such as three words of four, and otherwise tries each
+// half. A store never covers an unwanted byte.
 void cover(uint64_t wanted, Piece span, bool is_load, std::vector<Piece>& pieces) {
   const uint32_t count = std::popcount(wanted >> span.shift_bytes & ((uint64_t{1} << span.width_bytes) - 1));
   if (count == 0) return;
@@ -42,7 +42,7 @@ std::vector<Piece> narrowed(const ptx::Instruction& load, uint32_t size_bytes,
     return std::vector<Piece>(is_used(target) ? 1 : 0, {0, size_bytes});
   }
   const uint32_t each = size_bytes / load.vector_size();
-  // Small elements come in whole words, but for a lone 16-bit one.
+  // Elements under 4 B are loaded as whole words, unless only one 16-bit element is used.
   const bool lone = each == 2 && std::ranges::count_if(target.parts, is_used) == 1;
   const uint32_t grain = lone ? each : std::min(std::max(each, 4U), size_bytes);
   uint64_t wanted = 0;
@@ -54,7 +54,7 @@ std::vector<Piece> narrowed(const ptx::Instruction& load, uint32_t size_bytes,
   return pieces;
 }
 
-// Those that are converted from anything but a half, which the machine can take from either end of a word.
+// The registers that a cvt reads. An f16 cvt doesn't count, as it can read either half of a word.
 std::set<uint32_t> extended_registers(const ptx::Function& function) {
   std::set<uint32_t> extended;
   for (const ptx::Instruction& instruction : function.body) {
@@ -70,7 +70,7 @@ bool is_plain_access(const ptx::Instruction& instruction) {
          instruction.operands[instruction.opcode == "ld" ? 1 : 0].kind == Kind::address;
 }
 
-// Whether ptxas relates no access from this instruction on to one before it.
+// Whether ptxas can neither merge nor eliminate accesses across this instruction.
 bool separates_accesses(const ptx::Instruction& instruction) {
   const bool accesses = std::ranges::count(instruction.operands, Kind::address, &ptx::Operand::kind) != 0;
   return instruction.has_label || instruction.opcode.starts_with("bar") ||
@@ -153,7 +153,7 @@ class Merger {
     int32_t offset;
   };
 
-  // Bytes stay apart, and so do 16-bit loads that extend their value on the way.
+  // Byte accesses are never merged, nor are 16-bit loads that extend their value.
   bool merges_at_width(const ptx::Instruction& access, uint32_t width_bytes) const {
     const ptx::Operand& target = access.operands[0];
     if (width_bytes != 2 || target.kind != Kind::reg) return width_bytes > 1;

@@ -1,8 +1,8 @@
 // Which atomics in shared memory make one update for all lanes at an address, as ptxas 13.0 has it for sm_90.
 //
-// The machine has an instruction that counts lanes, which serves for adding 1 if the result is unused. It has
-// no addition of floats or of 64 bits, for which it loads and retries. And where ptxas sees that all lanes
-// have one address, it sums up their values first.
+// The hardware can count the lanes at an address, which ptxas uses for adding 1 if the result is unused.
+// Floats and 64-bit integers have no native add, so ptxas emits a compare-and-swap loop. And where ptxas can
+// prove that all lanes have one address, it reduces their values within the warp first.
 #pragma once
 
 #include <vector>

@@ -23,8 +23,8 @@ bool prevents_unrolling(const ptx::Instruction& instruction) {
                              "exit", "trap"});
 }
 
-// In instructions, as ptxas has them when it decides. Each figure is the number of multiplications that one
-// such instruction displaces from the longest loop that is unrolled.
+// An instruction's cost to ptxas's unrolling heuristic. Each figure was measured as the number of
+// multiplications that one such instruction displaces from the longest loop that is unrolled.
 uint32_t cost_of(const ptx::Instruction& instruction) {
   if (instruction.is_any({"mov", "neg", "abs", "cvta"})) return 0;
   if (instruction.has("approx") || instruction.has("full")) return instruction.has("ftz") ? 1 : 6;

@@ -7,7 +7,7 @@
 
 namespace coalcheck::simulate {
 
-// Straight code that adds a constant to a counter, compares it with a fixed bound, and branches back.
+// A branch-free loop body that adds a constant to a counter, compares it with a fixed bound, and repeats.
 struct CountedLoop {
   uint32_t first = 0;  // These three are indices of instructions.
   uint32_t test = 0;

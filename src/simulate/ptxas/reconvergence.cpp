@@ -40,7 +40,7 @@ std::vector<Scope> find_scopes(const Flow& flow, const Graph& predecessors, cons
   return scopes;
 }
 
-// For each node, the number of instructions from it on if nothing else leads to any of them, or else kNoNode.
+// For each node, the instructions from it to the end if no other path enters them. Otherwise kNoNode.
 std::vector<uint32_t> private_tails(const Flow& flow, const Graph& predecessors,
                                     const Dominators& dominators) {
   std::vector<uint32_t> sizes(flow.successors.size());
@@ -52,7 +52,7 @@ std::vector<uint32_t> private_tails(const Flow& flow, const Graph& predecessors,
     int entries = 0;
     for (uint32_t before : predecessors[*node]) {
       if (!dominators.reaches(before)) continue;
-      // What lies between the edge and its target's dominator leads to code that isn't its own.
+      // The nodes between this edge and its target's dominator flow into code that other paths also enter.
       for (; before != *node && before != dominators.parent(*node); before = dominators.parent(before)) {
         shared[before] = true;
       }
@@ -75,7 +75,7 @@ bool leads_to(const Graph& graph, uint32_t from, uint32_t goal) {
   return seen.contains(goal);
 }
 
-// Of the ways out of a loop or a branch, the longest is kept as the main one.
+// Drops the edges to early returns. Of a loop's or branch's exits, the longest stays as the main one.
 Graph without_early_returns(const Flow& flow, const Graph& predecessors, const Dominators& dominators) {
   const std::vector<uint32_t> tails = private_tails(flow, predecessors, dominators);
   std::vector<std::tuple<uint32_t, uint32_t, uint32_t>> returns;
@@ -177,7 +177,7 @@ class Meetings {
     return exit;
   }
 
-  // The node's predecessors, but for the ends of a loop that it starts.
+  // The node's predecessors, without back edges.
   std::vector<uint32_t> entries(uint32_t node) const {
     std::vector<uint32_t> found = predecessors_[node];
     std::erase_if(found, [&](uint32_t before) {
@@ -242,7 +242,7 @@ std::map<uint32_t, std::vector<uint32_t>> find_joins(const ptx::Function& functi
     // A branch that only leaves a loop or returns has nobody to wait for at its other successor.
     if (own_join[node] < flow.end() && parts_within[node]) chain.push_back(own_join[node]);
     for (const uint32_t meeting : meetings[node]) {
-      // A join at a loop's header ends the iteration, so it comes after what the loop holds.
+      // A join at a loop's header ends the iteration, so it comes after the joins inside the loop.
       const auto inner = [&](uint32_t join) {
         const auto loop = std::ranges::find(scopes, join, &Scope::again);
         return loop != scopes.end() && loop->holds(node) ? !loop->holds(meeting)

@@ -1,9 +1,9 @@
-// Where lanes that part at a branch meet again, as ptxas 13.0 arranges it for sm_90.
+// Where lanes that diverge at a branch reconverge (its "join"), as ptxas 13.0 arranges it for sm_90.
 //
-// That is the branch's immediate post-dominator, with two exceptions. Lanes that leave a loop don't keep the
-// others from meeting within the iteration: they wait after the loop. And lanes on their way to an early
-// return are not waited for at all. Before that join, those that go there also meet at the body of an
-// `if (a || b)`, and after a loop's last way out. They don't in a block that ends with `break`.
+// That is the branch's immediate post-dominator, with two exceptions. Lanes that exit a loop wait after it,
+// and the others still reconverge within the iteration. Lanes bound for an early return aren't waited for.
+// There are also earlier joins, for the lanes that pass through them: at the body of an `if (a || b)`, and
+// after a loop's last exit. A block that ends with `break` has no such join.
 #pragma once
 
 #include <map>

@@ -13,15 +13,14 @@ std::vector<uint32_t> defined_registers(const ptx::Instruction& instruction);
 // The registers that it reads, with its guard.
 std::vector<uint32_t> read_registers(const ptx::Instruction& instruction);
 
-// For each register, whether it is computed from something that differs between lanes. The same for an
-// operand.
+// For each register, or for one operand: whether its value may differ between lanes.
 std::vector<bool> varying_registers(const ptx::Function& function);
 bool varies(const ptx::Operand& operand, const std::vector<bool>& varying);
 
 // For each register, whether anything observable depends on it.
 std::vector<bool> used_registers(const ptx::Function& function);
 
-// A power of two up to 16 of which a value is always a multiple.
+// For each value, a power of two up to 16 that it is provably a multiple of.
 class Alignments {
  public:
   Alignments(const ptx::Module& module, const ptx::Function& function);
@@ -37,7 +36,7 @@ class Alignments {
   std::vector<uint32_t> registers_;
 };
 
-// Whether it is neither volatile nor ordered.
+// Whether a memory instruction is neither volatile nor has a memory ordering.
 bool is_plain(const ptx::Instruction& instruction);
 
 // The size of an `ld` or `st`, and zero for other instructions.

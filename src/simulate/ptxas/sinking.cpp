@@ -10,7 +10,7 @@ namespace {
 
 constexpr uint32_t kFarthestMove =
     64;  // In instructions. It keeps the time linear, and is no limit of ptxas.
-// ptxas puts a side of up to this many instructions under a predicate, and leaves the load before it.
+// ptxas predicates a branch's side of up to this many instructions, and then doesn't move the load.
 constexpr uint32_t kLongestPredicated = 8;
 
 bool is_movable_load(const ptx::Instruction& instruction) {
@@ -56,14 +56,14 @@ class Sinker {
   }
 
  private:
-  // ptxas makes no branch around a short block that lanes would meet after.
+  // ptxas predicates a short block instead of branching around it, if the lanes reconverge right after.
   bool is_predicated(uint32_t node) const {
     const std::vector<uint32_t>& onward = flow_.successors[node];
     return flow_.starts[node + 1] - flow_.starts[node] <= kLongestPredicated && onward.size() == 1 &&
            onward[0] != flow_.end() && onward[0] == flow_.successors[node - 1][0];
   }
 
-  // Into the block that follows, which has no label and so may start earlier.
+  // Moves loads into the fall-through block. That has no label, so its start can move up.
   void sink_from(uint32_t node) {
     auto end = body_.begin() + flow_.starts[node + 1];
     const auto first = end - std::min(kFarthestMove, flow_.starts[node + 1] - flow_.starts[node]);

@@ -6,8 +6,8 @@
 
 namespace coalcheck::simulate {
 
-// The same function, in which each such load has changed places with what follows it, up to the branch.
-// It computes the same: no load passes a store, a barrier or a write to a register that it uses.
+// Returns the function with each such load moved down past its branch. The results are unchanged: no load
+// passes a store, a barrier or a write to a register that it uses.
 ptx::Function with_loads_sunk(ptx::Function function);
 
 }  // namespace coalcheck::simulate

@@ -54,7 +54,7 @@ class Regrouper {
   }
 
  private:
-  // Never too many, even if the counter wraps around or steps over its bound.
+  // Never overestimates, even if the counter wraps around or steps over its bound.
   void count_trips_left() {
     const std::string type = "u" + bits_;
     const bool rises = loop_.step > 0;

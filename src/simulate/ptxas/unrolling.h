@@ -7,8 +7,8 @@
 
 namespace coalcheck::simulate {
 
-// The same function, in which each of those loops is entered once for each of the three stages.
-// Each lane still makes the same iterations in the same order, since the loop's own test ends every stage.
+// Returns the function with each such loop entered three times, once for each of those stages. Each lane
+// still makes the same iterations in the same order, since the loop's own test ends every stage.
 ptx::Function with_loops_regrouped(const ptx::Function& function);
 
 }  // namespace coalcheck::simulate

@@ -5,9 +5,9 @@
 namespace coalcheck::simulate {
 namespace {
 
-// A loop is followed lap by lap, up to this many. After that, what still changes may be anything.
+// Up to this many iterations of a loop are evaluated. After that, ranges that still change are widened.
 constexpr uint32_t kMostLaps = 4096;
-// A lap counts as this many once some threads may have left the loop, since its end may never be certain.
+// An iteration counts as this many once some threads may have exited, as the loop may never provably end.
 constexpr uint32_t kUncertainLap = 64;
 
 uint64_t read_first_lane(Registers& registers, Slot slot, Width width) {
@@ -124,7 +124,7 @@ bool Prover::calculate(const Step& step, const State& state) {
   try {
     op.run(scratch_, op, 1);
   } catch (const Error&) {
-    return false;  // Threads may well be kept from a load at this address.
+    return false;  // The load faulted, but a branch may keep real threads from making it.
   }
   return op.role == Role::compute ||
          std::ranges::none_of(op.outs, [&](Slot out) { return registers.taint(out).lanes != 0; });

@@ -1,8 +1,8 @@
-// Shows that no thread of a box of blocks gets to an op, without running any of them.
+// Proves by abstract interpretation that no thread in a box of blocks executes a given op.
 //
-// It executes only the ops that decide that, once for the whole box, with a Range in each register. Where a
-// condition can go either way it follows both sides, and joins what they know where they meet. An op whose
-// inputs are all single numbers goes to the interpreter, so arguments of any type and given data count too.
+// It evaluates only the op's slice (see slicer.h), once for the whole box, with a Range in each register.
+// Where a condition can go either way it follows both sides, and merges their ranges where they meet. An op
+// whose inputs are all exact is run by the interpreter, so floats and loads of given data work too.
 #pragma once
 
 #include <map>
@@ -27,7 +27,7 @@ class Prover {
   Prover(const ControlFlow& control, std::span<const uint32_t> slice, uint32_t target, Warp& scratch,
          bool may_load);
 
-  // False only if no thread of the box can get there. Adds the ops that it took to `steps`.
+  // False only if no thread of the box can reach the target. Adds the number of ops evaluated to `steps`.
   bool may_reach(const Box& box, uint64_t& steps);
 
  private:

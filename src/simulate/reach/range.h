@@ -29,7 +29,7 @@ struct Range {
 // A range that holds both.
 Range either(const Range& a, const Range& b);
 
-// What an op that computes can give for these inputs, by its Arithmetic.
+// The possible results of a Role::compute op for these inputs, according to its Arithmetic.
 Range result_of(const MicroOp& op, const std::array<Range, 4>& in);
 
 }  // namespace coalcheck::simulate

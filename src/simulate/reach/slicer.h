@@ -5,13 +5,13 @@
 
 namespace coalcheck::simulate {
 
-// Finds the ops that have a say in whether another op runs: the branches and calls on the way to it, what
-// computes their conditions, the branches on the way to that, and so on.
+// Computes an op's backward slice, which is the ops that decide whether it runs: the branches and calls that
+// lead to it, the ops that compute their conditions, the branches that lead to those, and so on.
 class Slicer {
  public:
   explicit Slicer(const Program& program);
 
-  // Sorted. A load from shared or local memory ends the trail, unless `through_stores`.
+  // The slice, sorted. It stops at loads from shared or local memory, unless `through_stores`.
   std::vector<uint32_t> deciding(uint32_t op, bool through_stores) const;
 
   const ControlFlow control;
@@ -19,8 +19,7 @@ class Slicer {
  private:
   const Program& program_;
   const DataFlow data_;
-  Graph needs_;  // The data flow backwards, and then a node for each of the control flow's and for each
-                 // routine.
+  Graph needs_;  // The reversed data flow, plus a node for each basic block and each routine.
   uint32_t first_stretch_;
 };
 

@@ -13,14 +13,14 @@ namespace {
 
 // For all searches of a launch. It is enough to try a short hash of blockIdx on a million blocks.
 constexpr uint64_t kProverSteps = 150'000'000;
-constexpr uint64_t kMostShares = 4;  // A search may take this fraction of what is left, if others wait.
+constexpr uint64_t kMostShares = 4;  // A search may take 1/N of the steps left if others wait, up to this N.
 constexpr std::array kAxes = {&Dim3::x, &Dim3::y, &Dim3::z};
 
 bool was_reached(const Block& worker, const Counter& counter, uint32_t site) {
   return !counter.tallies(site).empty() || worker.log.unjudged[worker.program.sites[site].place].has_value();
 }
 
-// What tells the accesses that a programmer wrote apart.
+// Distinguishes accesses as the programmer wrote them, so that unrolled copies of one compare equal.
 struct Identity {
   std::tuple<SourceLine, std::vector<SourceLine>, Op, std::optional<std::set<uint32_t>>>
       written;  // Last, its regions.
@@ -28,8 +28,8 @@ struct Identity {
   uint32_t loop;
 };
 
-// Some accesses, and their copies. Within one loop's body, copies have one lane pattern. A remainder loop may
-// start from an index that hides that, so there the place in the source and the buffer must do.
+// A set of accesses that also matches their unrolled copies. In one loop body, copies have the same lane
+// pattern. A remainder loop's may differ, so across loops the source line and the buffer must suffice.
 class Copies {
  public:
   void add(const Identity& access) {

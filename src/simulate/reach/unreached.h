@@ -1,9 +1,9 @@
 // Accounts for each access to global memory that no thread executed.
 //
-// It is left out if it is a copy of one that ran, as unrolling makes, or if no block of the launch can get to
-// it. It is listed if missing data may be what kept threads away. Otherwise a block outside the sample may
-// get there: the grid is halved again and again to find one, which is then run. If that takes too long, it is
-// listed.
+// Such an access is dropped if it is an unrolled copy of one that ran, or if no block of the launch can reach
+// it. It is reported as unreached if a branch on missing data may have skipped it. Otherwise a block outside
+// the sample may reach it: the grid is bisected to find such a block, which is then run. If that search takes
+// too long, the access is reported as unreached.
 #pragma once
 
 #include <functional>
@@ -25,10 +25,10 @@ struct SampledBlocks {
 
 struct Reach {
   std::vector<Unreached> unreached;
-  std::vector<Dim3> found_blocks;  // Those that were added to the sample, and got to something new.
+  std::vector<Dim3> found_blocks;  // Blocks added to the sample that executed an access that no other had.
 };
 
-// `worker` and `counter` hold what all blocks so far have shown, and hear of those that `sample` adds.
+// `worker` and `counter` hold the log and counts of all blocks so far, and are updated by `sample.add`.
 Reach account_for_unreached(const Block& worker, const Counter& counter, Sharing sharing,
                             const SampledBlocks& sample);
 
