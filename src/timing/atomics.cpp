@@ -20,8 +20,8 @@ class Queues {
     all_.add(block, time_ns);
   }
 
-  // A place that only one block uses is that block's own, and the blocks that weren't recorded have others.
-  // So a place's share of all updates is told from how often two different blocks meet there.
+  // Extrapolates to the whole grid. A place that only one recorded block uses is private to it, and other
+  // blocks have their own. So a place's share of all updates is estimated from collisions between blocks.
   double longest_ns(double blocks_per_recorded, double waves) {
     double longest = 0;
     for (const auto& [array, place, queue] : places_.entries()) {
@@ -55,8 +55,7 @@ class Queues {
 }  // namespace
 
 double queued_atomics_ns(const Recording& recording, const Speeds& speeds, double waves) {
-  // Neighbours in the grid are more alike than the blocks that run together, so they are left out if they can
-  // be.
+  // Grid neighbours collide more than blocks that run together do, so they are left out if others exist.
   const bool only_resident = std::ranges::count(recording.blocks, true, &RecordedBlock::resident) > 1;
   const auto is_chosen = [&](const RecordedBlock& block) {
     return !only_resident || block.resident || !block.whole;

@@ -1,6 +1,6 @@
-// Atomics on global memory queue in L2. A sector takes one update at a time, of as many of its words as one
-// request brings, so lanes at one word take a turn each. Neighbouring sectors share the unit that updates
-// them.
+// Contention between atomics on global memory, which queue in L2. A sector takes one update at a time. One
+// update can cover several of its words, but lanes at the same word are serialized. Neighbouring sectors also
+// share the L2 slice that updates them.
 #pragma once
 
 #include "timing/gpu_model.h"
@@ -8,7 +8,7 @@
 
 namespace coalcheck::timing {
 
-// How long the busiest place in L2 is busy. `waves` is how many times the GPU is filled with blocks.
+// The time for which the most contended sector or slice is busy. `waves` is the grid's number of waves.
 double queued_atomics_ns(const Recording& recording, const Speeds& speeds, double waves);
 
 }  // namespace coalcheck::timing

@@ -6,9 +6,9 @@
 namespace coalcheck::timing {
 
 struct BlockSteps {
-  // Bytes for each of blockIdx.x, y and z. Set only if every recorded block agrees.
+  // The address change for a step of one in blockIdx.x, y and z. Set only if all recorded blocks agree.
   std::optional<std::array<int64_t, 3>> bytes;
-  // How far lanes move from the first block to its neighbour in x, on average. Unset if they weren't seen.
+  // The mean address change of a lane between the first block and a neighbour. Unset if none was recorded.
   std::optional<double> usual_distance_bytes;
 };
 

@@ -17,11 +17,11 @@ namespace {
 // not.
 constexpr size_t kMergingLines = 4;
 
-// A line that the SM has used. In both caches, lines leave in the order in which they came.
+// A cache line that the SM has used. Both caches evict first in, first out.
 struct SmLine {
   double l1_arrival = -1;
   double l2_arrival = -1;
-  uint8_t in_l1 = 0;  // Sectors, as are the rest.
+  uint8_t in_l1 = 0;  // These three are masks of sectors.
   uint8_t in_l2 = 0;
   uint8_t ever_in_l2 = 0;
 };
@@ -42,8 +42,8 @@ struct ArrayUse {
   double l2_read_sectors = 0;
 };
 
-// The caches as some blocks that run together see them: L1, and their share of L2. The latter shows what a
-// block loses between two uses of its own, which timing/dram.h takes as one.
+// The caches as a few co-resident blocks see them: L1, and their share of L2. Modelling L2 here catches lines
+// that are evicted between two uses by one block, which timing/dram.h treats as a single use.
 class SmCaches {
  public:
   SmCaches(const Recording& recording, const Speeds& speeds, double l1_lines, double l2_lines, Demand& demand,

@@ -1,4 +1,4 @@
-// What a launch asks of each part of the GPU, in that part's own units.
+// The load that a launch puts on each part of the GPU. launch_time.h turns it into a time.
 #pragma once
 
 #include "timing/gpu_model.h"
@@ -6,12 +6,12 @@
 
 namespace coalcheck::timing {
 
-// Shared memory can't add floats, so ptxas writes a loop that loads, adds, and compares and swaps. On an H200
-// that took this many passes for each lane at a word.
+// Shared memory has no atomic add for floats, so ptxas emits a compare-and-swap loop. On an H200 that took
+// this many wavefronts for each lane that updates the same word.
 inline constexpr double kPassesOfSharedFloatUpdate = 6;
 
-// Totals over the whole launch, unless a field says otherwise. Where the launch stands for a larger one, they
-// are its share of that one's.
+// Totals over the whole launch, unless a field says otherwise. For a small launch that is scaled up (see
+// filling.h), they are the scaled launch's totals divided by `filling.times`.
 struct Demand {
   Filling filling;
   double blocks = 0;
@@ -19,7 +19,7 @@ struct Demand {
   uint32_t block_warps = 1;
 
   Arithmetic arithmetic;
-  // These three are as if there were only one SM.
+  // These three are busy times, summed over all SMs.
   double l1_ns = 0;
   double l1_loading_ns = 0;  // The part of that which is for loads from global and local memory.
   double port_ns = 0;        // The SM's connection to L2.
@@ -31,10 +31,10 @@ struct Demand {
   double l2_full_sectors = 0;
   double l2_partial_sectors = 0;
   std::vector<DramTraffic> dram;  // By array.
-  double queued_atomics_ns = 0;   // At the busiest place.
+  double queued_atomics_ns = 0;   // At the most contended sector or slice of L2.
 
-  // Of one block, with the GPU to itself: how long its slowest warp waits for loads, how often it does so,
-  // and how long its other instructions wait for each other.
+  // For one block with the GPU to itself: its slowest warp's time waiting for loads, its number of rounds of
+  // dependent loads, and its longest dependency chain of other instructions. See warp_clock.h.
   double block_wait_ns = 0;
   double block_far_wait_ns = 0;  // The part of that which is spent beyond L1.
   double block_rounds = 0;
@@ -42,7 +42,7 @@ struct Demand {
   bool has_barriers = false;
 };
 
-// Plays the recording through the L1 cache of one SM. `work_out_dram` must have been called.
+// Replays the recording through a model of one SM's caches. `work_out_dram` must have been called.
 Demand demand_of(const Recording& recording, const GpuModel& gpu);
 
 }  // namespace coalcheck::timing

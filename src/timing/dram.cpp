@@ -29,7 +29,7 @@ struct LineUse {
   Bytes read = 0;  // Before the block wrote them.
   Bytes written = 0;
   float weight = 0;  // That of the request that came to it first.
-  float places = 1;  // A half, if the next line or the one before is used at about the same time.
+  float places = 1;  // As in DramTraffic. A half if an adjacent line is used at about the same time.
 };
 
 // What some uses of lines come to.
@@ -106,7 +106,7 @@ LineMap<LineUse> footprint(const Recording& recording, const RecordedBlock& bloc
   return lines;
 }
 
-// Streams of one array that move by the same steps, with the lines that they use in the first block.
+// The first block's footprint in one array, for streams with equal BlockSteps. It is shifted to each block.
 struct Stamp {
   uint32_t array = 0;
   std::array<int64_t, 3> steps{};
@@ -116,7 +116,7 @@ struct Stamp {
 
 int64_t modulo(int64_t value, int64_t modulus) { return (value % modulus + modulus) % modulus; }
 
-// With a prime period, a power-of-two stride still meets the followed lines as often as any other.
+// With a prime period, a power-of-two stride hits the simulated lines as often as any other stride.
 int64_t prime_from(int64_t least) {
   for (int64_t divisor = 2; divisor * divisor <= least; ++divisor) {
     if (least % divisor == 0) return prime_from(least + 1);
@@ -144,7 +144,7 @@ class GridReplay {
     for (Stamp& stamp : stamps_) sort_by_remainder(stamp);
   }
 
-  // Adds to each array of a stamp what the whole grid makes of it.
+  // Adds the whole grid's DRAM traffic to each array that has a stamp.
   void play(std::vector<Array>& arrays) {
     const Dim3 first = recording_.blocks.front().position;
     for (uint32_t block = 0; block < blocks_; ++block) {
@@ -175,7 +175,7 @@ class GridReplay {
       if (scale < if_unmasked && visits <= kSamplingError * if_unmasked * totals.lines) {
         scale = std::max(scale, visits / totals.lines);
       }
-      // A loop that was kept in part may only go over the same lines again. No more are there than the span.
+      // A partly recorded loop may only revisit its lines, so cap the distinct lines at the array's span.
       scale = std::min(scale, (arrays[array].span_bytes() / kLineBytes + 1) / totals.lines);
       totals.add_to(arrays[array], scale, scale, scale);
     }
@@ -224,7 +224,7 @@ class GridReplay {
   std::vector<Stamp> stamps_;
   const uint64_t blocks_;
   const uint32_t wave_blocks_;
-  int64_t period_ = 1;  // Lines whose number is a multiple of it are followed.
+  int64_t period_ = 1;  // Only lines whose number is a multiple of this are simulated.
   double capacity_lines_ = 0;
   LineMap<CachedLine> cache_;
   uint32_t arrivals_ = 0;

@@ -1,11 +1,11 @@
-// What gets past L2, over the whole grid.
+// Estimates the DRAM traffic of the whole grid, which is what misses L2.
 //
 // Reuse in L2 is between blocks that may be thousands apart, which no affordable sample of blocks would show.
-// But in most kernels every block does what the first one does, moved by a fixed step along each axis of the
-// grid. So the first recorded block is played again at each position, in launch order, through a model of L2.
-// To bound the work, only every so-many-th line is followed, in a cache that is as many times smaller.
+// But in most kernels a block's addresses are the first block's plus a fixed step for each axis of the grid.
+// So the first recorded block is replayed at each position, in launch order, through a model of L2. To bound
+// the work, only every Nth cache line is simulated, in a cache that is N times smaller.
 //
-// Addresses that move in no such steps are judged by how often they cover the span of their buffer.
+// Where addresses have no fixed steps, reuse is estimated from the bytes accessed and the buffer's span.
 #pragma once
 
 #include "timing/gpu_model.h"

@@ -10,18 +10,18 @@
 namespace coalcheck::timing {
 namespace {
 
-// Times are in those of an empty launch. Below this, more than a tenth of a launch is overhead.
+// Times are in units of an empty launch's time. Below this, more than a tenth of a launch is overhead.
 constexpr double kOverheadsInRealLaunch = 10;
 // A test with a thread for each of a few long rows takes as long as the real launch, which has more rows. So
-// few blocks must take about a millisecond to be real. They need less for each sign that they are: much data,
-// and a grid that wouldn't grow with the input.
+// a launch with few blocks counts as real only if it takes about a millisecond. The threshold drops for each
+// sign that it is real: it uses much data, or its grid wouldn't grow with the input.
 constexpr std::array kOverheadsOfFewBlocks = {300.0, 30.0, kOverheadsInRealLaunch};
 constexpr double kRealShareOfL2 = 0.25;
 // The larger grid must still fill the GPU after a remedy has merged 32 warps into one.
 constexpr double kFilledWaves = 128;
 constexpr double kOverheadsInFilledLaunch = 500;
-// What lanes reach by no rule is a table, and not a small test's data, if they read it this many times over.
-// That is above the nonzeros in a column of most sparse matrices.
+// An array read at irregular addresses counts as a lookup table, and not as a small test's input, if it is
+// read this many times over. That is above the nonzeros in a column of most sparse matrices.
 constexpr double kPassesOverTable = 64;
 
 double waves_of(const Recording& recording, const GpuModel& gpu) {
@@ -47,8 +47,8 @@ uint64_t ops_of_first_block(const Kernel& kernel, Dim3 grid, Arch arch) {
   return counter.ops;
 }
 
-// Whether a larger input would make the blocks longer, and not more. That is so if the kernel never asks
-// which block it is in, or if it shares its work among whatever blocks it has, as a grid-stride loop does.
+// Whether a larger input would make blocks run longer instead of adding blocks. That is so if the kernel
+// never reads blockIdx, or divides its work among however many blocks it has, as a grid-stride loop does.
 bool works_in_any_grid(const Kernel& kernel, Arch arch) {
   if (std::ranges::none_of(kernel.program.specials, &simulate::Program::Special::varies_by_block)) {
     return true;

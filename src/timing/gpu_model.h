@@ -1,7 +1,7 @@
 // All that the estimate knows of a GPU: its sizes, and the speed of each part.
 //
-// A description is a JSON file. `coalcheck calibrate` writes one with measured speeds. The others hold their
-// maker's published figures, by which the H100's measured speeds are scaled.
+// A description is a JSON file. `coalcheck calibrate` writes one with measured speeds. An uncalibrated one
+// holds the GPU's published figures, which are used to scale the H100's measured speeds.
 #pragma once
 
 #include <cstdint>
@@ -21,13 +21,13 @@ struct Speeds {
   double dram_read_bytes_per_ns = 0;
   double dram_write_bytes_per_ns = 0;
   double dram_copy_bytes_per_ns = 0;  // Read and written, in equal parts.
-  // DRAM opens a row for each piece that is far from the others, however little of it is wanted.
+  // Accesses far from all others. Each opens a DRAM row, however few bytes it needs.
   double dram_scattered_reads_per_ns = 0;
   double dram_scattered_writes_per_ns = 0;
   double dram_latency_ns = 0;
-  double latency_growth = 0;  // The share by which a load takes longer where memory is always busy.
+  double latency_growth = 0;  // The fraction by which load latency grows when memory is fully busy.
 
-  double l2_kept_bytes = 0;  // Less than its size where each half of the GPU keeps a copy of its own.
+  double l2_kept_bytes = 0;  // Under L2's size where each half of the GPU caches its own copy.
   double l2_read_sectors_per_ns = 0;
   double l2_read_requests_per_ns = 0;  // A request is for one line of 128 B.
   // A write costs the sum of its request and its sectors.
@@ -35,14 +35,14 @@ struct Speeds {
   double l2_write_sector_ns = 0;
   double l2_write_partial_sector_ns = 0;
   double l2_latency_ns = 0;
-  // From one update of a sector to the next.
+  // The interval between successive atomic updates of one sector.
   double integer_atomic_ns = 0;
   double float_atomic_ns = 0;
 
   // The rest are for one SM, and count the instructions of whole warps.
   double l1_wavefronts_per_ns = 0;
   double l1_requests_per_ns = 0;  // To global memory, where they hit.
-  double l1_lines_per_ns = 0;     // Looked up.
+  double l1_lines_per_ns = 0;     // Tag lookups of 128 B lines.
   double l1_latency_ns = 0;
   double constant_reads_per_ns = 0;  // Of distinct addresses.
   double instructions_per_ns = 0;
@@ -70,14 +70,14 @@ struct GpuModel {
 // A shipped description by its name, or a file. Throws BadInput.
 GpuModel load_gpu(const std::string& name_or_path);
 
-// The shipped description of this GPU if there is one. Otherwise it is described by the sizes that its driver
-// gave, or without those by the usual GPU for its architecture. There is none for the old generations.
+// The shipped description of this GPU if there is one. Otherwise one made from the sizes that its driver
+// reported or, lacking those, that of the default GPU for its architecture. Unset for old generations.
 std::optional<GpuModel> closest_gpu(const GpuIdentity& device);
 
 // With the sizes that the driver gave, and no speeds.
 GpuModel sized_as(const GpuIdentity& device);
 
-// Of its sizes and speeds, and not of its name.
+// Covers its sizes and speeds, but not its name.
 std::string hash_of(const GpuModel& gpu);
 
 // The file that `load_gpu` reads.

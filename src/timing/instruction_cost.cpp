@@ -28,7 +28,7 @@ bool has_literal(const ptx::Instruction& instruction) {
   return instruction.operands.back().kind == ptx::Operand::Kind::integer;
 }
 
-// An instruction holds only the upper half of a double. Any other takes two moves to make.
+// An immediate holds only the upper half of a double. Any other constant takes two moves.
 double moves_for_doubles(const ptx::Instruction& instruction) {
   const auto is_long = [](const ptx::Operand& operand) {
     return operand.kind == ptx::Operand::Kind::real && static_cast<uint32_t>(operand.value) != 0;
@@ -62,7 +62,7 @@ InstructionCost float_cost(const ptx::Instruction& instruction) {
   if (approximate) {
     return refined((instruction.has("ftz") ? 1 : 4) + (instruction.opcode == "div" ? 1 : 0), 1);
   }
-  if (instruction.is_any({"neg", "abs"})) return simple(0);  // They become marks on an operand.
+  if (instruction.is_any({"neg", "abs"})) return simple(0);  // They become operand modifiers.
   return instruction.is_any({"min", "max", "setp", "set", "selp"}) ? on_integer_unit(1) : simple(1);
 }
 

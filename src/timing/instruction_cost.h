@@ -8,11 +8,11 @@
 
 namespace coalcheck::timing {
 
-// Latencies count in those of a simple instruction, such as a multiply-add.
+// Latencies are in units of a simple instruction's latency, such as a multiply-add's.
 inline constexpr float kSharedLatency = 6;
 
 struct InstructionCost {
-  // For a memory instruction this is nothing, as ptxas merges and drops them: each request counts as one.
+  // Zero for a memory instruction, since ptxas merges and drops those. Each request counts as one instead.
   Arithmetic arithmetic;
   float latency = 1;  // Until its result can be used.
   std::optional<Doubt> doubt;

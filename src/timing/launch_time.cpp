@@ -9,8 +9,8 @@
 namespace coalcheck::timing {
 namespace {
 
-// The time of units that one warp keeps busy together, as it issues to one while another works. It is that of
-// the busiest, and a fifth more where two are equally busy.
+// The combined time of units that work in parallel, as a warp issues to one while another is busy. It is
+// about the busiest unit's time, or a fifth more where two are equally busy.
 double overlapped(std::initializer_list<double> times_ns) {
   double sum = 0;
   for (const double time_ns : times_ns) sum += std::pow(time_ns, 4);
@@ -30,7 +30,7 @@ double dram_ns(const std::vector<DramTraffic>& arrays, const Speeds& speeds, dou
   }
   // The last writes are still in L2 when the kernel ends.
   const double written_bytes = std::max(0.0, all.written_bytes - speeds.l2_kept_bytes / 2);
-  // Turning between reads and writes costs what a copy takes beyond its two halves.
+  // The cost of turning the bus around is what a copy takes beyond its reads and its writes.
   const double turning_ns =
       std::max(0.0, 2 / speeds.dram_copy_bytes_per_ns - 1 / speeds.dram_read_bytes_per_ns -
                         1 / speeds.dram_write_bytes_per_ns);
@@ -54,7 +54,7 @@ double arithmetic_ns(const Arithmetic& arithmetic, const Speeds& speeds) {
                    arithmetic.doubles / speeds.double_instructions_per_ns});
 }
 
-// How long `customers` take, who share the work of two stations and each wait `latency_ns` besides.
+// Mean value analysis: the time for `customers` that share two stations' work and each wait `latency_ns` too.
 double solve_queues(uint32_t customers, double latency_ns, std::array<double, 2> stations_ns) {
   std::array<double, 2> lengths{};
   double total_ns = latency_ns;
@@ -99,18 +99,17 @@ LaunchTime time_of(const Demand& demand, const GpuModel& gpu) {
   const double memory_ns =
       std::max({busy(Part::dram), busy(Part::l2_reads) + busy(Part::l2_writes), sm_share * demand.port_ns});
 
-  // A block's warps start together and wait together. They drift apart over their rounds, unless barriers
-  // line them up again. Even then a warp can fill in only for those of its own scheduler.
+  // A block's warps start and stall together, so they act as one customer until they drift apart over their
+  // rounds. Barriers prevent that. A warp can hide latency only for warps on its own scheduler.
   const double apart =
       demand.has_barriers ? 1 : std::min<double>(demand.block_rounds, 1.0 * demand.block_warps / kSchedulers);
   const auto customers = static_cast<uint32_t>(resident * std::max(apart, 1.0));
-  // A customer's instructions wait for each other while they are being served too.
+  // Part of the dependency chain overlaps the time in which the SM's units serve the same customer.
   const double chain_ns = std::max(0.0, waves * demand.block_chain_ns - sm_ns / customers);
   const double waiting_ns = waves * (speeds.block_turnaround_ns + demand.block_wait_ns);
   busy(Part::latency) = waiting_ns + waves * demand.block_chain_ns;
 
-  // Near its limit memory is a queue. Well before that it already answers later, in proportion to how busy it
-  // is.
+  // Near saturation, memory acts as a queue. Well before that, its latency already grows with its load.
   const double idle_ns = waiting_ns + chain_ns;
   const double growth_ns = waves * demand.block_far_wait_ns * speeds.latency_growth;
   const double loaded_ns = (idle_ns + std::sqrt(idle_ns * idle_ns + 4 * growth_ns * memory_ns)) / 2;

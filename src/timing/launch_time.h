@@ -1,8 +1,8 @@
-// From what a launch asks of each part to how long it takes.
+// Turns a launch's Demand into its estimated time.
 //
-// Parts overlap only as far as other warps have work for them. So an SM is treated as a closed network of
-// queues: a few customers, which are its resident blocks or warps, each wait out their latency, queue for the
-// SM's units, and queue for memory. Mean value analysis solves that exactly.
+// The GPU's parts overlap only as far as other warps have work for them. So an SM is modelled as a closed
+// queueing network. Its customers are the resident blocks or warps, and each waits out its own latency,
+// queues for the SM's units, and queues for memory. Mean value analysis solves that exactly.
 #pragma once
 
 #include "timing/demand.h"

@@ -7,8 +7,8 @@
 
 namespace coalcheck::timing {
 
-// A map from an array's line to a value, which only grows. The cache models spend most of their time here,
-// and std::unordered_map would allocate for each entry.
+// A hash map from an array and a cache line to a value, without erasure. The cache models spend most of their
+// time here, and std::unordered_map would allocate for each entry.
 template <class Value>
 class LineMap {
  public:

@@ -6,14 +6,14 @@
 
 namespace coalcheck::timing {
 
-// Of an SM. Each has a quarter of its registers, and of its warps.
+// Warp schedulers in an SM. Each has a quarter of its registers and warps.
 inline constexpr uint32_t kSchedulers = 4;
 
 struct Occupancy {
   enum class Limit { warps, blocks, registers, shared_memory };
   uint32_t blocks = 1;
   Limit limit = Limit::warps;
-  uint32_t l1_bytes = 0;  // What their shared memory leaves for the cache.
+  uint32_t l1_bytes = 0;  // The L1 capacity left after the resident blocks' shared memory.
 };
 
 // How many warps an SM has registers for, if each thread takes so many.

@@ -130,7 +130,7 @@ class Recorder : public simulate::Observer {
     }
     RecordedRequest request{index, event.warp, visit, round, std::exchange(warp.skipped, 0), event.active};
     for (const uint32_t lane : EachLane{event.active}) request.addresses[lane] = address_of(event, lane);
-    // ptxas sums a warp's whole numbers first where it sees that all lanes update one address.
+    // ptxas reduces integers within the warp first if it can prove that all lanes update one address.
     if (stream.op == Op::atomic && event.site.combines_lanes && !stream.on_floats &&
         !warp.clock.address_varies()) {
       request.active = first_at_each_address(request.addresses, request.active);

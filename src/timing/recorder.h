@@ -16,7 +16,7 @@ struct Kernel {
   uint32_t registers = 0;
   uint32_t stack_bytes = 0;
   uint32_t spilled_bytes = 0;          // Stored and loaded, summed over the instructions that do so.
-  simulate::Device* device = nullptr;  // In a whole program, the one that kept its originals for the launch.
+  simulate::Device* device = nullptr;  // In a whole program: the device, for Options::rewound.
 };
 
 // As simulate::run_blocks, for the kernel's launch or a variation of it. In a whole program, the blocks see
@@ -28,8 +28,8 @@ void replay(const Kernel& kernel, const launch::Launch& launch, std::span<const 
 // of these blocks, scaled to the grid. Throws as simulate::run does.
 Recording record(const Kernel& kernel, const GpuModel& gpu);
 
-// Takes the totals from a launch's counts instead. Accesses that `recording` lacks are added from their
-// samples, so with an empty one this makes the recording of a launch that a GPU counted.
+// Replaces the recording's totals with a launch's measured counts. Accesses that `recording` lacks are added
+// from their samples. So an empty recording becomes one of a launch that was counted on a GPU.
 void apply_counts(Recording& recording, const MeasuredLaunch& measured);
 
 }  // namespace coalcheck::timing

@@ -1,9 +1,9 @@
-// What a few blocks of a launch did, kept so that it can be played through the cache models many times: once
-// as it is, and once with each remedy's edits.
+// The requests of a few blocks of a launch, kept so that they can be replayed through the cache models many
+// times: once unchanged, and once with each remedy's edits.
 //
-// The blocks are those that one SM would hold together, and the neighbours of the first of them. They give
-// the shape of the requests. How many there are in the whole launch comes from its counts, which rest on a
-// much larger sample. So each recorded request stands for `Stream::weight()` of the launch's.
+// The blocks are those that would be resident on one SM, and the grid neighbours of the first of them. They
+// give the pattern of the requests. The number of requests in the whole launch comes from its counts, which
+// rest on a much larger sample. So each recorded request stands for `Stream::weight()` real ones.
 #pragma once
 
 #include <algorithm>
@@ -25,12 +25,12 @@ inline constexpr uint32_t kLineBytes = 128;
 inline constexpr uint32_t kSectorsPerLine = kLineBytes / kSectorBytes;
 inline constexpr uint32_t kDramReadBytes = 64;  // DRAM delivers sectors in pairs.
 
-// The instructions of whole warps, as ptxas would make them.
+// Numbers of warp-level machine instructions, as ptxas would emit them.
 struct Arithmetic {
   double instructions = 0;
   double on_data =
-      0;  // Those that work on loaded values or on results. The rest work out indices, and steer.
-  // Those of the instructions that also occupy a slower unit.
+      0;  // Those that work on loaded values or results, as opposed to indexing and control flow.
+  // The subsets of `instructions` that also occupy a slower unit.
   double integer = 0;
   double special = 0;
   double doubles = 0;
@@ -50,7 +50,7 @@ struct Arithmetic {
 struct DramTraffic {
   double read_bytes = 0;
   double written_bytes = 0;
-  // How often DRAM must go to another place. Two lines that lie side by side count as one.
+  // The number of scattered accesses, each of which opens a DRAM row. Two adjacent lines count as one.
   double read_places = 0;
   double written_places = 0;
 
@@ -66,19 +66,19 @@ struct DramTraffic {
 struct Array {
   std::string name;
   MemorySpace space = MemorySpace::global;
-  uint64_t start = 0;  // The address of its first byte, as requests count addresses.
+  uint64_t start = 0;  // The address of its first byte, on the scale of RecordedRequest::addresses.
   // The launch was seen to touch it from `lowest` up to `end`.
   uint64_t lowest = ~uint64_t{0};
   uint64_t end = 0;
   bool follows_block = false;  // Some address in it may differ from block to block.
-  bool is_table = false;       // A larger grid would use no more of it. timing/filling.h sets this.
+  bool is_table = false;       // A lookup table, which doesn't grow with the grid. Set by filling.h.
 
   // For global memory, and the whole launch. timing/dram.h works these out.
   DramTraffic dram;
   double used_bytes = 0;     // The distinct bytes that lanes read or write.
   double changed_bytes = 0;  // Those of them that are written.
   double fetched_bytes = 0;  // Those that are read, and weren't written before.
-  double sector_bytes = 0;   // The distinct sectors that they lie in.
+  double sector_bytes = 0;   // The size of the distinct sectors that hold the used bytes.
 
   double span_bytes() const { return end > lowest ? static_cast<double>(end - lowest) : 0; }
 };
@@ -86,13 +86,13 @@ struct Array {
 // The requests of one instruction to one array.
 struct Stream {
   std::optional<uint32_t> site;  // The simulator's number for the instruction.
-  // The launch's measured accesses that it stands for. A GPU counts each copy that ptxas makes apart.
+  // Indices in MeasuredLaunch::accesses. There are several where ptxas duplicated the instruction.
   std::vector<uint32_t> measured;
   std::vector<SourceLine> stack;  // Innermost first.
   uint32_t array = 0;
   MemorySpace space = MemorySpace::global;
   Op op = Op::load;
-  Op banked_as = Op::load;  // Whose rule applies in shared memory.
+  Op banked_as = Op::load;  // As MemorySite::banked_as.
   uint32_t width_bytes = 0;
   bool bypasses_l1 = false;
   bool asynchronous = false;
@@ -116,30 +116,30 @@ struct RecordedRequest {
   uint32_t stream = 0;
   uint32_t warp = 0;
   uint32_t visit = 0;  // How often the warp had executed the instruction before.
-  // How many loads the warp must wait for, one after another, until this request is done. The loads of one
-  // round are in flight together.
+  // The length of the chain of dependent loads up to and including this request. A warp's loads with the same
+  // number form a round, and are in flight together.
   uint32_t round = 0;
-  uint32_t skipped = 0;  // The warp's requests just before this one that weren't kept.
+  uint32_t skipped = 0;  // How many of the warp's requests just before this one weren't recorded.
   LaneMask active = 0;
   uint32_t wavefronts = 0;  // The passes that it takes through the banks of L1 or shared memory.
   Lanes<uint64_t> addresses{};
 };
 
 struct RecordedWarp {
-  // Its rounds, over those in which a load was kept. Long loops are kept only in part.
+  // All its rounds divided by those that have a recorded load. Long loops are recorded only in part.
   double rounds_per_kept = 1;
-  double chain = 0;  // The time that its instructions wait for each other, in latencies of a simple one.
+  double chain = 0;  // Its critical path apart from loads, in units of a simple instruction's latency.
 };
 
 struct RecordedBlock {
   Dim3 position;
-  bool resident = false;  // One of those that share an SM.
-  bool whole = false;     // Every warp was recorded from its start. Otherwise these are a source's samples.
+  bool resident = false;  // One of the blocks that would be resident on an SM together.
+  bool whole = false;     // Every warp was recorded from its start. If not, it holds only sample requests.
   std::vector<RecordedWarp> warps;
   std::vector<RecordedRequest> requests;  // Each warp's are in its own order.
 };
 
-// What one block takes of an SM.
+// The SM resources that one block needs, which decide occupancy.
 struct BlockNeeds {
   uint32_t threads = 0;
   uint32_t registers = 0;  // Of a thread. Zero if unknown.
@@ -149,11 +149,10 @@ struct BlockNeeds {
   uint32_t warps() const { return (threads + kWarpSize - 1) / kWarpSize; }
 };
 
-// How a small launch is taken to grow, until it fills the GPU. A recording's totals stay those of its own
-// grid.
+// How a small launch is scaled up to fill the GPU (see filling.h). The recording's totals stay unscaled.
 struct Filling {
   double times = 1;  // The grid is taken to be this many times as large.
-  // Whether smaller blocks are taken to start, and to fill an SM, as those of the usual size do.
+  // Whether to take small blocks to have the launch rate and occupancy of blocks of kUsualThreads.
   bool ignores_block_size = false;
 
   double growth_of(const Array& array) const { return array.is_table ? 1 : times; }
@@ -175,12 +174,12 @@ struct Recording {
   Arithmetic arithmetic;
   double added_wavefronts = 0;  // In shared memory, by edits that stage data there.
   double spilled_words = 0;     // Requests that store or load a spilled register.
-  // How much longer the launch's average block runs than the recorded ones did.
+  // The launch's requests per block, divided by those of the recorded blocks.
   double block_length = 1;
   bool has_barriers = false;
   std::optional<Doubt> doubt;
 
-  // The stream of this instruction on the array of this name, which is added if it is new.
+  // The index of the stream of `like`'s instruction on the named array. Either is added if it is new.
   uint32_t stream_for(const Stream& like, const std::string& array_name);
   // To be called after a request's lanes were set or changed.
   void update_wavefronts(RecordedRequest& request) const;
@@ -190,14 +189,14 @@ struct Recording {
   double used_bytes() const;
   // Of all streams, in the whole launch.
   double requests() const;
-  // Whether the lanes of the stream's first request mostly follow each other at one distance, as opposed to
-  // going where data sends them.
+  // Whether the stream's first request has a regular pattern, with at most four distinct strides between
+  // neighbouring lanes, as opposed to data-dependent addresses.
   bool follows_a_rule(size_t stream) const;
   // Whether blocks leave half of a warp's lanes or more idle, although the grid has the threads to fill them.
   bool has_idle_blocks() const { return needs.threads <= kWarpSize / 2 && grid.volume() >= kWarpSize; }
 };
 
-// The lines of 128 B that a request touches, with a bit for each byte that it touches there.
+// A 128 B line that a request touches, with a bit for each byte touched.
 struct LineTouch {
   __extension__ using Bytes = unsigned __int128;
   uint64_t line = 0;
@@ -217,10 +216,10 @@ class LineTouches {
   uint32_t size_ = 0;
 };
 
-// A bit for each of a line's sectors in which some byte is set, and in which all are.
+// Masks of a line's four sectors: those with any byte set, and those with every byte set.
 uint32_t touched_sectors(LineTouch::Bytes bytes);
 uint32_t full_sectors(LineTouch::Bytes bytes);
-// These sectors, and those that DRAM delivers with them.
+// Widens a mask of sectors to the aligned pairs in which DRAM delivers them.
 inline uint32_t with_partners(uint32_t sectors) { return sectors | (sectors & 5) << 1 | (sectors & 10) >> 1; }
 
 }  // namespace coalcheck::timing

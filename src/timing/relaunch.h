@@ -6,8 +6,8 @@
 
 namespace coalcheck::timing {
 
-// The recording of the same work after a Reshape or a SwapAxes, with the streams of `original`. Nothing if
-// the edit is another, or the kernel then faults or does other work, as it will if its code fixes the shape.
+// Records the kernel again after a Reshape or a SwapAxes, with the streams of `original`. Unset for any other
+// edit, or if the kernel then faults or does different work, as it will if it hard-codes its shape.
 std::optional<Recording> relaunch(const Edit& edit, const Kernel& kernel, const Recording& original,
                                   const GpuModel& gpu);
 

@@ -1,10 +1,10 @@
-// Follows what each value of a warp waits for, to tell how long the warp would take with an SM to itself.
+// Tracks a warp's data dependencies, to estimate how long it would take with an SM to itself.
 //
-// Two things are kept apart, because how long a load takes is known only after the cache model has run: the
-// rounds of loads that follow one another, and the chain of other instructions.
+// A load's latency is known only after the cache model has run, so time is kept in two parts: "rounds" of
+// loads that depend on each other, and the "chain", which is the critical path of the other instructions.
 //
-// ptxas moves a load up as far as it can, so a load starts as soon as its address is known. It can't pass a
-// branch or a barrier, nor a store that may be to the same place.
+// ptxas hoists loads, so a load starts as soon as its address is known. It can't move above a branch, a
+// barrier or a store that may alias it.
 #pragma once
 
 #include <algorithm>
@@ -20,7 +20,7 @@ class WarpClock {
   // `load_registers` is how many registers may be waiting for loads at once.
   WarpClock(const simulate::Program& program, uint32_t load_registers);
 
-  // Every op, and then the requests that it makes. `instructions` is how many it becomes.
+  // Call this for every op, then those below for its requests. `instructions` counts machine instructions.
   void execute(const simulate::MicroOp& op, uint32_t op_index, float instructions, float latency);
   // Each returns the request's round. `read_only` promises that the kernel doesn't write what is loaded.
   uint32_t load(bool local, uint32_t width_bytes, bool read_only);
@@ -28,10 +28,10 @@ class WarpClock {
   // For an atomic, after `store`. The warp waits only if it uses the old value.
   uint32_t update(uint32_t store_round);
   void use_shared(Op op);
-  // Waits for asynchronous copies, but for this many groups of them.
+  // cp.async.wait_group: waits until at most this many groups of copies are pending.
   void wait_for_copies(uint32_t groups_left);
 
-  // Of the last op.
+  // These three describe the last op executed.
   bool works_on_data() const { return start_.from_load; }
   bool address_varies() const { return ready_[op_->ins.front()].varies; }
   bool address_follows_block() const { return ready_[op_->ins.front()].follows_block; }
@@ -54,7 +54,7 @@ class WarpClock {
   std::vector<Moment> ready_;  // By slot.
   const simulate::MicroOp* op_ = nullptr;
   Moment start_;                                 // Of the last op.
-  Moment floor_;                                 // Before which nothing more can start.
+  Moment floor_;                                 // No later op can start before this.
   Moment latest_;                                // The latest start of any op.
   float issued_ = 0;                             // The time taken to issue the instructions since `floor_`.
   std::array<uint32_t, 2> last_store_rounds_{};  // To global memory, and to local.
