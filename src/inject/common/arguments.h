@@ -1,5 +1,5 @@
-// Notices, without counting anything, when a kernel gets arguments that may change its layout: a new stride
-// or offset, or a pointer that is aligned in a new way.
+// Detects, without instrumenting a kernel, that its arguments have changed in a way that may change its
+// access pattern: a new stride or offset, or a pointer with a new alignment.
 #pragma once
 
 #include <array>
@@ -11,8 +11,8 @@
 
 namespace coalcheck::inject {
 
-// The first words of a launch's arguments. Of a pointer, only its place within a sector is kept, and large
-// numbers are all alike.
+// The first words of a launch's arguments, normalized. A pointer is reduced to its offset within a sector,
+// and large numbers are clamped to one value.
 class Arguments {
  public:
   static constexpr size_t kMaxWords = 128;
@@ -26,8 +26,8 @@ class Arguments {
   size_t size_ = 0;
 };
 
-// Those that one kernel has had at one launch shape. A word that has taken a third value is a counter, a seed
-// or garbage, and is ignored from then on.
+// The arguments that one kernel has had at one launch shape. A word that has taken a third value is assumed
+// to be a counter, a seed or garbage, and is ignored from then on.
 class ArgumentHistory {
  public:
   bool knows(const Arguments& arguments) const;

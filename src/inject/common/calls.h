@@ -1,4 +1,4 @@
-// The calls to the CUDA driver that matter here. The runtime API comes down to them.
+// A CUDA driver call, decoded as far as profiling needs. Runtime API calls arrive as driver calls too.
 #pragma once
 
 #include <cuda.h>
@@ -23,28 +23,28 @@ struct Call {
     end_capture,
     wait,         // The program waits for the GPU.
     unload,       // Of a module or a library.
-    end_context,  // Or it may end.
+    end_context,  // Destroys a context, or may do so, as releasing a primary context does.
   };
 
-  // Whether it waits for the kernels in its stream with the driver's lock held, which keeps every other
-  // thread out of the context. The calls that only synchronize don't hold it.
+  // Whether the call waits for its stream's kernels while holding the driver's lock, which keeps every other
+  // thread out of the context. Calls that only synchronize don't hold that lock.
   enum class Blocks { no, perhaps, surely };
 
   Kind kind = Kind::other;
   KernelLaunch kernel;                      // Of a launch, or of the kernel node that is edited.
   CUstream stream = nullptr;                // With the per-thread default stream spelled out.
-  CUgraph graph = nullptr;                  // From which nodes of `executable` are taken.
+  CUgraph graph = nullptr;                  // The graph that `executable` is built or updated from.
   const CUgraphExec* executable = nullptr;  // Points into the call's arguments.
   bool for_device_launch = false;           // The graph is instantiated for kernels to launch.
   Blocks blocks = Blocks::no;
-  // Of an asynchronous copy, which doesn't block if that memory is pinned.
+  // The destination of an asynchronous copy to the host. The copy doesn't block if that memory is pinned.
   const void* host_target = nullptr;
 
   bool launches() const { return kind == Kind::launch || kind == Kind::graph_launch; }
 
   bool tears_down() const { return kind == Kind::unload || kind == Kind::end_context; }
 
-  // Whether the driver works out how nodes of `executable` will be launched.
+  // Whether the driver fixes the launch settings of `executable`'s nodes in this call. See trace/graphs.h.
   bool prepares_graph() const {
     return kind == Kind::graph_instantiate || kind == Kind::graph_update || kind == Kind::graph_edit;
   }
@@ -53,8 +53,8 @@ struct Call {
 // From the name and the arguments that a callback of CUPTI or of the Sanitizer API gets.
 Call decode_call(std::string_view name, const void* arguments);
 
-// Calls that neither start nor load a kernel of the program's, and that PyTorch makes dozens of for each
-// launch. Their callbacks are worth turning off. CUPTI and the Sanitizer API give a call the same number.
+// The ids of calls that neither launch nor load a kernel, and that PyTorch makes dozens of times per launch.
+// Their callbacks are turned off for speed. CUPTI and the Sanitizer API use the same ids.
 std::span<const uint32_t> frequent_queries();
 
 }  // namespace coalcheck::inject

@@ -12,8 +12,8 @@ struct SavedCubin {
   std::vector<std::string> functions;
 };
 
-// While a module is being loaded: saves its cubin for coalcheck to find source lines in, and who loads it.
-// One without line information, as most of a library's are, gives an empty result.
+// Call while a module is being loaded. Saves its cubin, for looking up source lines later, and which binary
+// loaded it. A cubin without line information, as most of a library's are, gives an empty result.
 SavedCubin save_cubin(std::string_view image, const std::filesystem::path& folder);
 
 }  // namespace coalcheck::inject

@@ -42,7 +42,7 @@ struct Cuda {
 
 const Cuda& cuda();
 
-// Makes a context current, and keeps this thread's calls from spoiling a graph that any thread is capturing.
+// While it lives, the context is current, and this thread's calls can't invalidate a graph capture.
 class Borrowed {
  public:
   explicit Borrowed(CUcontext context);
@@ -55,7 +55,7 @@ class Borrowed {
 };
 
 struct LoadedFunction {
-  CUmodule module = nullptr;  // Null for a handle that the driver refuses, as it will the program's launch.
+  CUmodule module = nullptr;  // Null if the driver rejects the handle. The program's launch will fail too.
   std::string_view symbol;    // Lives as long as the module.
   Resources resources;        // Without a launch's dynamic shared memory.
   std::vector<uint32_t> argument_bytes;

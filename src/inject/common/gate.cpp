@@ -53,7 +53,7 @@ void Gate::release_captures() {
   captures_changed_.notify_all();
 }
 
-// The kernels of one stream can't run together, so there a long wait is only a long queue.
+// One stream's kernels can't be waiting for each other, so there a long wait only means a long queue.
 Clock::duration Gate::patience() const { return several_streams_ ? 2s : 30s; }
 
 bool Gate::when_idle(const std::function<void()>& work) {

@@ -1,5 +1,4 @@
-// Finds moments at which a context is idle, for work that needs one: patching code, and reading CUPTI's
-// counts.
+// Finds moments at which a context is idle, which patching code and reading CUPTI's counts both require.
 //
 // Each of the program's calls to the driver passes through the gate, any number of them at once. To do such
 // work a thread closes the gate, which holds back new calls, and waits for the running kernels to end. Those
@@ -31,22 +30,22 @@ class Gate {
   void enter(const Call& call);
   void leave(const Call& call, CUresult result);
 
-  // Whether one of the context's streams is being captured into a graph, which any wait would spoil.
+  // Whether one of the context's streams is being captured. Synchronizing would invalidate the capture.
   bool capturing() const { return captures_ > 0; }
 
-  // Around a call that would spoil a capture. The first waits for those under way to end, and returns false
-  // if they don't soon. Until the second, new ones wait in `enter`. Not between enter and leave.
+  // Bracket a call that would invalidate a capture. `hold_captures` waits for current captures, and returns
+  // false on timeout. New ones wait in `enter` until the release. Don't call between `enter` and `leave`.
   bool hold_captures();
   void release_captures();
 
-  // How long kernels may take before they are suspected of waiting for each other.
+  // How long to wait for running kernels before suspecting that they wait for a launch that is held back.
   Clock::duration patience() const;
 
-  // Does the work, with the context current, and returns true; or gives up, and then doesn't try for a while.
-  // Not between enter and leave.
+  // Runs `work` with the context idle and current, and returns true. After a timeout it returns false, as it
+  // then does at once for a while. Don't call between `enter` and `leave`.
   bool when_idle(const std::function<void()>& work);
 
-  // As when_idle, but with the given patience, and whatever happened before.
+  // As when_idle, but with the given timeout, and regardless of earlier timeouts.
   bool if_idle_within(Clock::duration patience, const std::function<void()>& work);
 
  private:

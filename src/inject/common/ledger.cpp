@@ -109,7 +109,7 @@ Ledger::News Ledger::guess_caller(Launch& launch, std::string_view range) {
   return schedule_.can_follow_up(Clock::now()) ? News::arguments : News::none;
 }
 
-// What came before the process's latest new caller is often its setting up, which doesn't come again.
+// Callers seen before the process's latest new caller are often one-off setup code, so they are dropped.
 void Ledger::remember_caller(const Launch& launch) {
   Series::History& history = launch.series->history;
   if (launch.blamed != Launch::Blamed::by_operator && !history.callers.empty()) return;
@@ -147,7 +147,7 @@ void Ledger::plan(Launch& launch, const std::string* range, Clock::time_point no
   Group& group = *(launch.group = &group_of(launch, range));
   if (launch.caller != nullptr) remember_caller(launch);
   const bool guessed = launch.blamed == Launch::Blamed::by_guess;
-  // An operator's call tells all that a kernel's first few launches and its arguments could.
+  // An ATen operator's operands already identify its access pattern, so one count is enough.
   const bool has_operator = launch.caller != nullptr && launch.caller->launching.name.starts_with("aten::");
   const bool judge_arguments = launch.arguments != nullptr && !guessed && !has_operator;
   launch.is_first = group.record->launches == 0 && group.planned == 0;

@@ -1,5 +1,5 @@
-// A process's accounts: which launches it made, which of them to count or time, and what was found. They are
-// kept in its journal. Any thread may call, and nothing in here calls CUDA or Python.
+// Tracks a process's launches, decides which to count or time, and records ("books") the results in its
+// journal. Thread-safe. Nothing in here calls CUDA or Python.
 //
 // Launches are sorted into series by kernel and shape, a series into groups by NVTX range and by the line of
 // PyTorch that called, and a group's counted launches into variants by their pattern of accesses. Each level
@@ -30,14 +30,14 @@ class Ledger {
   struct Group {
     Series* series = nullptr;
     GroupRecord* record = nullptr;
-    uint64_t restarts = 0;   // Of the ledger, when it was made.
-    bool may_change = true;  // Without any change that its caller or its arguments would show.
+    uint64_t restarts = 0;   // The group is stale unless this equals the ledger's `restarts_`.
+    bool may_change = true;  // Its addresses can change while its caller and arguments stay the same.
     uint64_t planned = 0;    // Launches that are or were to be counted.
     TimingPace timing;
     Variants variants;
   };
 
-  // The launches of one kernel at one shape. Only the first three fields are for callers, and never change.
+  // The launches of one kernel at one shape. Other classes may use only the first three fields, all fixed.
   struct Series {
     const Kernel* kernel = nullptr;
     Shape shape;
@@ -49,9 +49,9 @@ class Ledger {
       uint64_t times_tried = 0;  // In all groups.
       ArgumentHistory arguments;
       std::map<std::pair<const std::string*, const pytorch::Caller*>, Group*> groups;  // By range and caller.
-      // Its callers since the process last had a new one, which launches that aren't followed take in turn.
+      // The callers seen since the process last had a new one. guess_caller cycles through them.
       std::vector<const pytorch::Caller*> callers;
-      uint64_t callers_known = 0;  // To the process, when that list was started.
+      uint64_t callers_known = 0;  // How many callers the process had when `callers` was started.
       bool callers_vary = false;
       uint64_t guesses = 0;
     } history;
@@ -67,16 +67,17 @@ class Ledger {
 
   // One launch, from the plan for it until it is booked.
   struct Launch {
+    // How `caller` was found.
     enum class Blamed {
       by_operator,  // `caller` was seen, or the process has no PyTorch.
-      by_frames,    // Operators weren't being followed.
+      by_frames,    // From Python's stack alone, as operators weren't being followed.
       by_guess,
     };
     Series* series = nullptr;
     const pytorch::Caller* caller = nullptr;
     Blamed blamed = Blamed::by_operator;
     const Arguments* arguments = nullptr;            // Null if unknown.
-    std::optional<Clock::duration> cost_of_looking;  // Set where only its arguments woke the blame.
+    std::optional<Clock::duration> cost_of_looking;  // Set if new arguments alone woke pytorch::Blame.
 
     // The plan.
     Group* group = nullptr;  // Null for a kernel that isn't selected.
@@ -84,8 +85,8 @@ class Ledger {
     bool is_first = false;             // Of its group.
     bool among_first = false;          // Few launches of the series have been counted.
     bool time_wanted = false;          // It should be timed, if it runs uninstrumented.
-    bool time_needed = false;          // There are so few times that it is worth taking instrumentation out.
-    std::optional<uint64_t> requests;  // What a launch made, if one was counted.
+    bool time_needed = false;          // It has so few timings that unpatching its module is worthwhile.
+    std::optional<uint64_t> requests;  // The requests of an earlier launch of the series, if one was counted.
     Clock::duration time_limit{};      // For counting it.
 
     // What became of it.
@@ -101,23 +102,24 @@ class Ledger {
   // With `samples_blocks`, only some blocks of a large launch will be counted.
   explicit Ledger(const Options& options, bool samples_blocks = false);
 
-  // Kernels, series and groups live as long as the ledger. With `resized`, the shape is one of many that a
-  // batch of varying size brings, and joins others of about its size.
+  // Kernels, series and groups live as long as the ledger. `resized` says that the shape is one of many that
+  // come from a varying batch size, so it shares a series with grids of about its size.
   Kernel& kernel(const void* module, std::string_view symbol);
   Series& series(Kernel& kernel, const Shape& shape, const Resources& resources = {}, bool resized = false);
 
-  // For a launch whose operator wasn't followed: gives it one of its series's callers, unless there is news.
+  // While operators aren't followed, guess_caller assigns one of the series's known callers, and says what is
+  // new about the launch. Anything but `none` means that the real caller should be looked up.
   enum class News {
     none,
     kind,       // Its kernel, its shape or its NVTX range is new.
-    arguments,  // Only those are, and the budget has room to look into it.
+    arguments,  // Only its arguments are new, and the budget allows following them up.
   };
   News guess_caller(Launch& launch, std::string_view range);
 
   // Each launch that is planned must then be booked, whether or not it was made.
   void plan(std::span<Launch> launches, std::string_view range, Clock::time_point now = Clock::now());
   void book(std::span<const Launch> launches);
-  void book_hidden();  // The launches of a graph that nothing shows. They are taken to be one.
+  void book_hidden();  // Books a graph's launches that the driver hides from us, as a single launch.
 
   void add(Group& group, const Counts& counts);
   void withdraw(Group& group);  // A launch that was booked as counted, and wasn't after all.
@@ -125,14 +127,14 @@ class Ledger {
   void add_device(const GpuIdentity& device);
   void note_patching(Clock::duration cost);
 
-  // As Schedule has them.
+  // These two forward to the Schedule.
   void expect_autotuner();
   bool spares_trials();
 
-  // Repeats are dropped, and so is what can't be written.
+  // Duplicates are dropped, as is a problem that can't be written.
   void add_problem(std::string_view problem) noexcept;
 
-  // Forgets all launches so far, as a new block of Python starts. Without a selection none is booked at all.
+  // Forgets all launches so far, as a `coalcheck.profile()` block starts. With no selection, books no more.
   void restart(const std::optional<Selection>& selection);
 
  private:
@@ -146,7 +148,7 @@ class Ledger {
   JournalWriter journal_;
   bool samples_blocks_;
   Selection selection_;
-  std::optional<KernelFilter> filter_;  // Unset between blocks.
+  std::optional<KernelFilter> filter_;  // Unset between `coalcheck.profile()` blocks.
   Schedule schedule_;
   bool has_autotuner_ = false;
   uint64_t restarts_ = 0;

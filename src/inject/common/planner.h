@@ -15,14 +15,14 @@
 
 namespace coalcheck::inject {
 
-// A kernel in a graph, and the line that was captured into it.
+// A kernel node of a graph, and the Python caller whose launch was captured as that node.
 struct Node {
   Ledger::Series* series = nullptr;
   const pytorch::Caller* caller = nullptr;
   std::shared_ptr<const Arguments> arguments;  // Until its first launch with them.
 };
 
-// One call of the program's, from its entry to its return.
+// The state of one of the program's driver calls, from its entry to its return.
 struct Visit {
   virtual ~Visit() = default;
 
@@ -30,8 +30,8 @@ struct Visit {
   std::shared_ptr<Gate> gate;            // Of the current context.
   std::vector<Ledger::Launch> launches;  // What the call is expected to launch.
 
-  // For the launch of a graph: whether it has been seen to make exactly those, since it was last changed. A
-  // source that sees what it makes sets this.
+  // For a graph launch: whether node callbacks have confirmed `launches` since the graph last changed. A
+  // Watcher that gets such callbacks sets this.
   bool confirmed = false;
 
   // For a call that prepares a graph: the kernels that it puts there, and whether these are known to be all.
@@ -43,14 +43,14 @@ class Planner {
  public:
   Planner(Ledger& ledger, const Selection& selection) : ledger_(ledger) { restart(selection); }
 
-  // Before the gate, as it may wait for Python's lock.
+  // Call before entering the gate, as it may wait for Python's GIL.
   void plan(Visit& visit);
   void conclude(const Visit& visit, bool succeeded);
 
-  // Starts to follow its operators, if the process has loaded it.
+  // Starts following PyTorch's operators, if the process has loaded PyTorch.
   void look_for_pytorch();
   bool knows(CUcontext context, CUfunction handle);  // Whether it has been launched before.
-  // Their handles may come again for others.
+  // Call when a module or context goes away, as the driver may reuse its function handles.
   void forget_functions();
 
   void restart(const std::optional<Selection>& selection);

@@ -11,8 +11,8 @@ constexpr uint64_t kMaxRun = 16;
 constexpr uint64_t kMinGap = 12;
 constexpr uint64_t kMaxGap = 1 << 14;
 
-// A share of a test that runs for milliseconds would pay for nothing. So a program may also spend this much,
-// less the time that it took to show all its kernels.
+// A percentage of a test that runs for milliseconds would pay for nothing. So the budget starts with this
+// much, less the time that the program took to reach its last required count.
 constexpr auto kAllowance = 250ms;
 
 // What counting adds, as measured on an H100. A kernel with few requests is slowed by their latency instead.

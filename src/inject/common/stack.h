@@ -15,9 +15,9 @@ enum class Maker {
   nccl,     // Its kernels are counted only on request, and take seconds to patch.
 };
 
-// While a module is being loaded: whose it is. CUDA loads one when its kernels are first used.
+// Call while a module is being loaded, which is when its kernels are first used. Tells who supplied it.
 Maker maker_of_module();
-// Likewise, the path of the library that has it loaded. Empty for the program itself.
+// Likewise, the path of the library that is loading the module. Empty for the program itself.
 std::string loader_of_module();
 
 }  // namespace coalcheck::inject

@@ -7,8 +7,8 @@
 
 namespace coalcheck::inject {
 
-// The watcher must never be destroyed, as callbacks come until the very end. False in a process that
-// only inherited the library.
+// The watcher must never be destroyed, as callbacks come until the very end. Returns false in a process that
+// inherited the library without coalcheck's options.
 template <Watcher& (*watcher)()>
 bool start_watching() noexcept {
   try {

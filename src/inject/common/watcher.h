@@ -1,5 +1,5 @@
-// What both sources of counts do around each of a program's calls to the driver: find out which kernels it is
-// about to launch, pass the context's gate, and keep every failure from reaching the program.
+// The base of Tracer and Counter. Around each of a program's driver calls, it works out which kernels the
+// call will launch, passes the context's Gate, and keeps our own failures from reaching the program.
 //
 // Callbacks come from any thread, some with the driver's locks held. So no lock in src/inject that a callback
 // takes is ever held during a call to CUDA, but for the gate.
@@ -29,8 +29,8 @@ class Watcher {
   // Saves the last counts, as the process exits.
   void finish();
 
-  // For a process that profiles its own blocks of Python. The first forgets all launches so far, and without
-  // a selection ignores those to come. The second waits until the journal has all that was launched.
+  // For `coalcheck.profile()` blocks. `restart` forgets all launches so far, and without a selection ignores
+  // later ones too. `catch_up` waits until the journal has the results of every launch.
   void restart(const std::optional<Selection>& selection);
   void catch_up();
 
@@ -47,34 +47,34 @@ class Watcher {
   // Subscribes to CUDA's callbacks.
   virtual void start() = 0;
 
-  // For the vendor's callbacks, which must call both for each driver call. Ours are told apart and ignored.
+  // Subclasses call both from their callbacks, for every driver call. Our own nested calls are ignored.
   void on_entry(CUcontext context, const char* name, const void* arguments) noexcept;
   void on_return(CUresult result) noexcept;
 
   void on_module_gone() { planner_.forget_functions(); }
   void on_context_gone(CUcontext context);
 
-  // Does the work in each context that is wanted, once that is idle. False if it was left undone in any. Not
-  // between on_entry and on_return.
+  // Runs `work` in each context for which `wanted` holds, once that context is idle. Returns false if it
+  // timed out in any. Don't call between on_entry and on_return.
   bool when_idle(const std::function<bool(CUcontext)>& wanted, const std::function<void(CUcontext)>& work);
 
   // The program's call that this thread is in, if it has a context.
   static Visit* current_visit();
 
-  // For a thread of ours: none of its calls is the program's.
+  // Call on a thread of ours, so that its driver calls aren't taken for the program's.
   static void ignore_this_thread();
 
   // Whether the call launches a kernel for the first time, which may have to be loaded.
   bool may_load_kernel(const Visit& visit);
 
-  // Before anything is known of the call's launches.
+  // Called first, before the call's launches are planned.
   virtual void arriving(const Visit& /*visit*/) {}
 
   virtual std::unique_ptr<Visit> new_visit() { return std::make_unique<Visit>(); }
 
   // Each call passes through these four, in this order. Only `before` and `after` are outside the gate, and
-  // may close it. Between them no other thread changes how code is instrumented. By the end of `returned`,
-  // the visit's launches must say what became of them.
+  // may close it. Between them no other thread changes how code is instrumented. `returned` must set the
+  // outcome of each of the visit's launches: `made`, `counted` and so on.
   virtual void before(Visit& visit) = 0;
   virtual void entered(Visit& /*visit*/) {}
   virtual void returned(Visit& visit, bool succeeded) = 0;

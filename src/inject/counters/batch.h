@@ -24,7 +24,7 @@ class Batch {
 
   using CubinFile = std::function<std::string(uint32_t crc)>;
 
-  // Books the counts of the wanted launches, unless they are summed with another group's.
+  // Books the counts of the wanted launches, unless CUPTI has summed them with another group's.
   void book(const std::vector<gpu::InstructionCounts>& instructions, const CubinFile& cubin_file,
             Ledger& ledger) const;
 

@@ -23,11 +23,11 @@ class Counter : public Watcher {
  private:
   struct Context {
     std::shared_ptr<Gate> gate;
-    std::atomic<int> graph_calls = 0;  // Under way. They keep the metrics from coming on.
+    std::atomic<int> graph_calls = 0;  // Graph calls in progress, which keep the metrics off.
     // These change only while the gate is closed.
     std::unique_ptr<gpu::SassMetrics> metrics;
-    std::atomic<bool> counting = false;  // There are `metrics`, or about to be.
-    std::atomic<bool> refused = false;   // By CUPTI, which isn't asked again.
+    std::atomic<bool> counting = false;  // `metrics` is set, or is about to be.
+    std::atomic<bool> refused = false;   // CUPTI refused to count, and isn't asked again.
     // Under `mutex_`.
     Batch batch;
     std::set<const std::string*> patched;  // The kernels that have been launched since the metrics came on.
@@ -44,7 +44,7 @@ class Counter : public Watcher {
   std::shared_ptr<Context> context_of(const Visit& visit);
   void before_launch(Context& context, const Ledger::Launch& launch);
   void turn_on(Context& context);   // With the gate closed.
-  void turn_off(Context& context);  // Waits for as long as that takes.
+  void turn_off(Context& context);  // Waits for an idle context, without a time limit.
   void warn_of_waiting();
   void read_counts(Context& context);  // With the gate closed.
   void save_counts(Context& context, Clock::duration patience);

@@ -10,8 +10,7 @@ namespace coalcheck::inject {
 
 struct BinaryCode {
   std::string binary;
-  // On a GPU: a saved cubin that was loaded at this binary's call. It may yet be code that was compiled while
-  // the program ran.
+  // On a GPU: a saved cubin that this binary loaded. The binary may have compiled it at run time.
   std::string cubin;
   // On the CPU: the files that the binary's PTX names.
   std::vector<std::string> sources;

@@ -1,5 +1,5 @@
-// How `coalcheck.profile()` steers the tracing library in its own process. `import coalcheck` has the driver
-// load that library, which then stays idle outside blocks.
+// How `coalcheck.profile()` controls the tracing library in its own process. A "block" here is Python's
+// `with` block. `import coalcheck` has the driver load the library, which stays idle outside blocks.
 #pragma once
 
 #include "inject/journal/options.h"

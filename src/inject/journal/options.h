@@ -25,7 +25,7 @@ struct Selection {
   bool exact = false;                    // Count all blocks of even the largest launch.
 
   double budget() const { return budget_percent.value_or(kDefaultBudgetPercent); }
-  bool has_schedule() const { return launches || budget_percent; }  // Of the user's choosing.
+  bool has_schedule() const { return launches || budget_percent; }  // The user chose one.
   bool is_exact() const { return exact || launches; }
   bool operator==(const Selection&) const = default;
 };
@@ -50,13 +50,13 @@ Environment to_environment(const Options& options);
 // Throws CannotMeasure in a process that coalcheck didn't start, and that hasn't imported it.
 Options options_from_environment();
 
-// Options::folder alone. Empty in such a process.
+// Options::folder alone. Empty where options_from_environment would throw.
 std::filesystem::path run_folder();
 
 // Whether CUDA_INJECTION64_PATH was set by `import coalcheck`, in this process or in one that started it.
 bool injection_is_for_python();
 
-// Many toolkits lack it, so the build may have taken it from elsewhere. Throws CannotMeasure.
+// Many toolkits lack this library, so the build may have taken it from elsewhere. Throws CannotMeasure.
 std::filesystem::path find_sanitizer_library();
 
 // Searches kernels' demangled names for an extended regular expression, as `grep -E` does. An empty one

@@ -28,7 +28,7 @@ struct Journal {
   std::vector<GpuIdentity> devices;
   std::vector<std::string> problems;
   std::vector<Group> groups;
-  bool damaged = false;  // The rest holds what came before the damage.
+  bool damaged = false;  // If set, the other fields hold what came before the damage.
 };
 
 Journal read_journal(std::string_view bytes);

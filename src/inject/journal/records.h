@@ -64,7 +64,7 @@ struct Shape {
   auto operator<=>(const Shape&) const = default;
 };
 
-// A kernel's further launches are grouped by the size of their grids.
+// Beyond this many shapes of one kernel, launches are grouped by the order of magnitude of their grids.
 inline constexpr size_t kMaxShapes = 64;
 
 // What a kernel occupies in a multiprocessor, as it was compiled and launched. All zero if unknown.
@@ -85,7 +85,7 @@ struct Place {
   auto operator<=>(const Place&) const = default;
 };
 
-// Bits for what a result's reader should know.
+// Flags for limitations of a result, which the report mentions.
 enum Caveat : uint32_t {
   kTableFull = 1,
   kSamplesDropped = 2,
@@ -107,7 +107,7 @@ struct DeviceRecord {
   Arch arch;
 };
 
-// Those of the device whose record came last.
+// The sizes of the device in the preceding DeviceRecord.
 struct SizesRecord {
   static constexpr RecordKind kKind = RecordKind::sizes;
   GpuSizes sizes;
@@ -126,7 +126,7 @@ struct CallerRecord {
   int64_t launching_dim = 0;
 };
 
-// The groups so far belong to an earlier block of Python, and are no part of the report.
+// The groups so far belong to an earlier `coalcheck.profile()` block, and are no part of the report.
 struct RestartRecord {
   static constexpr RecordKind kKind = RecordKind::restart;
 };
@@ -140,11 +140,11 @@ struct GroupRecord {
   uint64_t launches = 0;
   uint64_t started = 0;  // Launches whose counting began.
   uint64_t caveats = 0;
-  uint64_t one_block_in = 1;  // So many blocks of a counted launch go by for each one that is counted.
+  uint64_t one_block_in = 1;  // Sampling: one block in this many is counted.
   RecordId caller = 0;        // Zero in a process without PyTorch.
 };
 
-// How long one launch of a group took, which nothing instrumented.
+// The duration of one uninstrumented launch of a group.
 struct TimeRecord {
   static constexpr RecordKind kKind = RecordKind::time;
   RecordId group = 0;

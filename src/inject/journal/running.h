@@ -1,5 +1,5 @@
-// Tells which of a program's processes came to their end. One that is killed can't say so. So each leaves a
-// mark in the run's folder as it starts, and removes it once all its counts are saved.
+// Tells which of a program's processes ended normally. A killed process can't report anything, so each
+// creates a marker file in the run's folder as it starts, and removes it once all its counts are saved.
 #pragma once
 
 #include <cstdint>

@@ -19,7 +19,7 @@ class JournalWriter {
 
   Header& header() { return *reinterpret_cast<Header*>(start_); }
 
-  // The record in the file, to add to for as long as the writer lives.
+  // Returns the record's mapped copy in the file, which may be updated for as long as the writer lives.
   template <class Record>
   Record& append(const Record& record, std::initializer_list<std::string_view> texts = {}) {
     const std::string_view bytes(reinterpret_cast<const char*>(&record), sizeof record);

@@ -1,8 +1,8 @@
 // Follows PyTorch's operators, to tell which line of Python a launch comes from.
 //
-// That costs microseconds for each operator, which a step of small kernels would feel. So it is "awake" only
-// while launches are new or still lack a time. It falls asleep when a step's worth of launches has brought
-// nothing, and the ledger then takes each kernel to be launched by the same lines as before.
+// That costs microseconds for each operator, which would slow a step of small kernels. So Blame is "awake",
+// and follows operators, only while launches are new or not yet timed. It sleeps after about a step with no
+// such launch, and the ledger then assumes that each kernel is launched by the same lines as before.
 #pragma once
 
 #include <atomic>
@@ -15,7 +15,7 @@
 
 namespace coalcheck::pytorch {
 
-// When to fall asleep. Not for several threads at once.
+// Decides when Blame goes to sleep. Not thread-safe.
 class Drowsiness {
  public:
   enum class Launch {
@@ -24,8 +24,8 @@ class Drowsiness {
     novel,   // It is the first from its caller.
   };
 
-  // True if this launch is the one to fall asleep at. `in_pass` tells that it is part of a model's forward
-  // or backward pass, whose like layers are often followed by something new.
+  // Returns whether to sleep after this launch. `in_pass` says that it is part of a model's forward or
+  // backward pass, where a long run of identical layers is often followed by something new.
   bool after(Launch launch, bool in_pass);
 
   // How many launches it takes, at least, to fall asleep again.
@@ -35,15 +35,15 @@ class Drowsiness {
   uint64_t since_waking_ = 0;
   uint64_t since_novel_ = 0;
   uint64_t since_needed_ = 0;
-  uint64_t patience_ = 128;  // Grows to the longest stretch that has brought new callers.
+  uint64_t patience_ = 128;  // Grows to the most launches after waking that it took to see a new caller.
 };
 
 class Blame {
  public:
   using OnProblem = std::function<void(std::string_view)>;
 
-  // The process's only one, which starts awake and is never destroyed. Null until PyTorch is loaded. Throws
-  // CannotMeasure, once, if that version lacks what is needed.
+  // The process's only instance, which starts awake and is never destroyed. Null until PyTorch is loaded.
+  // Throws CannotMeasure, once, if that version of PyTorch lacks a function that is needed.
   static Blame* attach(OnProblem on_problem);
 
   struct Sighting {
@@ -52,14 +52,13 @@ class Blame {
     // Its operator or its forward pass may have begun before waking, so that the caller is incomplete.
     bool doubtful = false;
   };
-  // Of the launch that this thread is making. While asleep, only its frames are known. It takes Python's
-  // lock.
+  // Finds the caller of this thread's current launch: only its frames, while asleep. Takes Python's GIL.
   Sighting sight();
 
   bool is_awake() const { return awake_; }
   void wake() { set_awake(true); }
   void sleep() { set_awake(false); }
-  // Wakes at a moment when no operator is under way.
+  // Wakes, and forgets having slept. Call when no operator is running.
   void start_afresh();
 
   // After each launch while it is awake.

@@ -1,5 +1,4 @@
-// One copy of each call and caller that a process has had, so that launches can be sorted by their addresses.
-// Any thread may call.
+// Interns a process's Calls and Callers, so that launches can be grouped by pointer. Thread-safe.
 #pragma once
 
 #include <mutex>
@@ -9,8 +8,8 @@
 
 namespace coalcheck::pytorch {
 
-// Equal for operators that take the same kernels the same way: their operands have the same types, order of
-// axes and alignment, and sizes within one power of two. So a batch whose size varies makes few callers.
+// Equal for operators that launch the same kernels in the same way: their operands have the same types, order
+// of axes and alignment, and sizes within one power of two. So a varying batch size makes few callers.
 uint64_t layout_hash(const Operator& op);
 
 class Callers {
@@ -18,10 +17,10 @@ class Callers {
   // A call with no operator, for the frames that are running.
   const Call* place(const PythonFrames& frames);
 
-  // `inner` as called from `outer`, as a function is that the backward pass runs again.
+  // Appends `outer`'s frames to `inner`'s, for Python code that runs during the backward pass.
   const Call* within(const Call* inner, const Call* outer);
 
-  // These keep the first of the operators that are laid out alike.
+  // Of operators with the same layout_hash, these keep the first.
   const Call* call(const Call* place, const Operator& written);
   const Caller* caller(const Call* call, std::string_view backward, const Operator& launching);
 

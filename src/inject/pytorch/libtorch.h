@@ -44,13 +44,13 @@ struct Record {
   Scope scope;
   std::array<uint64_t, 11> states_and_name;
   bool is_operator;  // Otherwise it is a named region, such as an autograd.Function.
-  int64_t sequence;  // Of the autograd node that it makes, or that it is.
+  int64_t sequence;  // The number of the autograd node that it creates, or in the backward pass runs.
   const Argument* first_argument;
   uint64_t argument_count;
   std::array<uint64_t, 10> keywords_and_outputs;
   uint64_t forward_thread;
 
-  // Only while the start is announced.
+  // Valid only during the OnStart callback.
   std::span<const Argument> arguments() const { return {first_argument, argument_count}; }
 };
 
@@ -72,22 +72,22 @@ class LibTorch {
   // PyTorch lacks a function.
   LibTorch(OnStart on_start, OnEnd on_end);
 
-  // An operator that has been announced is announced to its end.
+  // Turns the callbacks on or off. An operator whose OnStart was called still gets its OnEnd.
   void announce(bool on) const { (on ? enable_ : disable_)(handle_); }
 
-  // For an operator of the forward pass, whose start is being announced.
+  // Checks our struct layouts against a forward-pass operator, during its OnStart callback.
   bool is_as_expected(const Record& record) const;
 
   const char* name_of(const Record& record) const { return name_(&record); }
   // What this thread's next autograd node will be numbered.
   uint64_t next_sequence() const { return next_sequence_(); }
 
-  // Only for one that is launching a kernel: at other times its tensors may be a compiler's stand-ins, which
-  // refuse these questions noisily.
+  // Only for an operator that is launching a kernel. At other times its tensors may be torch.compile's fake
+  // ones, for which these queries fail noisily.
   Operator describe(const OpenOperator& open) const;
 
  private:
-  // Of PyTorch's stable C interface. They return zero on success.
+  // Getters from PyTorch's stable C interface. They return zero on success.
   template <class T>
   using Question = int32_t (*)(const TensorImpl* const*, T*);
 
@@ -104,7 +104,7 @@ class LibTorch {
   Question<int64_t> offset_ = nullptr;
   Question<const int64_t*> sizes_ = nullptr;
   Question<const int64_t*> strides_ = nullptr;
-  const void* plain_tensors_ = nullptr;  // The virtual table that sparse, nested and wrapped tensors lack.
+  const void* plain_tensors_ = nullptr;  // The vtable of ordinary tensors: not sparse, nested or wrapped.
   uint64_t handle_ = 0;
 };
 

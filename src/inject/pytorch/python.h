@@ -8,8 +8,8 @@
 
 namespace coalcheck::pytorch {
 
-// Holds Python's lock while it lives, so no lock that a Python thread may wait for can be held around it.
-// On a thread that isn't Python's, it has no frames.
+// Holds Python's GIL while it lives, so don't create one under a lock that a Python thread may wait for. On a
+// thread that isn't Python's, it has no frames.
 class PythonFrames {
  public:
   PythonFrames();
@@ -25,7 +25,7 @@ class PythonFrames {
 
  private:
   bool locked_ = false;
-  int before_ = 0;  // The lock's state.
+  int before_ = 0;  // The GIL's previous state.
 };
 
 }  // namespace coalcheck::pytorch

@@ -1,12 +1,12 @@
 // Keeps patching from breaking the program's executable graphs.
 //
 // When the driver prepares a kernel node, it fixes the number of registers that the node's threads will get.
-// A patched kernel needs at least as many as the patch does, which is more than many small kernels have. So a
-// node that was prepared while its module was plain faults once the module is patched: CUDA reports an
-// illegal instruction, and the driver's log "Out Of Range Register". A node that was prepared while its
-// module was patched has enough for both states.
+// A patched (instrumented) kernel needs at least as many as the patch does, which is more than many small
+// kernels have. So a node that was prepared while its module was plain (unpatched) faults once the module is
+// patched: CUDA reports an illegal instruction, and the driver's log "Out Of Range Register". A node that was
+// prepared while its module was patched has enough for both states.
 //
-// Hence the tracer patches a graph's modules just before it is prepared. A module that is plain all the same
+// Hence the tracer patches a graph's modules just before it is prepared. A module that it couldn't patch then
 // is "pinned": it stays plain until that graph is destroyed, and its launches go uncounted.
 //
 // The opposite holds for kernels that the GPU itself launches, in the body of a conditional node or in a
@@ -32,8 +32,8 @@ class Graphs {
   // Whether it was ever prepared with `runs_from_gpu`.
   bool runs_from_gpu(CUgraphExec graph) const;
 
-  // After the driver has prepared any of a graph's nodes, and before any module's state changes again.
-  // `modules` are those of the nodes that the call brought.
+  // Call after the driver has prepared any of a graph's nodes, and before any module is patched or unpatched.
+  // `modules` are those of the nodes in that driver call.
   void prepared(CUgraphExec graph, const ModuleSet& modules, bool runs_from_gpu = false);
 
   void destroyed(CUgraphExec graph);

@@ -1,7 +1,7 @@
-// CUDA allows one tool in a process, so between blocks of Python the Tracer makes way for any that uses
-// CUPTI.
+// CUDA allows one tool in a process. So outside `coalcheck.profile()` blocks, the Tracer detaches if another
+// tool starts CUPTI.
 //
-// It can't wait with subscribing until a block opens, nor come back once it has left: the Sanitizer API
+// It can't delay subscribing until a block opens, nor subscribe again after detaching: the Sanitizer API
 // patches code only in contexts whose creation it has seen.
 #include <algorithm>
 

@@ -31,8 +31,8 @@ void Module::read(std::string_view image, Maker its_maker, const std::filesystem
 
 void Module::patch(gpu::Sanitizer& sanitizer) {
   if (!can_be_patched()) return;
-  state = State::off_limits;  // If it fails, once is enough.
-  // Following shared memory makes a library's matrix product far slower still, and nobody could mend it.
+  state = State::off_limits;  // So that a failed attempt isn't repeated.
+  // Instrumenting shared memory slows a library's matrix product far more, and the user can't fix that code.
   sanitizer.patch(context, handle, maker == Maker::user);
   idle_requests = 0;
   state = State::patched;
@@ -48,7 +48,7 @@ void Module::unpatch(gpu::Sanitizer& sanitizer) {
   restored_callees_ = false;
 }
 
-// A warp may run the jump or the access, whichever its cache holds: both do the same to the program.
+// A warp may run either the jump to the patch or the original access, with the same effect on the program.
 void Module::restore(const gpu::Sanitizer& sanitizer, const std::string& kernel, CUstream stream) {
   const std::string image = copy_carefully(image_);
   const gpu::MachineCode compiled(image);

@@ -17,7 +17,7 @@ namespace coalcheck::inject {
 
 // A module that the program has loaded. The Sanitizer API patches and restores only whole modules.
 struct Module {
-  enum class State { plain, patched, off_limits };  // The last: unloaded, or it can't be patched.
+  enum class State { plain, patched, off_limits };  // Off limits: unloaded, or patching failed.
 
   CUcontext context = nullptr;
   CUmodule handle = nullptr;
@@ -27,12 +27,12 @@ struct Module {
   std::set<gpu::InstructionAt> bypassing_copies;
   std::map<std::string, gpu::MachineCode::Untraced, std::less<>> untraced;
   std::atomic<State> state = State::plain;
-  std::atomic<uint64_t> idle_requests = 0;  // Made through the patch since a launch was last counted.
+  std::atomic<uint64_t> idle_requests = 0;  // Uncounted requests slowed by the patch since the last count.
   std::atomic<int> pins = 0;                // The executable graphs that forbid patching it. See graphs.h.
 
   bool can_be_patched() const { return state == State::plain && pins == 0; }
 
-  // As it is loaded. The cubin is saved in `folder` if it has lines.
+  // Call as the module loads. The cubin is saved in `folder` if it has line information.
   void read(std::string_view image, Maker its_maker, const std::filesystem::path& folder);
 
   void patch(gpu::Sanitizer& sanitizer);
@@ -42,14 +42,14 @@ struct Module {
   // multiprocessors see that only once their instruction caches are flushed. The module counts as patched
   // until it is unpatched, which must not happen during this call.
   void restore(const gpu::Sanitizer& sanitizer, const std::string& kernel, CUstream stream);
-  bool was_restored(const std::string& kernel) const;  // Or perhaps a function that it calls.
+  bool was_restored(const std::string& kernel) const;  // Also true if any callee in the module was restored.
   bool has_restored() const;
 
   // For an instruction outside its kernel's code, in a function that was compiled separately.
   Place locate_callee(const gpu::Sanitizer& sanitizer, uint64_t pc);
 
  private:
-  std::string_view image_;  // The driver's, which doesn't promise that it lasts.
+  std::string_view image_;  // The driver's copy of the cubin, which it may free.
   mutable std::mutex mutex_;
   std::set<std::string> restored_;
   bool restored_callees_ = false;
@@ -61,7 +61,7 @@ struct Module {
 class Modules {
  public:
   std::shared_ptr<Module> add(CUcontext context, CUmodule handle);
-  std::shared_ptr<Module> find(const void* handle) const;  // Null for the driver's own.
+  std::shared_ptr<Module> find(const void* handle) const;  // Null for the driver's own modules.
   std::vector<std::shared_ptr<Module>> all_in(CUcontext context) const;
   void remove(CUmodule handle);
 

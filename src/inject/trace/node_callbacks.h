@@ -7,8 +7,8 @@
 
 namespace coalcheck::inject {
 
-// A callback for each node makes the launch of a graph many times slower. So they are off while all graphs
-// that are being launched can do without them. Any thread may call.
+// Per-node callbacks make a graph launch many times slower. This turns them off while none of the graphs
+// being launched needs them. Any thread may call.
 class NodeCallbacks {
  public:
   // Around the launch of a graph.

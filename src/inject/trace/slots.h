@@ -1,6 +1,6 @@
-// Room for the counts of launches in flight. After a counted launch, its own stream copies the table to
-// pinned memory and then raises a flag there. So the host never waits for a kernel, and needs no call to
-// learn that one has ended.
+// A slot is the device and pinned host memory for the counts of one launch in flight. After the launch, its
+// own stream copies the table to the pinned memory and then sets a flag there. So the host never waits for a
+// kernel, and needs no CUDA call to learn that one has ended.
 #pragma once
 
 #include <cuda.h>
@@ -23,13 +23,13 @@ class Slot {
   gpu::trace::Table start(uint64_t code_bytes, bool samples_all);
   size_t size_bytes() const;
 
-  // Or it holds a graph's directory, where no table is copied to.
+  // Uses the slot for a graph's directory (see gpu::trace::Listing) instead of a table.
   std::span<gpu::trace::Listing> start_directory();
 
   // Whether the kernel has made its first request.
   bool started() const;
 
-  // After the launch, in its context.
+  // Queues the copy to the host and the flag. Call after the launch, with its context current.
   void copy_back(CUstream stream) const;
   bool arrived() const;
   const gpu::trace::Table& host_table() const;
@@ -49,7 +49,7 @@ class Slots {
   size_t total() const;
   size_t limit() const;  // Falls to the total if memory runs out.
 
-  // Allocates more in the current context. False at the limit. Throws if not even the first fit.
+  // Allocates more slots in the current context. False at the limit. Throws if the first allocation fails.
   bool grow();
 
   // Any table's address. Zero before the first is allocated.

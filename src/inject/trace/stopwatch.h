@@ -36,7 +36,7 @@ class Stopwatch {
     const Ledger::Group* group = nullptr;  // Null if the time will be of no use.
   };
 
-  // With the context current and idle, as loading a kernel may wait for those that are running.
+  // The context must be current and idle, as loading a kernel may wait for those that are running.
   explicit Stopwatch(CUcontext context);
 
   // Just before a launch. Nothing if too many laps are under way, or if the driver refuses the stream.

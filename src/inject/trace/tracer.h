@@ -1,10 +1,10 @@
 // `--via trace`: counts real addresses with the Compute Sanitizer API, and times launches that aren't
 // counted.
 //
-// Patched code is slow even in a launch that counts nothing. So a module is patched as it loads, restored
-// when a kernel of it needs a time or once its uncounted launches have cost as much as patching it again
-// would, and patched again when the schedule next wants one of its launches. graphs.h says when that isn't
-// allowed.
+// Patched (instrumented) code is slow even in a launch that counts nothing. So a module is patched as it
+// loads, and unpatched when one of its kernels must be timed, or once its uncounted launches have lost as
+// much time as patching it again would take. It is patched again when the schedule next wants one of its
+// launches. graphs.h says when that isn't allowed.
 #pragma once
 
 #include <list>
@@ -23,7 +23,7 @@ class Tracer : public Watcher {
  public:
   explicit Tracer(const Options& options) : Watcher(options, true) {}
   void start() override;
-  bool has_made_way() const { return has_made_way_; }  // For another tool, and for good.
+  bool has_made_way() const { return has_made_way_; }  // It has detached for good, for a CUPTI tool.
 
  private:
   // A counted launch, until its counts have arrived.
@@ -34,13 +34,13 @@ class Tracer : public Watcher {
     gpu::AddressRange code;
     Ledger::Group* group = nullptr;  // Null for a graph's directory, which only has to outlast the graph.
 
-    // For the watchdog.
+    // For the watchdog, which cuts counting short at a time limit. See watchdog.cpp.
     Clock::duration time_limit{};
     CUstream stream = nullptr;
     bool blocks_legacy_stream = false;
-    std::optional<Clock::time_point> running_since;  // Or since the watchdog last looked into it.
-    bool watched = true;                             // It may yet be restored.
-    bool awaited = true;                             // Calls that would block must first wait for it here.
+    std::optional<Clock::time_point> running_since;  // When first seen running, or last found overdue.
+    bool watched = true;                             // The watchdog may still call Module::restore for it.
+    bool awaited = true;                             // Blocking calls must first wait for it in `arriving`.
   };
 
   struct TraceVisit : Visit {
@@ -58,7 +58,7 @@ class Tracer : public Watcher {
     ModuleSet pinned;            // Until the call returns.
   };
 
-  // What a call's launches ask of a module, and of all.
+  // What a call's launches need of one module (Need), and of all modules together (Needs).
   struct Need {
     bool wanted = false;
     bool in_the_way = false;  // Being patched keeps a launch from being timed, or slows a whole graph.
@@ -124,7 +124,7 @@ class Tracer : public Watcher {
   void collect();
   void book_counts(const Flight& flight);
   void collect_times(CUcontext context, bool now);
-  // Of a context, or of all. Gives up soon, as a kernel that faulted sends none.
+  // For one context, or all if null. Times out soon, as a kernel that faulted never delivers its counts.
   void wait_for_counts(CUcontext context);
 
   std::optional<gpu::Sanitizer> sanitizer_;
@@ -138,10 +138,10 @@ class Tracer : public Watcher {
   std::map<CUcontext, std::shared_ptr<Slots>> slots_;
   std::list<Flight> flights_;
   std::atomic<bool> has_flights_ = false;
-  std::atomic<int> laps_ = 0;  // Under way. These two spare most calls a look at either.
+  std::atomic<int> laps_ = 0;  // Timings in progress. With `has_flights_`, lets most calls skip the locks.
   std::once_flag watchdog_started_;
   std::mutex relieving_;  // While the watchdog works on a context. Never taken under a lock of the driver's.
-  std::shared_mutex reading_;  // Shared by those who read a slot, so that its context outlasts them.
+  std::shared_mutex reading_;  // Held shared while reading a slot, so that its context isn't destroyed.
 };
 
 }  // namespace coalcheck::inject

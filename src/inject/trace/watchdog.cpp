@@ -23,7 +23,7 @@ using namespace std::chrono_literals;
 namespace trace = gpu::trace;
 
 constexpr auto kTick = 50ms;
-// Even one after another, at a microsecond or two each, so many take only a small part of a tick.
+// So few requests take only a small part of a tick, even in series at a microsecond or two each.
 constexpr uint64_t kFewRequestsPerTick = 2000;
 
 CUstream spelled_out(CUstream stream) { return stream != nullptr ? stream : CU_STREAM_LEGACY; }
@@ -142,8 +142,8 @@ void Tracer::relieve_overdue() {
   }
 }
 
-// A call that waited inside the driver would lock the watchdog out, so it waits here first. Where it might
-// not have waited at all, the kernel may be waiting for the program, and so that wait is short.
+// A call that blocks inside the driver would lock the watchdog out, so it waits here first. If the call might
+// not have blocked at all, the wait is short, because the kernel may be waiting for the program.
 void Tracer::arriving(const Visit& visit) {
   const Call& call = visit.call;
   if (!has_flights_ || visit.gate->capturing()) return;
