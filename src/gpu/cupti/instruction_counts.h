@@ -11,7 +11,7 @@
 
 namespace coalcheck::gpu {
 
-// All but the sectors and wavefronts count the warps that executed the instruction as that kind.
+// Apart from sectors and wavefronts, each counts the instruction's warp-level executions as that kind.
 enum class Metric {
   sectors,
   ideal_sectors,
@@ -73,8 +73,8 @@ struct InstructionCounts {
   uint64_t operator[](Metric metric) const { return values[static_cast<size_t>(metric)]; }
 };
 
-// Adds the instruction to the result's accesses, not yet judged, or to what it leaves unjudged. A generic
-// load or store gives an access for each space that it reached. An asynchronous copy is a global load, and
+// Adds the instruction to `result.accesses`, or to `result.not_judged` if no rule covers it. A generic load
+// or store gives an access for each space that it reached. An asynchronous copy counts as a global load, and
 // its shared side is left out.
 void add_instruction(const InstructionCounts& counts, const SourceLine& source, MeasuredLaunch& result);
 

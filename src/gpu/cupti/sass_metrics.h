@@ -16,7 +16,7 @@ struct CUpti_Subscriber_st;
 
 namespace coalcheck::gpu {
 
-// For a process that has no use for CUPTI's callbacks. It can have only one subscriber at a time.
+// A do-nothing subscriber, for a process with no other. A process can have only one at a time.
 class ResourceSubscriber {
  public:
   ResourceSubscriber();
@@ -25,8 +25,8 @@ class ResourceSubscriber {
   std::unique_ptr<CUpti_Subscriber_st, void (*)(CUpti_Subscriber_st*)> handle_;
 };
 
-// The choice of metrics for a GPU, one of whose contexts must be current. CUPTI refuses to choose twice, so
-// the first choice lasts until the process ends.
+// Selects the metrics for a GPU, one of whose contexts must be current. CUPTI refuses a second selection, so
+// the first lasts until the process ends.
 class SassConfig {
  public:
   using Ids = std::array<std::optional<uint64_t>, kMetricNames.size()>;
@@ -40,8 +40,8 @@ class SassConfig {
   Ids ids_;
 };
 
-// Counts the launches in a context for as long as it lives. Those of other threads than the one that made it
-// can go uncounted. `config` is that of the context's GPU.
+// Counts the launches in a context while it lives. Launches from threads other than the one that created it
+// can go uncounted. `config` must be for the context's GPU.
 class SassMetrics {
  public:
   SassMetrics(const SassConfig& config, CUcontext context);
@@ -58,7 +58,7 @@ class SassMetrics {
   CUcontext context_;
 };
 
-// What InstructionCounts calls this cubin.
+// The cubin's InstructionCounts::cubin_crc.
 uint32_t cubin_crc(std::string_view cubin);
 
 }  // namespace coalcheck::gpu

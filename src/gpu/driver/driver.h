@@ -51,8 +51,8 @@ const Driver& driver();
 // `doing` completes "the CUDA driver failed to …".
 void check(CUresult result, std::string_view doing);
 
-// Nothing but the end of the process stops a kernel, and releasing anything would wait for it. So once the
-// GPU has been abandoned to a running kernel, owners release nothing.
+// A running kernel can be stopped only by ending the process, and freeing any resource would wait for it. So
+// after abandon(), the Owned handles of resources.h no longer free anything.
 void abandon();
 bool abandoned();
 

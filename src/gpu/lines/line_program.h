@@ -13,7 +13,7 @@
 
 namespace coalcheck::gpu {
 
-// Holds from its address up to the next row's.
+// A row applies from its address up to the next row's.
 struct LineRow {
   CodeAddress address;
   uint32_t file = 0;  // Index in LineRows::files.

@@ -16,7 +16,7 @@ namespace coalcheck::gpu {
 // Turns a file name in a line table into the one to report, or into "" if the file isn't the user's own.
 using ReportedFile = std::function<std::string(const std::string&)>;
 
-// As MeasuredAccess has them.
+// The fields of the same names in MeasuredAccess.
 struct UserLines {
   SourceLine source;  // Empty if the instruction has no line.
   std::vector<SourceLine> callers;

@@ -29,8 +29,8 @@ class MachineCode {
   // Each cp.async.cg, which the Sanitizer API can't tell from a cp.async.ca.
   std::set<InstructionAt> bypassing_copies() const;
 
-  // By function, where it has any: the instructions in it and in its callees that move data unseen by the
-  // Sanitizer API's patches, or that launch a kernel.
+  // For each function that has any: the instructions in it and in its callees that launch a kernel, or that
+  // move data unseen by the Sanitizer API's patches.
   using Untraced = std::map<InstructionAt, OmissionKind>;
   std::map<std::string, Untraced, std::less<>> untraced() const;
 

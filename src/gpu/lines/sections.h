@@ -41,7 +41,7 @@ class Sections {
   struct Relocation {
     uint64_t offset;  // In the section that is relocated.
     Elf64_Sym symbol;
-    std::optional<uint64_t> addend;  // Unset where it stands at that offset.
+    std::optional<uint64_t> addend;  // Unset if the addend is stored at `offset` instead.
   };
 
   std::vector<Relocation> relocations(const Elf64_Shdr& section) const {

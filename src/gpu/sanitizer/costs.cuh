@@ -1,5 +1,5 @@
-// What one request costs, worked out by the lanes that make it. These are the rules of types/rules.h in the
-// terms of a warp, and a test on the GPU holds the two to the same answers.
+// The cost of one request, computed on the GPU by the lanes that make it. These are the rules of
+// types/rules.h written with warp intrinsics, and a GPU test checks that the two agree.
 #pragma once
 
 #include "gpu/sanitizer/warp.cuh"
@@ -15,7 +15,7 @@ struct Cost {
   uint32_t ideal;
 };
 
-// Each set of like lanes costs one unit. `same` is this lane's set.
+// Each set of lanes that share a sector or wavefront costs one. `same` is the mask of this lane's set.
 __device__ __forceinline__ Cost cost_of_sets(Warp warp, uint32_t same, uint32_t width_bytes,
                                              uint32_t unit_bytes) {
   const uint32_t actual = __popc(warp.where(is_first_of(same)));
@@ -26,7 +26,7 @@ __device__ __forceinline__ Cost sectors_of(Warp warp, Word address, uint32_t wid
   return cost_of_sets(warp, warp.with_same(address / kSectorBytes), width_bytes, kSectorBytes);
 }
 
-// Two lanes share a sector only if they put its halves into one aligned 32 B, and don't swap them.
+// For cp.async.cg: two lanes share a sector only if they copy its halves, in order, to one aligned 32 B.
 __device__ __forceinline__ Cost bypassing_sectors_of(Warp warp, Word source, uint32_t target) {
   constexpr uint32_t kHalf = kSectorBytes / 2;
   const uint32_t landing = target / kSectorBytes * kSectorBytes | ((source ^ target) & kHalf);
@@ -39,7 +39,7 @@ __device__ __forceinline__ uint32_t group_of(uint32_t size) {
   return kAllLanes >> (32 - size) << (lane_id() & ~(size - 1));
 }
 
-// `may_pair` is for a load of more than 4 B, and `queues` for an atomic.
+// `may_pair`: a load wider than 4 B. `queues`: an atomic, whose lanes at one word are serialized.
 __device__ __forceinline__ Cost wavefronts_of(Warp warp, uint32_t address, uint32_t width_bytes,
                                               bool may_pair, bool queues) {
   const uint32_t lane = lane_id();
@@ -51,7 +51,7 @@ __device__ __forceinline__ Cost wavefronts_of(Warp warp, uint32_t address, uint3
   const uint32_t same_bank = warp.with_same(word % lanes_at_once);
   const uint32_t group = group_of(lanes_at_once);
 
-  // Each distinct word is served in the pass that its place in its bank's queue gives.
+  // A word's wavefront is its rank among the distinct words in its bank.
   const bool distinct = queues | is_first_of(same_word & group);
   const uint32_t ahead = warp.where(distinct) & same_bank & group & ((1U << lane) - 1);
   uint32_t pass = turn * 32 + __popc(ahead) * distinct;

@@ -22,7 +22,7 @@ __device__ bool claim(Warp warp, uint32_t& bits, uint32_t bit) {
   return (peek(bits) >> bit & 1) == 0 && (warp.set_bits(bits, 1U << bit) >> bit & 1) == 0;
 }
 
-// The first value that anyone offered for `word`.
+// Sets `word` to `offer` if it is still zero, and returns whichever value won.
 __device__ Word settle(Warp warp, Word& word, Word offer) {
   Word value = peek(word);
   if (value == 0) value = warp.set_if_zero(word, offer);
@@ -212,7 +212,7 @@ __device__ __forceinline__ Warp warp_where(Table* table, bool accesses) {
   return {table, lanes, __ballot_sync(lanes, accesses)};
 }
 
-// One warp speaks for its block.
+// Only the warp with thread 0 reports its block's progress.
 __device__ __forceinline__ void note_progress(Warp warp) {
   if (warp.where((threadIdx.x | threadIdx.y | threadIdx.z) == 0) == 0) return;
   warp.once(warp.table->last_block, [](Word* last) {

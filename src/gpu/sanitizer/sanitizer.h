@@ -26,9 +26,9 @@ class Sanitizer {
  public:
   explicit Sanitizer(const std::string& library_path);
 
-  // To resources, launches, graphs, and all driver calls but the ignored ones.
+  // Subscribes to resources, launches, graphs, and all driver calls but the ignored ones.
   void subscribe(Sanitizer_CallbackFunc callback, void* argument, std::span<const uint32_t> ignored_calls);
-  // Frees the one place that CUDA has for a tool. No call may follow.
+  // Unsubscribes, so that another tool can attach. No call may follow.
   void detach() const;
   // Turns the callback for each node of a graph's launch off, or on again.
   void announce_nodes(bool on) const;
@@ -38,17 +38,17 @@ class Sanitizer {
   void patch(CUcontext context, CUmodule module, bool with_shared_memory);
   void unpatch(CUmodule module);
 
-  // Its address may come again for a new context.
+  // Call when a context is destroyed, as a new one may get the same handle.
   void forget(CUcontext context);
 
   std::optional<AddressRange> code_of(CUmodule module, const char* function) const;
 
-  // Any of a context's memory, its code too. Both wait for the stream.
+  // These reach any of a context's memory, including its code. Both wait for the stream.
   std::string read(CUcontext context, CUstream stream, AddressRange range) const;
   void write(CUcontext context, CUstream stream, uint64_t start, std::string_view bytes) const;
 
-  // These two are for launch callbacks. The first empties a table in the launch's stream, which for a graph's
-  // node is that of its branch. The second gives the patch its address: see table.h.
+  // For launch callbacks. `start_table` clears a table in the launch's stream, which for a graph node is its
+  // branch's stream. `set_data` passes the table's address to the patch: see table.h.
   void start_table(const Sanitizer_LaunchData& launch, CUdeviceptr table, size_t size_bytes,
                    trace::Table header) const;
   void set_data(const Sanitizer_LaunchData& launch, CUdeviceptr data) const;

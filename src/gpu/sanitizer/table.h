@@ -1,4 +1,4 @@
-// What the patch counts into during one launch, as both the GPU and the host see it.
+// The table in which the patch (the instrumentation in patch.cu) counts one launch. Shared with the host.
 //
 // A table in device memory is a header, `capacity` entries, and as many tallies. An instruction finds its
 // entry by hashing its address. Samples are appended to an array in pinned host memory, so that none is ever
@@ -12,9 +12,9 @@ namespace coalcheck::gpu::trace {
 // Atomics on the GPU take this type, and not uint64_t.
 using Word = unsigned long long;
 
-// Why a request was sampled. A family is one lead warp and the requests next to its first one. The origin's
-// is led by warp 0 of block 0, which makes reports repeatable. The other is led by whichever warp came first,
-// for instructions that the origin never executes.
+// Why a request was sampled. Diagnosis compares neighbouring requests, so samples come in families: a lead
+// warp's first request, and those of its neighbours. One family is led by warp 0 of block 0, which makes
+// reports repeatable. The other is led by whichever warp came first, for instructions that warp 0 skips.
 enum Role : uint32_t {
   kWarpGroup = 0,  // And the next three: the aligned group of four warps that holds the lead.
   kNextRow = 4,    // A warp with another threadIdx.y than the lead's.
@@ -27,26 +27,26 @@ enum Role : uint32_t {
 struct Sample {
   Word addresses[32];  // Valid for active lanes.
   uint32_t entry;
-  uint32_t role;  // A Role, plus kFamilySize in the family of the first comer.
+  uint32_t role;  // A Role, plus kFamilySize in the second family.
   uint32_t active;
   uint32_t excess_sectors;
   uint32_t block[3];
   uint32_t warp;
 };
 
-// What changes only a few times in a launch, and so stays in every multiprocessor's cache.
+// The part of an instruction's record that seldom changes, and so stays in every SM's cache.
 struct alignas(32) Entry {
-  Word pc;                 // Plus one of the offsets below. Zero while the entry is free.
+  Word pc;                 // Plus kInShared or kIfBypassing. Zero while the entry is free.
   Word first_warp;         // One more than the index in the grid of the warp that came first.
   uint32_t worst;          // One more than the most excess sectors of any request.
   uint32_t roles_taken;    // A bit for each role.
   uint32_t start_offsets;  // A bit for each offset in a sector at which a request started.
   uint16_t width_bytes;
-  uint16_t flags;  // kReads, kWrites, or both for an atomic; and those that follow them below.
+  uint16_t flags;  // kReads, kWrites, or both for an atomic; plus kMatrix or kCopies.
 };
 
-// A full warp's ideal sectors equal the width in bytes. So a full, coalesced request adds to one word only.
-// For shared memory, wavefronts take the place of sectors throughout.
+// An instruction's totals. A full warp's ideal sectors equal the access width in bytes, so a full, coalesced
+// request updates only `requests`. For shared memory, read wavefronts for sectors throughout.
 struct alignas(32) Tally {
   Word requests;
   Word spared_sectors;  // By how much the ideal sectors fell short of a full warp's.
@@ -59,12 +59,12 @@ inline constexpr uint32_t kWrites = 2;
 inline constexpr uint32_t kMatrix = 4;  // ldmatrix or stmatrix.
 inline constexpr uint32_t kCopies = 8;  // Either side of a cp.async.
 
-// One instruction may have several entries, which these tell apart. Instructions are 16 B long.
+// Instructions are 16 B long, so the low bits of Entry::pc can distinguish one instruction's entries.
 inline constexpr Word kInShared = 1;
 inline constexpr Word kIfBypassing = 2;  // What a copy's load costs if it doesn't go through L1.
 inline constexpr Word kPcBits = ~Word{15};
 
-// So many words just below a table take writes that mean nothing.
+// Scratch words just below a table, which absorb the dummy atomics of Warp::once.
 inline constexpr uint32_t kScratchWords = 2048;
 
 struct alignas(128) Table {
@@ -74,34 +74,34 @@ struct alignas(128) Table {
   uint32_t capacity;  // Of entries: a power of two.
   uint32_t sample_capacity;
   uint32_t samples_all;  // If zero, instructions are sampled only once they have had excess, which is faster.
-  // May pass the capacity. In another cache line than what is only read.
+  // May exceed `sample_capacity`. It starts a new cache line, apart from the read-only fields.
   alignas(128) uint32_t samples_taken;
   uint32_t samples_dropped;  // Set if a request with excess found no room.
   uint32_t overflowed;       // Set if an instruction found no free entry.
-  Word last_block;           // The highest index of a block that made a request, which shows how far it got.
+  Word last_block;           // The highest index of a block that made a request: the launch's progress.
 };
 
-// The nodes in a branch of a graph all get the address that was set last. So that is of a directory,
-// kDirectorySize of these, in which a node looks for its %gridid from home_of() upwards. The directory is in
-// pinned host memory, because no stream's copy would be in time for all branches.
+// All nodes in a branch of a graph get the callback data that was set last, so they can't each be given a
+// table. They get a directory instead: a hash table of kDirectorySize Listings, keyed by %gridid and probed
+// linearly from home_of(). It is in pinned memory, as no stream's copy would be in time for all branches.
 struct alignas(16) Listing {
   Word grid_id;
-  Word table;  // Its address. Zero where the search ends.
+  Word table;  // The table's address. Zero in an empty Listing.
 };
 
 inline constexpr uint32_t kDirectorySize = 4096;
 
 constexpr uint32_t home_of(Word grid_id) { return (grid_id * 0x9e3779b97f4a7c15 >> 40) % kDirectorySize; }
 
-// In the address that a launch gets. The patch tests them without a load.
+// Flags in the low bits of the address that a launch's patch gets, so that testing them needs no load.
 //
-// Without the first, nothing is counted. It must be that way round. Before an access through a generic
-// pointer, the Sanitizer API calls the patch for global memory and then the one for shared memory, each under
-// a predicate register that it sets only once. The first patch may overwrite the second's predicate, and the
-// second is then called with garbage. The low half of its address is the first one's result, which is zero.
+// kCountingBit must mean "count" when set, and not when clear. For a generic pointer, the Sanitizer API calls
+// the global-memory patch and then the shared-memory patch, each under a predicate register that it sets only
+// once. The first patch may clobber the second's predicate, and the second is then called with garbage. The
+// low half of its data pointer is then the first one's return value, zero, so it counts nothing.
 inline constexpr uintptr_t kCountingBit = 1;
 inline constexpr uintptr_t kDirectoryBit = 2;
-// The next five bits of a table's address say how often to halve the share of the blocks that is counted.
+// The next five bits hold N, where one block in 2^N is counted.
 inline constexpr uint32_t kSamplingShift = 2;
 inline constexpr uintptr_t kSamplingBits = 31 << kSamplingShift;
 

@@ -1,4 +1,4 @@
-// The lanes that run the patch together, and how they act as one.
+// Warp-level helpers for the lanes that enter the patch together.
 //
 // While the patch runs, the Sanitizer API hides the warp's other lanes. A divergent branch in that state
 // keeps the hardware from ever switching to them, and a kernel whose lanes wait for each other then hangs. So
@@ -17,10 +17,10 @@ __device__ __forceinline__ uint32_t lane_id() {
   return lane;
 }
 
-// `same` has the lanes that are like this one.
+// Whether this lane is the lowest in the mask.
 __device__ __forceinline__ bool is_first_of(uint32_t same) { return __ffs(same) - 1 == lane_id(); }
 
-// An entry's fields only ever gain, so a stale value from the cache costs an atomic and no more.
+// A cached load. An entry's fields only ever grow, so a stale value costs just one needless atomic.
 template <class T>
 __device__ __forceinline__ T peek(const T& value) {
   return __ldca(&value);
@@ -43,9 +43,8 @@ struct Warp {
     return __shfl_sync(lanes, value, __ffs(active) - 1);
   }
 
-  // Calls an atomic `update` on `word`, once for the whole warp. ptxas would branch around an atomic that
-  // only the leader makes, so in a part of a warp the other lanes make it too, each on a word of scratch
-  // memory.
+  // Applies an atomic `update` to `word`, once for the whole warp. ptxas would branch around an atomic that
+  // only the leader makes. So in a partial warp the other lanes make it too, each on a scratch word.
   template <class T, class Update>
   __device__ __forceinline__ void once(T& word, Update update) const {
     const bool leads = is_first_of(active);
