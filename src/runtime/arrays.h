@@ -16,7 +16,7 @@ namespace coalcheck::runtime {
 // These throw a Failure if their arguments are wrong.
 simulate::TexelFormat texel_format(const cudaChannelFormatDesc& format);
 const cudaArray& array_of(Runtime& runtime, cudaArray_const_t handle);
-// The same copy between pitched memory, which counts in bytes where one with an array counts in texels.
+// Rewrites a copy that involves arrays as one between pitched pointers, converting texels to bytes.
 cudaMemcpy3DParms without_arrays(Runtime& runtime, cudaMemcpy3DParms copy);
 
 }  // namespace coalcheck::runtime

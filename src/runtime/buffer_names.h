@@ -13,7 +13,7 @@ namespace coalcheck::runtime {
 
 // "main#3" for the third allocation that the function `main` made, itself or through a library such as
 // Thrust.
-// A number that was freed is given again, so that a loop's temporary keeps its name.
+// A freed allocation's number is reused, so that a loop's temporary keeps its name.
 std::string name_next_allocation();
 void free_name(const std::string& name);
 
@@ -28,7 +28,7 @@ class BufferNames {
   checks::SourceFacts facts(const SourceFiles& files) const;
 
  private:
-  launch::Launch described_;  // With a buffer of the same name for each of those.
+  launch::Launch described_;  // The kernel and its named buffers, for `facts`.
   std::vector<std::pair<launch::Buffer*, std::string>> own_names_;
 };
 

@@ -1,4 +1,4 @@
-// Who called the stand-in. The registry's mutex must be held.
+// Finds who called the stand-in runtime, from the stack. The registry's mutex must be held.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ struct Caller {
 // The nearest first, without the stand-in's own frames.
 std::vector<Caller> callers();
 
-// The function's mangled name, which lasts for good. Empty if the file is stripped.
+// The function's mangled name, valid until the process ends. Empty if the file is stripped.
 const std::string& function_at(const Caller& caller);
 
 // Throws CannotMeasure if the nearest caller is one of NVIDIA's closed libraries, or has a runtime of its

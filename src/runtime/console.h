@@ -1,4 +1,4 @@
-// Where a program's kernels print, and where the stand-in says what can't wait for the report.
+// Prints the kernels' printf output, and the faults and progress that can't wait for the final report.
 #pragma once
 
 #include <atomic>
@@ -17,7 +17,7 @@ class Console : public simulate::Host {
  public:
   // `launch` must last until the next call, or until its blocks have ended.
   void start(const launch::Launch& launch);
-  // Says what a kernel did wrong, unless many faults have been told.
+  // Reports a kernel's fault, unless many have been reported already.
   void fault(const std::string& what);
 
   void print(std::string_view text) override;
@@ -33,10 +33,10 @@ class Console : public simulate::Host {
   std::mutex mutex_;
   const launch::Launch* launch_ = nullptr;
   uint64_t launches_ = 0;
-  std::atomic<uint64_t> blocks_ = 0;  // Of the launch, that have ended.
+  std::atomic<uint64_t> blocks_ = 0;  // How many of the launch's blocks have ended.
   const Clock::time_point began_ = Clock::now();
   std::atomic<Clock::time_point> next_progress_ = began_ + kFirstProgress;
-  std::set<std::pair<std::string, uint32_t>> told_;  // Kernels and places.
+  std::set<std::pair<std::string, uint32_t>> told_;  // The kernels and places already reported.
   uint32_t faults_ = 0;
 };
 

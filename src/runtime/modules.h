@@ -29,7 +29,7 @@ class Module {
   // and BadInput if it is damaged.
   const Unit& unit_for(const std::string& symbol, Arch gpu, const inject::Options& options);
 
-  // Of the GPUs that can run its PTX. Unset if it has none.
+  // The oldest architecture that can run its PTX. Unset if it has no PTX.
   std::optional<Arch> oldest_arch() const;
 
   std::vector<std::pair<void**, std::string>> managed;  // The host's pointer to each __managed__ variable.
@@ -52,7 +52,7 @@ struct Symbol {
 struct Registry {
   std::recursive_mutex mutex;  // Guards all of the stand-in's state.
   std::deque<Module> modules;
-  std::map<const void*, Symbol> kernels;  // By the address of the host's stand-in for each, as the next is.
+  std::map<const void*, Symbol> kernels;  // Both by the host address that the program registered.
   std::map<const void*, Symbol> variables;
 };
 

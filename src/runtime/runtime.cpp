@@ -152,8 +152,8 @@ void Runtime::execute(Module& module, const launch::Launch& launch) {
   }
 }
 
-// A program may end in any way, so the report is saved as it goes: after each new result, and otherwise in at
-// most a twentieth of the time.
+// A program may crash or be killed, so the report is saved as it runs: after each new result, and otherwise
+// as often as takes at most a twentieth of the run time.
 void Runtime::save() {
   const auto start = std::chrono::steady_clock::now();
   Report report = session.report();

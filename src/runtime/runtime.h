@@ -22,8 +22,8 @@ class Runtime {
   static Runtime& get();
 
   const Module::Unit& unit_of(const Symbol& symbol);
-  // What ptxas says that a kernel needs. If it refuses the kernel, the program goes on with a guess, and
-  // coalcheck ends with that error once it has.
+  // The kernel's resource usage, from ptxas. If ptxas rejects the kernel, the program goes on with a guess,
+  // and coalcheck reports that error after the program ends.
   launch::KernelResources resources_of(const Symbol& kernel);
   // Executes a launch of a kernel of `module`, and those that it makes.
   void execute(Module& module, const launch::Launch& launch);
@@ -53,7 +53,7 @@ class Runtime {
   Runtime();
   [[noreturn]] void end(int status);
 
-  // Tells this process from an earlier one with its number, such as the one that it replaced by exec.
+  // Distinguishes this process from an earlier one with the same pid, as before an exec.
   const int64_t started_ = std::chrono::steady_clock::now().time_since_epoch().count();
   std::optional<std::string> refusal_;
   std::chrono::steady_clock::time_point next_save_;
@@ -68,12 +68,12 @@ inline void require(bool holds, cudaError_t code = cudaErrorInvalidValue) {
   if (!holds) throw Failure{code};
 }
 
-// The body of every function of the API. It turns a Failure into the result and the thread's last error, and
-// any other exception into a refusal.
+// Wraps the body of every API function. It turns a Failure into the return code and the thread's last error,
+// and passes any other exception to Runtime::refuse.
 cudaError_t call(const std::function<void(Runtime&)>& work);
 // For a function that has nothing to do here, such as one that waits.
 cudaError_t succeed();
-// For a function that gives one value.
+// For a function that only stores one value through a pointer.
 template <class T, class Value>
 cudaError_t give(T* result, const Value& value) {
   return call([&](Runtime&) {
@@ -82,12 +82,12 @@ cudaError_t give(T* result, const Value& value) {
   });
 }
 
-// Once the process has kernels or calls CUDA. From then on, a gate fails unless it comes to its end.
+// Call once the process has kernels or calls CUDA. A CI gate then fails unless the process ends normally.
 void announce_process();
 
 cudaError_t& last_error();
 
-// For a function that isn't covered.
+// For a CUDA function that the stand-in doesn't implement.
 [[noreturn]] void refuse_call(const char* function);
 
 }  // namespace coalcheck::runtime

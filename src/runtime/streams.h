@@ -7,8 +7,8 @@
 
 namespace coalcheck::runtime {
 
-// A launch, a copy or a host function, with its arguments. It is made, which checks them, and then run once
-// or kept in a graph.
+// A launch, a copy or a host function, with its arguments bound. They are checked when the Work is made. It
+// is then either run once or kept in a graph.
 using Work = std::function<void(Runtime&)>;
 
 }  // namespace coalcheck::runtime

@@ -47,7 +47,7 @@ cudaError_t find_function(const char* name, void** function, Status* status) {
     refuse_closed_caller();
     void* self = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     *function = dlsym(self, fmt::format("{}_v2", name).c_str());
-    // Only in its name is this a later version of cuCtxGetDevice or cuStreamGetCtx.
+    // The _v2 forms of cuCtxGetDevice and cuStreamGetCtx are different functions, not later versions.
     if (*function == nullptr || std::strstr(name, "GetDevice") != nullptr ||
         std::strstr(name, "GetCtx") != nullptr) {
       *function = dlsym(self, name);

@@ -30,7 +30,7 @@ std::string_view fatbin_at(const void* start);
 // The entries point into `fatbin`. Throws BadInput if it is damaged.
 std::vector<PtxEntry> ptx_entries(std::string_view fatbin);
 
-// The one that a GPU of `arch` would run: the newest that isn't newer than it, or else the oldest.
+// The entry that a GPU of `arch` would run: the newest that isn't newer than `arch`, or else the oldest.
 std::optional<PtxEntry> choose_entry(const std::vector<PtxEntry>& entries, Arch arch);
 
 }  // namespace coalcheck::runtime
