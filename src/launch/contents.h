@@ -6,7 +6,7 @@
 
 namespace coalcheck::launch {
 
-// The nearest number of a floating-point type.
+// The bits of the value of a floating-point `type` that is nearest to `value`.
 uint64_t float_bits(double value, ptx::Type type);
 
 // These bytes, and zeros after them.
@@ -18,8 +18,7 @@ Contents generated_contents(ptx::Type type, std::function<uint64_t(uint64_t)> el
 // 0, 1, 2 and so on, as numbers of `type`.
 Contents iota_contents(ptx::Type type);
 
-// Integers from 0 up to but not including `limit`, or reals in that range. A seed gives the same values
-// always.
+// Random integers or reals in [0, limit). The same seed always gives the same values.
 Contents random_contents(ptx::Type type, uint64_t limit, uint64_t seed);
 
 }  // namespace coalcheck::launch

@@ -40,10 +40,10 @@ struct Buffer {
   std::string name;
   std::optional<uint64_t> size_bytes;  // Unset: as large as the kernel needs, which the CPU pass finds out.
   Contents contents;                   // Unset: zeros.
-  bool given = false;  // Whether the contents are meant, or only stand in for the user's data.
-  // If set, the CPU's kernels read and write these bytes, in place of `contents`. It needs `size_bytes`.
+  bool given = false;  // False if the contents are only a placeholder for data that the user didn't give.
+  // If set, simulated kernels read and write these host bytes, in place of `contents`. Needs `size_bytes`.
   std::shared_ptr<std::byte> storage;
-  // Managed and pinned memory are also at the address that `storage` has on the host.
+  // Kernels can also reach managed and pinned memory at the host address of `storage`.
   enum class Home : uint8_t { device, managed, pinned_host };
   Home home = Home::device;
 };
@@ -65,10 +65,10 @@ struct Launch {
   Dim3 grid;
   Dim3 block;
   uint32_t dynamic_shared_bytes = 0;
-  std::vector<std::byte> parameters;  // Packed as the kernel reads them, but for `buffer_arguments`.
+  std::vector<std::byte> parameters;  // Packed as the kernel reads them, without `buffer_arguments`.
   std::vector<BufferArgument> buffer_arguments;
   std::vector<Buffer> buffers;
-  Dim3 cluster;  // In blocks. One that the kernel was compiled for takes precedence.
+  Dim3 cluster;  // In blocks. A cluster size compiled into the kernel takes precedence.
 };
 
 }  // namespace coalcheck::launch

@@ -17,7 +17,7 @@ struct Target {
   Arch arch;
   bool machine_code = false;  // Whether Code::cubin is needed, for a GPU of exactly `arch`.
   std::string suffix;         // The "a" of sm_90a, or empty.
-  // The user named no architecture and no GPU takes part, so a file's own flags or .target choose the rules.
+  // No architecture was named and no GPU is used, so a file's own flags or .target decide the architecture.
   bool is_default = false;
 };
 

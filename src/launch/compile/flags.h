@@ -33,8 +33,7 @@ class NvccFlags {
   // Relative paths, also those in an --options-file, are taken to start from `folder`. Throws BadInput.
   explicit NvccFlags(const std::vector<std::string>& words = {}, const std::string& folder = "");
 
-  // Adds flags that overrule these. If they name an architecture or define a macro, what these say of it is
-  // dropped.
+  // Appends `more`, which takes precedence: its architectures and macro definitions replace existing ones.
   void append(const NvccFlags& more);
   void drop_definition(const std::string& macro);
 
@@ -42,7 +41,7 @@ class NvccFlags {
   std::vector<std::string> values_of(std::string_view name) const;
   // For nvcc's command line. -arch, -code and -gencode are left out, as PTX is for just one architecture.
   std::vector<std::string> words() const;
-  // Those that nvcc would hand to ptxas, also from its environment variables, with options files read.
+  // The flags that nvcc would pass to ptxas, including those from the environment and from options files.
   std::vector<std::string> words_for_ptxas() const;
 
   // Of the architectures that -arch and -gencode name, the one whose code a GPU of `gpu` would run: the

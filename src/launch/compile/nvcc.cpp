@@ -50,10 +50,10 @@ class Compilation {
                     {"--keep", "--keep-dir", folder_.path(), file(".cu"), "-o", file(".ptx")});
   }
 
-  // Preprocesses the source, and gives all else that decides the outcome. Unset if that fails.
+  // Preprocesses the source, and returns the rest of the cache key. Unset if that fails.
   //
-  // A dry run prints nvcc's steps as commands for the shell, with whatever options files and environment
-  // variables add to them. Its step is run in place of `nvcc -E`, which lacks the macros of sm_90a.
+  // A dry run prints nvcc's steps as shell commands, including what options files and environment variables
+  // add. Its preprocessing step is run in place of `nvcc -E`, which lacks the macros of sm_90a.
   std::optional<CacheFields> preprocess() const {
     std::vector<std::string> dry_run = command_;
     dry_run.emplace_back("--dryrun");
@@ -113,7 +113,7 @@ NvccOutput compile_unless_cached(const std::vector<std::string>& command, const 
   NvccOutput output = compilation.compile();
   const std::string text = compilation.preprocessed();
   output.included = included_files(text);
-  // Errors in the code are kept too, as they answer what a name is. Other failures may not happen again.
+  // Compile errors are cached too, as BareNames relies on them. Other failures may be transient.
   const bool is_final =
       output.ptx || output.messages.find(" detected in the compilation") != std::string::npos;
   // A file may have been edited since it was first preprocessed.

@@ -19,8 +19,8 @@ struct NvccOutput {
 std::vector<std::string> nvcc_command(const NvccFlags& flags, const Target& target);
 
 // Compiles for the architecture in `flags`, or else for `target`'s. Kernels in `source` may launch others.
-// The source is always preprocessed. The rest comes from the cache if that gives the same text at the same
-// lines as before, and nvcc would take the same steps with the same programs.
+// The source is always preprocessed. The result comes from the cache if the preprocessed text and its line
+// numbers, nvcc's steps and the compilers are all the same as before.
 NvccOutput compile_with_nvcc(const std::string& source, const NvccFlags& flags, const Target& target);
 
 }  // namespace coalcheck::launch

@@ -48,7 +48,7 @@ std::optional<CompilerArch> target_of_ptx(std::string_view ptx) {
 
 std::string fit_header(std::string& ptx, Arch arch, IsaVersion newest) {
   const CompilerArch own = target_of_ptx(ptx).value_or(CompilerArch{arch});
-  // Code with a suffix is for one GPU or family. Another's suffix allows all that that GPU can execute.
+  // A target with a suffix runs only on one GPU or family, so it is retargeted to this GPU's own "a" suffix.
   const bool moves = own.arch > arch || (own.arch < arch && !own.suffix.empty());
   const std::string suffix = !moves ? own.suffix : !own.suffix.empty() && arch.sm >= 90 ? "a" : "";
   std::string target = fmt::format("sm_{}{}", arch.sm, suffix);

@@ -1,4 +1,4 @@
-// Asks the toolkit's ptxas, which turns PTX into machine code, for that code or for what it needs.
+// Runs the toolkit's ptxas, to get a kernel's machine code or its resource usage.
 #pragma once
 
 #include <future>
@@ -29,7 +29,7 @@ struct KernelResources {
   bool operator==(const KernelResources&) const = default;
 };
 
-// A module's PTX as ptxas is to get it. Any thread may use it.
+// A module's PTX text, with the flags to give ptxas. Thread-safe.
 class PtxText {
  public:
   // `flags` are for ptxas, such as -maxrregcount=32.
@@ -42,7 +42,7 @@ class PtxText {
   // Runs ptxas once for each kernel and architecture, unless the cache on disk has the answer. Throws
   // BadInput if ptxas refuses the kernel, and CannotMeasure if ptxas is absent, or may be too old for it.
   KernelResources resources(const std::string& symbol, Arch arch) const;
-  // Gives that answer in place of ptxas, as for code that another compiler's own ptxas has assembled.
+  // Presets the answer of `resources`, for code that another compiler's own ptxas has assembled.
   void set_resources(const std::string& symbol, Arch arch, const KernelResources& resources);
 
  private:
@@ -54,7 +54,7 @@ class PtxText {
   mutable std::map<std::pair<std::string, Arch>, std::shared_future<KernelResources>> known_;
 };
 
-// Those of the launch's kernel. Unset if its Code has no text.
+// The resource usage of the launch's kernel. Unset if its Code has no text.
 std::optional<KernelResources> kernel_resources(const Launch& launch, Arch arch);
 
 }  // namespace coalcheck::launch

@@ -22,7 +22,7 @@ class Data {
 
   // Empty for a fill.
   const std::string& file() const { return file_; }
-  // The file's elements, taking raw bytes as `element_bytes` each. Zero for a fill.
+  // The number of elements in the file. Raw bytes count as elements of `element_bytes`. Zero for a fill.
   uint64_t length(uint32_t element_bytes) const;
 
   // Random integers are below `default_max` unless the fill says. Throws BadInput if the data doesn't fit.
@@ -49,7 +49,7 @@ class Data {
   std::optional<TextNumbers> numbers_;
   Contents bytes_;
   uint64_t size_bytes_ = 0;
-  NpyArray format_{'V'};   // Of those bytes, without its data.
+  NpyArray format_{'V'};   // The format of `bytes_`. Its `data` is unused.
   bool is_prose_ = false;  // Text that isn't numbers, which only a buffer of characters takes.
 };
 

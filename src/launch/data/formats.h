@@ -1,4 +1,4 @@
-// Tells what kind of file --data was given. Read as raw bytes, a header or a text would pass for indices.
+// Detects the format of a --data file, so that a header or text isn't silently misread as raw indices.
 #pragma once
 
 #include <optional>

@@ -28,7 +28,7 @@ class TextNumbers {
  private:
   class Reader;
 
-  // A number that some types can't hold.
+  // An example of a number that some types can't hold, kept with its line for the error message.
   struct Witness {
     long double value = 0;
     size_t line = 0;  // Zero if there is none.

@@ -5,8 +5,8 @@
 namespace coalcheck::launch {
 namespace {
 
-// A call finds our own function through its argument's namespace, unless the name is visible as something
-// that is no function. A macro with parameters is one that doesn't expand without them.
+// Argument-dependent lookup finds our own function of this name, unless the name is visible as something that
+// isn't a function. A function-like macro is recognized by not expanding without arguments.
 constexpr std::string_view kUndeclaredCheck = R"(#ifdef {0}
 #line 1 "--macro {0}"
 static_assert(!coalcheck_launcher::same_text(COALCHECK_EXPANDED({0}), "{0}"), "");

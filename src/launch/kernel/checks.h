@@ -1,11 +1,11 @@
-// coalcheck.json: the launches that a project keeps an eye on. docs/ci.md has the format.
+// coalcheck.json: the launches that a project checks in CI. docs/ci.md has the format.
 #pragma once
 
 #include "launch/kernel/plan.h"
 
 namespace coalcheck::launch {
 
-// What the file allows a launch, as `fail_above` and `fail_slowdown`.
+// A launch's limits, from the file's `fail_above` and `fail_slowdown`.
 struct Budget {
   std::optional<double> excess_percent;
   std::optional<double> slowdown;

@@ -8,9 +8,9 @@
 
 namespace coalcheck::launch {
 
-// The flags of `file` that bear on its device code, for each time that the project compiles it: at least
-// once. `build` is the database, or the folder that holds it. A header, which has no entry, gets the flags of
-// the nearest CUDA file. Throws BadInput.
+// The flags of `file` that affect its device code: one set for each time that the project compiles it, and at
+// least one. `build` is the database, or the folder that holds it. A header, which has no entry, gets the
+// flags of the nearest CUDA file. Throws BadInput.
 std::vector<NvccFlags> flags_from_database(const std::string& build, const std::string& file);
 
 }  // namespace coalcheck::launch

@@ -1,7 +1,6 @@
-// Reads the names that PTX has lost from the source: those of a kernel's parameters, of a struct's fields,
-// and of templates that were never instantiated. It follows no macro and no #if, so it can be wrong. It only
-// labels buffers, and proposes launch lines for the listing, each of which is compiled and run before it is
-// shown.
+// Recovers from the source the names that PTX has lost: of a kernel's parameters, of a struct's fields, and
+// of templates that were never instantiated. It ignores macros and #if, so it can be wrong. That is safe, as
+// it only labels buffers and proposes launch lines, each of which is compiled and run before it is shown.
 #pragma once
 
 #include <map>

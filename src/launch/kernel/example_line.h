@@ -9,8 +9,8 @@
 
 namespace coalcheck::launch {
 
-// Each of these gives a kernel's lines to try, the plainest first. Later ones leave room before each buffer,
-// for kernels that index backwards, and have smaller blocks and numbers.
+// Both return launch lines to try, the simplest first. Later ones leave room before each buffer, for kernels
+// that use negative indices, and have smaller blocks and arguments.
 
 // For a kernel of `module`. `declarations` are those of its source, and null for a PTX file.
 std::vector<std::string> example_lines(const ptx::Module& module, const ptx::Function& kernel,

@@ -23,7 +23,7 @@ using RunLauncher = std::function<LauncherOutput(const Launch&)>;
 
 class Launcher {
  public:
-  // `number` sets it apart from the file's other launchers. The compiler's errors in it are given as
+  // `number` is unique among the file's launchers. Compiler errors in the line are reported at
   // `--launch(line_number)`.
   Launcher(const LaunchLine& line, size_t number, size_t line_number = 1);
 
@@ -33,7 +33,7 @@ class Launcher {
   const std::vector<std::string>& candidates() const { return candidates_; }
   std::string source(const BareNames& names) const;
 
-  // The launch that the line means, with buffers that have only their names, and what each of them holds.
+  // The launch that the line describes, and each buffer's element type. The buffers have only names so far.
   std::pair<Launch, std::vector<Pointee>> evaluate(const std::shared_ptr<const Code>& code,
                                                    const RunLauncher& run) const;
 
@@ -44,8 +44,7 @@ class Launcher {
   std::string statement_;
 };
 
-// Compiles the file followed by the launchers, again if need be, until each bare name is known for what it
-// is.
+// Compiles the file followed by the launchers, repeating until BareNames has classified every name.
 NvccOutput compile_launchers(const UserFile& file, const Macros& macros,
                              const std::vector<Launcher>& launchers, const Target& target);
 

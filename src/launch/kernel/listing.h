@@ -1,5 +1,4 @@
-// The kernels of a file, each with a launch line that was compiled and run, or with the reason why there is
-// none.
+// Lists a file's kernels, each with a launch line that was compiled and run, or the reason why it has none.
 #pragma once
 
 #include "launch/kernel/launcher.h"

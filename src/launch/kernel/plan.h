@@ -1,4 +1,4 @@
-// Turns launch lines for a user's file into points.
+// Turns launch lines for a user's file into Points, the launches to analyse (see workload.h).
 #pragma once
 
 #include "launch/data/data.h"

@@ -12,8 +12,8 @@ namespace coalcheck::launch {
 
 using NamedWords = std::vector<std::pair<std::string, uint32_t>>;  // With their offsets in bytes.
 
-// The words of the parameters that may be pointers: "cells", or "grid.cells" in a struct. A relative path to
-// the source starts from `folder`.
+// The name and offset of each part of the parameters that may be a pointer: "cells", or "grid.cells" in a
+// struct. A relative path to the source starts from `folder`.
 NamedWords pointer_parameters(const ptx::Module& module, const ptx::Function& kernel,
                               const std::filesystem::path& folder);
 

@@ -10,7 +10,7 @@ namespace coalcheck::launch {
 
 Declaration declaration_of(const ElementType& element);
 
-// Of the array that is named as the access's buffer. Empty if no such declaration is in scope.
+// The declaration of the array that the access's buffer is named after. Empty if none is in scope.
 Declaration shared_declaration(const MeasuredAccess& access, const SourceFiles& files);
 
 }  // namespace coalcheck::launch

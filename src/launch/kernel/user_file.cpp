@@ -40,8 +40,8 @@ std::string hint_for(std::string_view messages) {
   throw BadInput("'{}' is compiled already, so it takes no compiler flags such as {}", ptx_file, flag);
 }
 
-// The flags of `one` that some of `all` lack, or else those that it lacks. Where only their order differs,
-// its number.
+// Labels `one` by the flags that it has and some of `all` lack, or else by those that it lacks. If only the
+// order of the flags differs, by its number.
 std::string variant_of(const NvccFlags& one, const std::vector<NvccFlags>& all) {
   if (all.size() == 1) return "";
   const auto has = [](const NvccFlags& flags, const Flag& flag) {

@@ -17,12 +17,10 @@ class UserFile {
   const std::string& path() const { return path_; }
   const std::string& text() const { return text_; }
   const NvccFlags& flags() const { return flags_; }
-  // What tells it from the same file with other flags, as in "built with -DSTEP=8". Empty if there is no
-  // other.
+  // Distinguishes it from the same file with other flags, as in "built with -DSTEP=8". Empty if unique.
   const std::string& variant() const { return variant_; }
   bool is_ptx() const;
-  // The architecture that the file's flags or its .target name, of which `gpu` picks one if there are
-  // several.
+  // The architecture that the file's flags or its .target name. Of several, the one that `gpu` would run.
   std::optional<Arch> own_arch(Arch gpu) const;
 
   // Compiles the file followed by `appendix`, with `macros` in place of the file's own definitions. PTX comes
@@ -31,7 +29,7 @@ class UserFile {
   // The PTX in `output`. Throws BadInput with the compiler's errors, or if a header overruled one of
   // `macros`.
   std::string require_ptx(NvccOutput output, const Macros& macros = {}) const;
-  // Has neither text nor cubin yet.
+  // The result's `text` and `cubin` are left unset.
   std::shared_ptr<Code> parse(const std::string& ptx) const;
 
  private:

@@ -1,4 +1,4 @@
-// Turns what the user asked of a pattern into points.
+// Turns the user's options for a pattern into Points, the launches to analyse (see workload.h).
 #pragma once
 
 #include "launch/data/data.h"

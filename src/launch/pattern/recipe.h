@@ -63,7 +63,7 @@ struct Recipe {
   Formulas macros;
   std::vector<Variant> variants;  // At least one.
   std::optional<Formula> useful_bytes;
-  // PatternValues that do the same work in the best way.
+  // The settings that do the same work in the best way, for comparison.
   std::vector<std::pair<std::string, std::string>> baseline;
 
   const ParameterRule* find(std::string_view parameter) const;

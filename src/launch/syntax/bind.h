@@ -1,5 +1,5 @@
-// Makes a launch from a launch line and a kernel's PTX, without a compiler. PTX files have no source that one
-// could read, and a pattern's sweep has too many launches to compile each.
+// Makes a launch from a launch line and a kernel's PTX, without a compiler. A PTX file has no C++ source to
+// compile the line with, and a pattern's sweep has too many launches to compile each.
 #pragma once
 
 #include "launch/data/pointee.h"
@@ -10,7 +10,7 @@
 
 namespace coalcheck::launch {
 
-// All of a kernel's parameters, but for unused pointers at the end, such as those that Triton appends.
+// The kernel's number of parameters, less unused pointers at the end, such as those that Triton appends.
 size_t required_arguments(const ptx::Module& module, const ptx::Function& kernel);
 
 // The symbol of the kernel that a launch line names, by that symbol or by its C++ name.

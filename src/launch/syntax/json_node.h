@@ -29,7 +29,7 @@ class JsonNode {
   int64_t integer() const;
   double number(double least, double most) const;
   std::vector<JsonNode> items() const;
-  // Those of a list, or a single one.
+  // The strings of a list, or a lone string as a list of one.
   std::vector<std::string> strings() const;
   // In the file's order.
   std::vector<std::pair<std::string, JsonNode>> members() const;
@@ -51,7 +51,7 @@ class JsonNode {
     Kind kind = Kind::object;
     std::string scalar;
     size_t offset = 0;
-    std::string key;  // For a member of an object, as is the next.
+    std::string key;  // This and `key_offset` are set for a member of an object.
     size_t key_offset = 0;
     std::vector<Value> children;
   };

@@ -8,8 +8,8 @@
 
 namespace coalcheck::launch {
 
-// The position of a parameter that holds a number other than zero, and that some instruction takes for an
-// address with no buffer or null pointer added to it. That instruction needn't run in this launch.
+// The index of a parameter that holds a nonzero number which some instruction uses as an address, with no
+// buffer or null pointer added to it. That instruction needn't run in this launch.
 std::optional<size_t> number_used_as_pointer(const Launch& launch);
 
 }  // namespace coalcheck::launch
