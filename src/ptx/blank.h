@@ -1,4 +1,4 @@
-// Takes functions out of PTX text. What remains keeps its lines, to which errors refer.
+// Removes functions from PTX text. Line numbers are preserved, as errors refer to them.
 #pragma once
 
 #include <string>
@@ -10,7 +10,7 @@ namespace coalcheck::ptx {
 // `function` was parsed from `text`.
 void blank_out(std::string& text, const Function& function);
 
-// Keeps `kernel`, and those whose address is taken, as for a launch from a kernel. Throws as parse does.
+// Keeps `kernel`, and any whose address is taken, as for a device-side launch. Throws as parse does.
 std::string without_other_kernels(std::string text, const std::string& kernel);
 
 }  // namespace coalcheck::ptx

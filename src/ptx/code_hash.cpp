@@ -41,7 +41,7 @@ class Hasher {
     }
   }
 
-  // The size of a string may be that of a file's name.
+  // The size of a compiler-made string isn't hashed, as the string may be a file's name.
   void add(const Variable& variable) {
     if (!variable.is_compilers_own()) hash_.add(variable.size_bytes);
     for (const Variable::Pointer& pointer : variable.pointers) add(pointer.target);

@@ -6,8 +6,8 @@
 
 namespace coalcheck::ptx {
 
-// Of the instructions of a kernel and of all that it may call. Names, source lines and the rest of the module
-// don't change it.
+// A hash of the instructions of a kernel and of all that it may call. Names, source lines and the rest of the
+// module don't affect it.
 std::string code_hash(const Module& module, const Function& kernel);
 
 }  // namespace coalcheck::ptx

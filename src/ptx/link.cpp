@@ -62,7 +62,7 @@ void append(Module& linked, Module unit) {
   std::ranges::move(unit.functions, std::back_inserter(linked.functions));
 }
 
-// Those that give way to a definition lose their names, so that none is found in its place.
+// A symbol that resolves to another's definition loses its name, so that no look-up finds it instead.
 template <class Symbol>
 std::vector<uint32_t> resolve(std::vector<Symbol>& symbols, bool (*is_defined)(const Symbol&)) {
   std::map<std::string, uint32_t> definitions;

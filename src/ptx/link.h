@@ -6,8 +6,8 @@
 
 namespace coalcheck::ptx {
 
-// One module from several that were compiled apart, as with -rdc. Each visible name stands for its first
-// definition. What none defines stays undefined, and the text ranges mean nothing afterwards.
+// Links modules that were compiled separately, as with -rdc. Each visible name resolves to its first
+// definition, or stays undefined. The result's TextRanges are meaningless.
 Module link(std::vector<Module> units);
 
 }  // namespace coalcheck::ptx

@@ -38,7 +38,7 @@ struct Operand {
   std::string name;
   std::vector<Operand> parts;
 
-  // What an address is relative to. Any other operand is its own.
+  // An address's base register or symbol. For any other operand, the operand itself.
   const Operand& base() const { return kind == Kind::address ? parts[0] : *this; }
 };
 
@@ -58,7 +58,7 @@ struct Instruction {
   uint32_t ptx_line = 0;
   std::optional<uint32_t> location;  // In Module::locations.
   bool has_label = false;
-  bool invented = false;  // Not in the text: it belongs to the simulator's own rearrangement of a loop.
+  bool invented = false;  // Not in the PTX text: added by simulate/ptxas/unrolling.h.
 
   bool is_any(std::initializer_list<std::string_view> opcodes) const;
   bool has(std::string_view modifier) const;
@@ -87,7 +87,7 @@ struct Variable {
   bool is_pointer = false;  // A parameter marked .ptr.
   bool external = false;
   bool visible = false;            // Other modules that are linked with this one may refer to it.
-  std::vector<std::byte> initial;  // Empty without an initializer. Zeros follow it.
+  std::vector<std::byte> initial;  // Empty without an initializer. Bytes past its end are zero.
   std::vector<Pointer> pointers;
   TextRange text;  // The declaration, without its semicolon.
 
@@ -112,7 +112,7 @@ struct Function {
   bool visible = false;
   TextRange text;
 
-  // Those that its instructions name, in Module::variables.
+  // The variables that its instructions name, as indices in Module::variables.
   std::set<uint32_t> named_variables() const;
 };
 
@@ -124,7 +124,7 @@ struct Module {
   std::vector<Function> functions;
 
   const Function* find_function(std::string_view symbol) const;
-  // Where each parameter starts when they are packed, and last, where they end.
+  // Each parameter's byte offset when they are packed, followed by their total size.
   std::vector<uint32_t> parameter_offsets(const Function& function) const;
 };
 

@@ -29,7 +29,7 @@ inline uint32_t to_bfloat(float value) {
 inline uint32_t to_half(float value) {
   const uint32_t magnitude = std::bit_cast<uint32_t>(value) & 0x7fffffff;
   const uint32_t normal = (magnitude - 0x38000000 + 0xfff + (magnitude >> 13 & 1)) >> 13;
-  // Adding a half puts the last place of a float where that of a subnormal half is.
+  // Adding 0.5 aligns the float's last bit with that of a subnormal half, and so rounds to it.
   const uint32_t subnormal = std::bit_cast<uint32_t>(std::bit_cast<float>(magnitude) + 0.5F) - 0x3f000000;
   const uint32_t finite = magnitude < 0x38800000 ? subnormal : normal < 0x7c00 ? normal : 0x7c00;
   return magnitude > 0x7f800000 ? 0x7fff : (std::bit_cast<uint32_t>(value) >> 16 & 0x8000) | finite;
