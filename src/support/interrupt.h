@@ -12,7 +12,7 @@ void catch_interrupts();
 bool interrupted();
 void throw_if_interrupted();
 
-// While one of these exists, SIGTERM and SIGHUP wait. Create it before the file that it stands for.
+// While one exists, SIGTERM and SIGHUP are deferred. Create it before the temporary file that it protects.
 class DeferredTermination {
  public:
   DeferredTermination();

@@ -5,8 +5,8 @@
 
 namespace coalcheck {
 
-// nvcc tells a file's private names from another's by an id, which can change with each compilation and with
-// the file's folder. This is the symbol without that id. It is still a mangled name, but of no compiled code.
+// Strips the id that nvcc puts in the names of a file's private symbols, which can change with each
+// compilation and with the file's folder. The result is still a mangled name, but matches no real symbol.
 std::string stable_symbol(const std::string& symbol);
 
 // The C++ signature of a mangled symbol. Any other name is returned as it is.

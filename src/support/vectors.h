@@ -7,7 +7,7 @@
 
 namespace coalcheck {
 
-// Whether the processor has it, and COALCHECK_VECTORS is not `sse2`.
+// Whether the processor has AVX2, and COALCHECK_VECTORS is not `sse2`.
 bool uses_avx2();
 
 #ifdef __clang__
@@ -26,8 +26,8 @@ struct Avx2Copy<Function> {
   }
 };
 
-// The function, or its copy for AVX2. That takes in all that it calls in its own source file and in headers,
-// so mark its rare callees `gnu::noinline`.
+// The function, or its AVX2 copy. The copy inlines every callee whose body is visible, so mark rarely called
+// ones `gnu::noinline`.
 template <auto Function>
 decltype(Function) vectorized() {
   return uses_avx2() ? Avx2Copy<Function>::call : Function;
