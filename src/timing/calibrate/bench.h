@@ -8,7 +8,7 @@
 
 namespace coalcheck::calibrate {
 
-// One launch. benchmarks.cu says what the last four mean to each kernel.
+// One launch. benchmarks.cu says what `rounds`, `span`, `group` and `stride` mean to each kernel.
 struct Benchmark {
   const char* kernel;
   uint32_t blocks;
@@ -23,11 +23,11 @@ struct Benchmark {
 class Bench {
  public:
   static constexpr uint32_t kDataBytes = 1 << 30;
-  static constexpr uint32_t kStreamBlockBytes = 256 * 4 * 16;  // What a stream's block of 256 threads moves.
+  static constexpr uint32_t kStreamBlockBytes = 256 * 4 * 16;  // Bytes that one streaming block moves.
 
   explicit Bench(const gpu::Gpu& gpu);
 
-  // The median of several runs between two events, each from an L2 cache that holds none of the data.
+  // The median of several runs timed with events, each starting with none of the data in L2.
   double time_ns(const Benchmark& benchmark) const;
 
  private:
