@@ -5,12 +5,9 @@
 #include <tuple>
 
 #include "types/access_id.h"
-#include "types/working_time.h"
 
 namespace coalcheck::report {
 namespace {
-
-bool in_program(const Result& result) { return result.coverage.unit == Coverage::Unit::launches; }
 
 // Two findings can hide each other: mending either leaves the launch waiting for the other. The gains then
 // fail to explain the slowdown.
@@ -94,21 +91,6 @@ double excess_of(const Result& result, const Access& access) {
   const uint64_t counted =
       access.space == Space::global ? traffic.excess_bytes() : traffic.excess_wavefronts();
   return static_cast<double>(counted) * result.coverage.scale();
-}
-
-uint64_t launches_of(const Result& result) { return in_program(result) ? result.coverage.total : 1; }
-
-double total_ns(const Result& result) {
-  const double each_ns = result.kernel_time ? result.kernel_time->ns
-                         : result.estimate  ? result.estimate->ns
-                                            : 0;
-  return each_ns * static_cast<double>(launches_of(result));
-}
-
-double saved_ns(const Result& result, double gain) {
-  if (gain <= 1) return 0;
-  const double each_ns = result.call_time ? result.call_time->ns : working_ns(result);
-  return each_ns * static_cast<double>(launches_of(result)) * (1 - 1 / gain);
 }
 
 std::vector<const Access*> Entry::accesses() const {

@@ -7,12 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "types/result.h"
+#include "types/result_time.h"
 
 namespace coalcheck::report {
-
-// The least gain or slowdown that is worth a reader's attention. Estimates are no more exact than this.
-inline constexpr double kNotableGain = 1.1;
 
 // Uncoalesced, a bank conflict, or dependent on data.
 bool is_flagged(const Access& access);
@@ -20,17 +17,6 @@ bool is_flagged(const Access& access);
 // What an access moves in vain, scaled by its result's coverage: bytes for global memory, wavefronts for
 // shared memory. Zero where it depends on data.
 double excess_of(const Result& result, const Access& access);
-
-// How many launches a result stands for: one, except in a program.
-uint64_t launches_of(const Result& result);
-
-// The time of all launches that a result stands for: measured where its program timed them, and else
-// estimated. Zero if there is neither.
-double total_ns(const Result& result);
-
-// How much of that time a change with this gain would save. For a result that stands for a whole call of an
-// operator, it is the time of all that call's kernels.
-double saved_ns(const Result& result, double gain);
 
 // One thing to tell the reader. That is a finding, or else a flagged access that no finding covers, as in a
 // report of version 0.1.0. It points into the results that it was found in.

@@ -37,14 +37,11 @@ void conclude(Result& result, const Trials& trials, const SourceFiles& files, bo
                          .may_take_more_work = !asks_for_more_work && !out_of_reach,
                          .is_out_of_reach = out_of_reach});
   }
-  const auto [mended, unaccepted_ns] = try_remedies(proposals, result, trials);
+  const Mended mended = try_remedies(proposals, result, trials);
   result.findings.clear();
   for (Proposal& proposal : proposals) result.findings.push_back(std::move(proposal.finding));
-  std::ranges::stable_sort(result.findings, std::greater{},
-                           [](const Finding& finding) { return finding.gain.value_or(0); });
 
   const timing::LaunchTime& now = trials.original().time;
-  const double slowdown = std::max(1.0, now.ns / mended.ns);
   result.estimate = {.gpu = trials.gpu.name,
                      .gpu_hash = timing::hash_of(trials.gpu),
                      .calibrated = trials.gpu.calibrated,
@@ -53,16 +50,13 @@ void conclude(Result& result, const Trials& trials, const SourceFiles& files, bo
                      .fills_gpu = trials.fills_gpu(),
                      .fill = trials.filling().times,
                      .filled_ns = now.ns,
-                     .mended_ns = now.ns / slowdown,
-                     .slowdown = slowdown,
-                     .unaccepted_slowdown = std::clamp(now.ns / unaccepted_ns, 1.0, slowdown),
                      .limit = static_cast<Part>(std::ranges::max_element(now.busy_ns) - now.busy_ns.begin()),
                      .busy_ns = now.busy_ns,
-                     .mended_busy_ns = mended.busy_ns,
                      .distinct_bytes = static_cast<uint64_t>(recording.used_bytes()),
                      .threads = result.grid.volume() * result.block.volume(),
                      .registers = recording.needs.registers,
                      .resident_warps = now.resident_warps};
+  set_slowdown(result, mended);
 }
 
 }  // namespace

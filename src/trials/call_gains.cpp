@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "types/result_time.h"
+
 namespace coalcheck::trials {
 namespace {
 
@@ -62,7 +64,7 @@ double tried_gain(const Flaw& flaw, const Result& result) {
 double saved_share(const Flaw& flaw, const Result& result, const timing::GpuModel& gpu) {
   if (flaw.kind == Kind::converted) return 1;
   const Estimate& estimate = result.estimate.value();
-  const double now_ns = result.kernel_time ? result.kernel_time->ns : estimate.ns;
+  const double now_ns = launch_ns(result);
   const bool elementwise = result.symbol.find("elementwise_kernel") != std::string::npos ||
                            result.symbol.starts_with("triton_poi_");
   const bool streams = elementwise && (flaw.operand || flaw.kind == Kind::unseen_layout);

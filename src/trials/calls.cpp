@@ -6,7 +6,8 @@
 #include "checks/pytorch.h"
 #include "support/files.h"
 #include "trials/call_gains.h"
-#include "types/working_time.h"
+#include "trials/slowdown.h"
+#include "types/result_time.h"
 #include "wording/pytorch.h"
 
 namespace coalcheck::trials {
@@ -87,10 +88,7 @@ void forget_code(Result& result, OperatorCall call) {
   result.library_kernel = true;
   result.findings.clear();
   std::erase(result.notes, wording::kTritonOnGpu);
-  Estimate& estimate = result.estimate.value();
-  estimate.slowdown = estimate.unaccepted_slowdown = 1;
-  estimate.mended_ns = estimate.filled_ns;
-  estimate.mended_busy_ns = estimate.busy_ns;
+  set_slowdown(result);
 }
 
 // One kernel's part in a call. Its times are over all its launches.
@@ -142,13 +140,11 @@ void blame_call(std::span<const Share> shares, const SourceFiles& files) {
     finding.evidence = wording::describe(*lead.flaw) + wording::describe_kernels(shares.size(), backward);
     finding.remedies = {wording::remedy_for(*lead.flaw, lead.kernel->caller->call)};
     finding.remedies.front().gain = gain;
+    finding.remedies.front().busy_ns = result.estimate.value().busy_ns;
   }
-  Estimate& estimate = result.estimate.value();
-  estimate.slowdown = gain;
-  estimate.unaccepted_slowdown = finding.accepted ? 1 : gain;
-  estimate.mended_ns = estimate.filled_ns / gain;
   result.call_time = {call_ns / static_cast<double>(result.coverage.total), measured};
   result.findings = {std::move(finding)};
+  set_slowdown(result);
 }
 
 }  // namespace

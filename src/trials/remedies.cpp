@@ -263,7 +263,8 @@ Mended try_remedies(std::vector<Proposal>& proposals, const Result& result, cons
   std::erase_if(proposals, [](const Proposal& proposal) {
     return proposal.only_if_costly && (!proposal.finding.gain || proposal.finding.remedies.empty());
   });
-  return {mended, unaccepted_ns};
+  const double now_ns = trials.original().time.ns;
+  return {now_ns / mended.ns, now_ns / unaccepted_ns, mended.busy_ns};
 }
 
 }  // namespace coalcheck::trials

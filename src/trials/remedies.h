@@ -1,6 +1,7 @@
 // Tries the remedies of a launch's findings, each alone and then the best ones together.
 #pragma once
 
+#include "trials/slowdown.h"
 #include "trials/trials.h"
 #include "types/result.h"
 
@@ -16,14 +17,9 @@ std::vector<uint32_t> streams_of(const Finding& finding, const Result& result,
 std::optional<Trial> try_remedy(Remedy& remedy, const Proposal& proposal, const Trials& trials,
                                 double counted_share);
 
-struct Mended {
-  timing::LaunchTime time;
-  double unaccepted_ns = 0;  // With the accepted findings left as they are.
-};
-
 // Fills in each finding's gain, and what each remedy would do. Drops the remedies that gain nothing or make
-// another access worse, and the findings that were only suspicions. Returns the time with all the rest
-// mended. A costly access that no remedy cures counts too, with the gain of having no excess.
+// another access worse, and the findings that were only suspicions. Returns what the rest gain
+// together. A costly access that no remedy cures counts too, with the gain of having no excess.
 Mended try_remedies(std::vector<Proposal>& proposals, const Result& result, const Trials& trials);
 
 }  // namespace coalcheck::trials

@@ -114,7 +114,7 @@ TEST(Run, GivesACallOneFindingForAllItsKernels) {
   for (const Result& result : run(leave("pytorch")).report.results) {
     if (result.operator_call.value().name != "aten::conv2d") continue;
     findings.push_back(result.findings.size());
-    kernels_ns += report::total_ns(result);
+    kernels_ns += total_ns(result);
     if (result.call_time) call_ns = result.call_time->ns * static_cast<double>(result.coverage.total);
   }
   EXPECT_GT(findings.size(), 2);

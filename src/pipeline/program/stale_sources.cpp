@@ -11,6 +11,7 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/toolkit.h"
+#include "trials/slowdown.h"
 
 namespace coalcheck::pipeline {
 namespace {
@@ -99,7 +100,8 @@ void attach_current_sources(Report& report, const fs::path& folder) {
   for (size_t index = 0; index < accepted.size(); ++index) {
     Result& result = report.results[index];
     if (result.estimate && !warnings.empty() && accepted_findings(result) < accepted[index]) {
-      result.estimate->unaccepted_slowdown = result.estimate->slowdown;
+      const Estimate& was = *result.estimate;
+      trials::set_slowdown(result, trials::Mended{was.slowdown, was.slowdown, was.mended_busy_ns});
     }
   }
 }

@@ -71,7 +71,7 @@ void note_allocation(std::set<uint64_t>& known, uint64_t allocation) {
   if (known.size() < kMostForAName) known.insert(allocation);
 }
 
-void note_allocations(const simulate::Outcome& outcome, Allocations& allocations) {
+void note_allocations(const simulate::Outcome& outcome, trials::Allocations& allocations) {
   for (size_t index = 0; index < outcome.origins.size(); ++index) {
     const uint64_t allocation = outcome.origins[index].allocation;
     if (allocation != 0) note_allocation(allocations[outcome.result.accesses[index].buffer], allocation);
@@ -123,7 +123,8 @@ Result CountedLaunches::scaled(Result result, const Sum& sum) {
   return result;
 }
 
-void CountedLaunches::report(std::vector<Result>& results, std::vector<Allocations>& allocations) const {
+void CountedLaunches::report(std::vector<Result>& results,
+                             std::vector<trials::Allocations>& allocations) const {
   std::vector<Result> parts;
   std::vector<const Kind*> kinds_of_parts;
   for (const auto& [hash, kind] : kinds_) {
@@ -136,7 +137,7 @@ void CountedLaunches::report(std::vector<Result>& results, std::vector<Allocatio
   }
   for (const std::vector<size_t>& group : report::group_like_launches(parts)) {
     Result& sum = results.emplace_back(std::move(parts[group.front()]));
-    Allocations& used = allocations.emplace_back();
+    trials::Allocations& used = allocations.emplace_back();
     for (const size_t part : group) {
       if (part != group.front() && !is_trial(sum)) report::add_launches(sum, parts[part]);
       for (const auto& [buffer, numbers] : kinds_of_parts[part]->allocations) {

@@ -11,8 +11,8 @@
 #include <map>
 #include <vector>
 
-#include "pipeline/session/shared_layouts.h"
 #include "simulate/simulate.h"
+#include "trials/shared_layouts.h"
 #include "types/result.h"
 
 namespace coalcheck::pipeline {
@@ -27,7 +27,7 @@ class CountedLaunches {
   Added add(const simulate::Outcome& outcome, const std::function<Result()>& judge);
 
   // Appends a result for each set of like launches, and the allocations that they used.
-  void report(std::vector<Result>& results, std::vector<Allocations>& allocations) const;
+  void report(std::vector<Result>& results, std::vector<trials::Allocations>& allocations) const;
 
  private:
   struct Sum {
@@ -43,7 +43,7 @@ class CountedLaunches {
   struct Kind {
     std::map<uint64_t, Example> examples;  // By fingerprint.
     Sum others;                            // The launches that repeat no example.
-    Allocations allocations;
+    trials::Allocations allocations;
   };
 
   static Result scaled(Result result, const Sum& sum);

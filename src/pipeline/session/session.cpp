@@ -8,10 +8,10 @@
 #include "inject/journal/records.h"
 #include "pipeline/estimator.h"
 #include "pipeline/program/summing.h"
-#include "pipeline/session/shared_layouts.h"
 #include "support/parallel.h"
 #include "timing/dram.h"
 #include "timing/launch_time.h"
+#include "trials/shared_layouts.h"
 #include "types/omission_kind.h"
 
 namespace coalcheck::pipeline {
@@ -196,7 +196,7 @@ Report Session::report() const {
   report.program->launches_left_out = run_.launches_seen - run_.launches_counted;
   uint64_t selected = 0;
   uint64_t unrepresented = 0;
-  std::vector<Allocations> allocations;
+  std::vector<trials::Allocations> allocations;
   for (const Group* group : groups_) {
     selected += group->launches;
     std::vector<Coverage*> coverages;
@@ -209,7 +209,7 @@ Report Session::report() const {
     share_out(group->launches, coverages);
   }
   add_short_names(report.results);
-  weigh_shared_layouts(report.results, allocations);
+  trials::weigh_shared_layouts(report.results, allocations);
   name_and_rank(report.results);
   add_selection_notes(run_.launches_seen - selected, unrepresented, selection_, report.notes);
   return report;

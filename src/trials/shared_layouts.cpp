@@ -1,12 +1,13 @@
-#include "pipeline/session/shared_layouts.h"
+#include "trials/shared_layouts.h"
 
 #include <algorithm>
 
-#include "report/ranking.h"
 #include "support/lists.h"
+#include "trials/slowdown.h"
+#include "types/result_time.h"
 #include "wording/shared_layouts.h"
 
-namespace coalcheck::pipeline {
+namespace coalcheck::trials {
 namespace {
 
 // A kernel can sometimes follow a new order at no cost, as one that treats all elements alike can. Nobody
@@ -51,7 +52,7 @@ void add_if_user(const Result& other, const Allocations& its_allocations, const 
   }
   if (!relies) return;
   add_if_new(users.of_order, other.name);
-  users.of_order_ns += report::total_ns(other);
+  users.of_order_ns += total_ns(other);
 }
 
 bool changes_order(const Remedy& remedy) {
@@ -63,7 +64,7 @@ bool changes_order(const Remedy& remedy) {
 bool weigh(const Result& result, Finding& finding, const Users& users) {
   const auto is_not_worth_it = [&](const Remedy& remedy) {
     return changes_order(remedy) && remedy.gain &&
-           report::saved_ns(result, *remedy.gain) < kLeastSavingForNewOrder * users.of_order_ns;
+           saved_ns(result, *remedy.gain) < kLeastSavingForNewOrder * users.of_order_ns;
   };
   const bool loses_first = is_not_worth_it(finding.remedies.front());
   std::erase_if(finding.remedies, is_not_worth_it);
@@ -74,27 +75,10 @@ bool weigh(const Result& result, Finding& finding, const Users& users) {
   }
   if (!loses_first) return false;
   finding.evidence += " " + wording::order_is_relied_on(users.of_order);
-  std::erase_if(finding.remedies, [](const Remedy& remedy) { return remedy.gain < report::kNotableGain; });
+  std::erase_if(finding.remedies, [](const Remedy& remedy) { return remedy.gain < kNotableGain; });
   if (finding.remedies.empty()) return false;
   finding.gain = finding.remedies.front().gain;
   return true;
-}
-
-// What remains was never tried together, so the best single remedy stands for all.
-void estimate_again(Result& result) {
-  std::ranges::stable_sort(result.findings, std::greater{},
-                           [](const Finding& finding) { return finding.gain.value_or(0); });
-  Estimate& estimate = result.estimate.value();
-  estimate.slowdown = estimate.unaccepted_slowdown = 1;
-  estimate.mended_busy_ns = estimate.busy_ns;
-  for (const Finding& finding : result.findings) {
-    const double gain = finding.gain.value_or(1);
-    if (!finding.accepted) estimate.unaccepted_slowdown = std::max(estimate.unaccepted_slowdown, gain);
-    if (gain <= estimate.slowdown) continue;
-    estimate.slowdown = gain;
-    estimate.mended_busy_ns = finding.remedies.empty() ? estimate.busy_ns : finding.remedies.front().busy_ns;
-  }
-  estimate.mended_ns = estimate.filled_ns / estimate.slowdown;
 }
 
 }  // namespace
@@ -113,8 +97,8 @@ void weigh_shared_layouts(std::span<Result> results, std::span<const Allocations
       }
       gains_changed |= weigh(result, finding, users);
     }
-    if (gains_changed) estimate_again(result);
+    if (gains_changed) set_slowdown(result);
   }
 }
 
-}  // namespace coalcheck::pipeline
+}  // namespace coalcheck::trials

@@ -8,7 +8,7 @@
 
 #include "types/result.h"
 
-namespace coalcheck::pipeline {
+namespace coalcheck::trials {
 
 // By a result's name for a buffer, the numbers of the allocations that it stood for.
 using Allocations = std::map<std::string, std::set<uint64_t>>;
@@ -18,4 +18,4 @@ using Allocations = std::map<std::string, std::set<uint64_t>>;
 // order. `allocations` has an entry for each result, and the results have their names.
 void weigh_shared_layouts(std::span<Result> results, std::span<const Allocations> allocations);
 
-}  // namespace coalcheck::pipeline
+}  // namespace coalcheck::trials
