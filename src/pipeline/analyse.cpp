@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <map>
 #include <memory>
 #include <mutex>
 
@@ -9,8 +10,7 @@
 #include "capture/gpu_pass.h"
 #include "capture/muted_stdout.h"
 #include "capture/source.h"
-#include "checks/judge.h"
-#include "pipeline/estimator.h"
+#include "pipeline/conclude.h"
 #include "pipeline/source_facts.h"
 #include "support/error.h"
 #include "support/interrupt.h"
@@ -39,8 +39,34 @@ class Progress {
   size_t steps_ = 0;
 };
 
-Result judged(const MeasuredLaunch& measured, const launch::Point& point, const SourceFiles& files) {
-  Result result = checks::judge(measured, source_facts(point.launch, files));
+// The GPU to estimate for, by architecture, which a sweep may vary. Any thread may ask.
+class GpuModels {
+ public:
+  // `chosen` is what --gpu names, and `present` the GPU that takes part, if any.
+  GpuModels(std::optional<timing::GpuModel> chosen, std::optional<GpuIdentity> present)
+      : chosen_(std::move(chosen)), present_(std::move(present)) {}
+
+  // Null for the old generations, which have no model.
+  const timing::GpuModel* of(Arch arch) {
+    const std::lock_guard lock(mutex_);
+    const auto [entry, is_new] = models_.try_emplace(arch);
+    std::optional<timing::GpuModel>& model = entry->second;
+    if (is_new) model = timing::closest_gpu(present_.value_or(GpuIdentity{"", arch}));
+    return !model ? nullptr : chosen_ ? &*chosen_ : &*model;
+  }
+
+ private:
+  std::optional<timing::GpuModel> chosen_;
+  std::optional<GpuIdentity> present_;
+  std::mutex mutex_;
+  std::map<Arch, std::optional<timing::GpuModel>> models_;
+};
+
+Result result_of(const MeasuredLaunch& measured, const launch::Point& point, const capture::CpuPass& cpu,
+                 const timing::GpuModel* gpu, const SourceFiles& files) {
+  std::optional<timing::Kernel> kernel;
+  if (gpu != nullptr) kernel.emplace(kernel_for(cpu.program(point), point.launch, measured.arch));
+  Result result = conclude(measured, {source_facts(point.launch, files), gpu, kernel ? &*kernel : nullptr});
   result.name = point.name;
   result.label = point.label;
   result.launch = point.line;
@@ -51,7 +77,7 @@ Result judged(const MeasuredLaunch& measured, const launch::Point& point, const 
 
 // `gpu` may be null.
 void analyse_points(const std::vector<launch::Point>& points, const capture::Settings& settings, Arch arch,
-                    capture::GpuPass* gpu, Estimator& estimator, Report& report) {
+                    capture::GpuPass* gpu, GpuModels& models, Report& report) {
   const SourceFiles files(settings.sources);
   const capture::CpuPass cpu(points, settings, arch);
   Progress progress(settings, points.size(), 1 + (gpu != nullptr ? gpu->finishing_steps() : 0));
@@ -61,9 +87,7 @@ void analyse_points(const std::vector<launch::Point>& points, const capture::Set
       throw_if_interrupted();
       const auto run_on_cpu = [&] { return cpu.run(points[index]); };
       const MeasuredLaunch measured = gpu != nullptr ? gpu->count(index, run_on_cpu) : run_on_cpu().result;
-      Result result = judged(measured, points[index], files);
-      estimator.add(result, measured, points[index], cpu, files);
-      report.results[index] = std::move(result);
+      report.results[index] = result_of(measured, points[index], cpu, models.of(measured.arch), files);
       progress.step();
     });
     if (gpu != nullptr) gpu->finish(report.results, [&] { progress.step(); });
@@ -89,7 +113,7 @@ Report analyse(const launch::Workload& workload, capture::Settings settings) {
   const auto chosen = settings.gpu ? std::optional(timing::load_gpu(*settings.gpu)) : std::nullopt;
   if (chosen && !settings.arch && !settings.sweeps_arch) settings.arch = chosen->device.arch;
   capture::Source source = capture::choose_source(settings);
-  Estimator estimator(chosen, source.gpu ? std::optional(source.gpu->device) : std::nullopt);
+  GpuModels models(chosen, source.gpu ? std::optional(source.gpu->device) : std::nullopt);
   std::optional<capture::MutedStdout>
       muted;  // Until the modules are unloaded, which is when the driver prints.
   if (source.gpu) muted.emplace();
@@ -101,11 +125,11 @@ Report analyse(const launch::Workload& workload, capture::Settings settings) {
 
   Report report{.notes = source.notes};
   if (!gpu) {
-    analyse_points(points, settings, source.arch, nullptr, estimator, report);
+    analyse_points(points, settings, source.arch, nullptr, models, report);
     return report;
   }
   gpu->accept(points);
-  analyse_points(points, settings, source.arch, gpu.get(), estimator, report);
+  analyse_points(points, settings, source.arch, gpu.get(), models, report);
   std::ranges::copy(gpu->notes(), std::back_inserter(report.notes));
   const auto measured = [](const Result& result) { return result.via == Via::counters || result.timing; };
   if (std::ranges::any_of(report.results, measured)) report.device = source.gpu->device;

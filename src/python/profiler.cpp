@@ -112,17 +112,12 @@ Estimate Profiler::estimate(const Call& call) {
   const Compiled& compiled = kernels_.at(call.kernel).compiled;
   simulate::Host deaf;
   pipeline::Session session(gpu(), {}, deaf);
-  // Only the time is wanted, so there is no remedy to try.
-  const auto facts = [](const SourceFiles&) {
-    return checks::SourceFacts{
-        .translate = [](const Situation&, Finding& finding, std::span<Access>) { finding.remedies.clear(); }};
-  };
   if (call.has_all_data() && std::ranges::any_of(call.allocations, &Allocation::by_host_address)) {
     // A table of pointers leads to the arrays themselves, and never to a trial's copies.
     const Snapshot snapshot(call);
-    session.launch(Loan(call, to_trial(call, compiled), session.device).launch, {.facts = facts});
+    session.launch(Loan(call, to_trial(call, compiled), session.device).launch, {.wants_advice = false});
   } else {
-    session.launch(to_trial(call, compiled), {.facts = facts});
+    session.launch(to_trial(call, compiled), {.wants_advice = false});
   }
   return session.report().results.at(0).estimate.value();
 }

@@ -7,9 +7,8 @@
 #include "trials/remedies.h"
 
 namespace coalcheck::trials {
-namespace {
 
-void conclude(Result& result, const Trials& trials, const SourceFiles& files, bool by_triton = false) {
+void advise(Result& result, const Trials& trials, const SourceFiles& files, bool by_triton) {
   const timing::Recording& recording = trials.original().recording;
   // These come first, as they are few and cheap, and trials have a budget.
   std::vector<Proposal> proposals = find_hidden_costs(trials, result);
@@ -57,29 +56,6 @@ void conclude(Result& result, const Trials& trials, const SourceFiles& files, bo
                      .registers = recording.needs.registers,
                      .resident_warps = now.resident_warps};
   set_slowdown(result, mended);
-}
-
-}  // namespace
-
-void advise(Result& result, const MeasuredLaunch& measured, const timing::Kernel& kernel,
-            const timing::GpuModel& gpu, const SourceFiles& files) {
-  timing::Recording recording = timing::record(kernel, gpu);
-  timing::apply_counts(recording, measured);
-  conclude(result, Trials(std::move(recording), &kernel, gpu), files);
-}
-
-void advise(Result& result, const MeasuredLaunch& measured, const timing::BlockNeeds& needs,
-            const timing::GpuModel& gpu, const SourceFiles& files) {
-  timing::Recording recording{.arch = gpu.device.arch,
-                              .grid = measured.grid,
-                              .block = measured.block,
-                              .needs = needs,
-                              .block_count = static_cast<double>(measured.grid.volume()),
-                              .doubt = Doubt::from_counts};
-  timing::apply_counts(recording, measured);
-  const std::optional<double> measured_ns =
-      result.kernel_time ? std::optional(result.kernel_time->ns) : std::nullopt;
-  conclude(result, Trials(std::move(recording), nullptr, gpu, measured_ns), files, measured.by_triton);
 }
 
 }  // namespace coalcheck::trials

@@ -3,16 +3,11 @@
 #pragma once
 
 #include "source/source_files.h"
-#include "timing/recorder.h"
+#include "trials/trials.h"
 #include "types/result.h"
 
 namespace coalcheck::trials {
 
-// `result` is the judgement of `measured`. Without `kernel`, all that is known is what a GPU counted, and
-// `needs` tells what a block takes of an SM.
-void advise(Result& result, const MeasuredLaunch& measured, const timing::Kernel& kernel,
-            const timing::GpuModel& gpu, const SourceFiles& files);
-void advise(Result& result, const MeasuredLaunch& measured, const timing::BlockNeeds& needs,
-            const timing::GpuModel& gpu, const SourceFiles& files);
+void advise(Result& result, const Trials& trials, const SourceFiles& files, bool by_triton);
 
 }  // namespace coalcheck::trials

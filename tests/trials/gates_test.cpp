@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "api/api.h"
-#include "trials/advise.h"
+#include "pipeline/conclude.h"
 
 namespace coalcheck {
 namespace {
@@ -74,10 +74,11 @@ Result from_counts(uint32_t blocks, uint32_t threads, uint64_t steps, std::optio
                                               .width_bytes = 4,
                                               .traffic = Traffic::of_sectors(requests, sectors, sectors),
                                               .buffer_bytes = steps * blocks * threads * 4}}};
-  Result result{.grid = measured.grid, .block = measured.block, .coverage = measured.coverage};
-  if (measured_ns) result.kernel_time = KernelTime{*measured_ns, 1};
-  trials::advise(result, measured, timing::BlockNeeds{threads, 32}, timing::load_gpu("h100"), SourceFiles());
-  return result;
+  const timing::GpuModel gpu = timing::load_gpu("h100");
+  const SourceFiles files;
+  pipeline::Known known{.source = {.files = &files}, .gpu = &gpu, .needs = {threads, 32}};
+  if (measured_ns) known.time = KernelTime{*measured_ns, 1};
+  return pipeline::conclude(measured, known);
 }
 
 TEST(FewBlocks, AreFoundFromAGpusCounts) {

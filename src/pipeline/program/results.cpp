@@ -6,13 +6,12 @@
 #include <cmath>
 
 #include "capture/program/shared_names.h"
-#include "checks/judge.h"
 #include "launch/kernel/shared_arrays.h"
+#include "pipeline/conclude.h"
 #include "pipeline/program/summing.h"
 #include "report/wording/phrases.h"
 #include "source/source_files.h"
 #include "support/lists.h"
-#include "trials/advise.h"
 #include "trials/calls.h"
 #include "types/omission_kind.h"
 #include "wording/pytorch.h"
@@ -141,14 +140,15 @@ std::vector<Result> results_of(const Journal& journal, Via via, capture::SourceL
   for (const Journal::Group& group : journal.groups) {
     for (MeasuredLaunch& measured : measured_in(group, arch, via, lines)) {
       if (via == Via::trace) capture::name_shared_arrays(measured, files);
-      Result& result = results.emplace_back(checks::judge(measured, {declaration, &files}));
+      Result& result = results.emplace_back(conclude(measured, {.source = {declaration, &files},
+                                                                .gpu = gpu ? &*gpu : nullptr,
+                                                                .needs = needs_of(group.record),
+                                                                .time = time_of(group)}));
       groups.push_back(&group);
       result.nvtx_range = group.nvtx_range;
-      result.kernel_time = time_of(group);
       if (measured.by_triton && result.verdict == Verdict::uncoalesced) {
         result.notes.emplace_back(wording::kTritonOnGpu);
       }
-      if (gpu) trials::advise(result, measured, needs_of(group.record), *gpu, files);
     }
   }
   if (gpu) blame_pytorch(results, groups, *gpu, files, notes);

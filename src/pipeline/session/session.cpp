@@ -4,9 +4,8 @@
 #include <bit>
 #include <cfenv>
 
-#include "checks/judge.h"
 #include "inject/journal/records.h"
-#include "pipeline/estimator.h"
+#include "pipeline/conclude.h"
 #include "pipeline/program/summing.h"
 #include "support/parallel.h"
 #include "timing/dram.h"
@@ -178,15 +177,16 @@ CountedLaunches::Added Session::add_counts(Group& group, simulate::Outcome outco
     measured.not_judged.push_back({.kind = OmissionKind::no_access});
   }
   return group.counted.add(outcome, [&] {
-    Result result = checks::judge(
-        measured, occasion.facts ? occasion.facts(files_) : checks::SourceFacts{.files = &files_});
+    const checks::SourceFacts source =
+        occasion.facts ? occasion.facts(files_) : checks::SourceFacts{.files = &files_};
+    Result result = conclude(
+        measured, {.source = source, .gpu = &gpu, .kernel = &kernel, .wants_advice = occasion.wants_advice});
     result.name = occasion.name;
     result.label = occasion.label;
     result.nvtx_range = occasion.nvtx_range;
     result.grid = group.grid;
     if (kernel.device != nullptr) result.coverage = {Coverage::Unit::launches, 1, 1};
     if (group.grids_vary) result.notes.emplace_back(kGridsVarySentence);
-    add_estimate(result, measured, kernel, gpu, files_);
     return result;
   });
 }

@@ -24,11 +24,12 @@ namespace coalcheck::pipeline {
 // What a front end knows of a launch, beyond what executes it.
 struct Occasion {
   std::string name;  // Empty for the short form of the kernel's symbol.
-  std::string
-      label;  // Launches with different labels are reported apart, and so are those in different ranges.
+  // Launches with different labels, or in different ranges, are reported apart.
+  std::string label;
   std::string nvtx_range;
   // Unset if nothing is known of the kernel's source.
   std::function<checks::SourceFacts(const SourceFiles&)> facts;
+  bool wants_advice = true;
 };
 
 class Session {

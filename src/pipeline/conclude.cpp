@@ -1,0 +1,59 @@
+#include "pipeline/conclude.h"
+
+#include "checks/judge.h"
+#include "launch/compile/ptxas.h"
+#include "ptx/code_hash.h"
+#include "support/error.h"
+#include "trials/advise.h"
+
+namespace coalcheck::pipeline {
+namespace {
+
+trials::Trials trials_of(const MeasuredLaunch& measured, const Known& known) {
+  timing::BlockNeeds needs = known.needs;
+  if (const timing::Kernel* kernel = known.kernel) {
+    try {
+      timing::Recording recording = timing::record(*kernel, *known.gpu);
+      timing::apply_counts(recording, measured);
+      return {std::move(recording), kernel, *known.gpu};
+    } catch (const Error& error) {
+      if (error.code() == ExitCode::interrupted) throw;
+    }
+    // The recorded blocks need what other blocks write, or only a GPU can execute them. The counts must do.
+    needs = {static_cast<uint32_t>(kernel->launch.block.volume()), kernel->registers,
+             kernel->program.static_shared_bytes + kernel->launch.dynamic_shared_bytes};
+  }
+  timing::Recording recording{.arch = known.gpu->device.arch,
+                              .grid = measured.grid,
+                              .block = measured.block,
+                              .needs = needs,
+                              .block_count = static_cast<double>(measured.grid.volume()),
+                              .doubt = Doubt::from_counts};
+  timing::apply_counts(recording, measured);
+  return {std::move(recording), nullptr, *known.gpu,
+          known.time ? std::optional(known.time->ns) : std::nullopt};
+}
+
+}  // namespace
+
+Result conclude(const MeasuredLaunch& measured, const Known& known) {
+  Result result = checks::judge(measured, known.source);
+  result.kernel_time = known.time;
+  if (known.gpu == nullptr) return result;
+  if (known.kernel != nullptr) {
+    const ptx::Module& module = *known.kernel->launch.code->module;
+    result.code_hash = ptx::code_hash(module, *module.find_function(known.kernel->launch.symbol));
+  }
+  if (!known.wants_advice) result.findings.clear();
+  trials::advise(result, trials_of(measured, known), *known.source.files, measured.by_triton);
+  return result;
+}
+
+timing::Kernel kernel_for(const simulate::Program& program, const launch::Launch& launch, Arch arch) {
+  const launch::KernelResources needs =
+      launch::kernel_resources(launch, arch).value_or(launch::KernelResources{});
+  return {program, launch, needs.registers, needs.stack_frame_bytes,
+          needs.spill_store_bytes + needs.spill_load_bytes};
+}
+
+}  // namespace coalcheck::pipeline
