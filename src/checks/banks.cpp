@@ -1,4 +1,4 @@
-#include "checks/explanation.h"
+#include "checks/rows/explanation.h"
 #include "types/rules.h"
 
 namespace coalcheck::checks {

@@ -6,8 +6,8 @@
 
 #include "checks/group.h"
 #include "checks/thresholds.h"
+#include "report/wording/findings.h"
 #include "support/lists.h"
-#include "wording/findings.h"
 
 namespace coalcheck::checks {
 namespace {
@@ -225,16 +225,16 @@ class Finder {
                     .other_buffers = situation.other_buffers,
                     .accesses = each.group.rows,
                     .source = worst.source,
-                    .evidence = wording::describe(situation, worst),
+                    .evidence = report::describe(situation, worst),
                     .accepted = worst.accepted};
     if (worst.source.line != 0) finding.stack = id_of(worst).stack;
     for (const Proposal& proposal : situation.proposals) {
-      finding.remedies.push_back(wording::to_remedy(proposal, situation));
+      finding.remedies.push_back(report::to_remedy(proposal, situation));
     }
     for (const uint32_t number : finding.accesses) {
       Access& row = rows_[number];
       if (row.verdict == Verdict::conflict_free) continue;
-      row.advice = finding.remedies.empty() ? wording::no_remedy(situation, finding.cause)
+      row.advice = finding.remedies.empty() ? report::no_remedy(situation, finding.cause)
                                             : finding.remedies.front().text;
       if (situation.kind == Situation::Kind::stencil) row.fix = {};
       if (!situation.proposals.empty() && situation.proposals.front().change == Change::pad_tile) {

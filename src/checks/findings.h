@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "checks/rows.h"
+#include "checks/rows/rows.h"
 #include "types/finding.h"
 
 namespace coalcheck::checks {

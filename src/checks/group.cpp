@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "checks/index_fit.h"
+#include "checks/rows/index_fit.h"
 
 namespace coalcheck::checks {
 

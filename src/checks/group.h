@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "checks/rows.h"
-#include "types/situation.h"
+#include "checks/rows/rows.h"
+#include "checks/situation.h"
 
 namespace coalcheck::checks {
 

@@ -5,13 +5,13 @@
 #include <map>
 #include <utility>
 
-#include "checks/explanation.h"
 #include "checks/findings.h"
-#include "checks/places.h"
-#include "checks/rows.h"
+#include "checks/rows/explanation.h"
+#include "checks/rows/places.h"
+#include "checks/rows/rows.h"
 #include "checks/thresholds.h"
+#include "report/wording/omissions.h"
 #include "source/source_files.h"
-#include "wording/omissions.h"
 
 namespace coalcheck::checks {
 namespace {
@@ -161,8 +161,8 @@ Result judge(const MeasuredLaunch& launch, const SourceFacts& source) {
   for (const Access& row : result.accesses) {
     if (row.space == Space::global) result.verdict = std::max(result.verdict, row.verdict);
   }
-  for (const Omitted& omitted : launch.not_judged) result.not_judged.push_back(wording::describe(omitted));
-  for (const Unreached& access : launch.unreached) result.unreached.push_back(wording::describe(access));
+  for (const Omitted& omitted : launch.not_judged) result.not_judged.push_back(report::describe(omitted));
+  for (const Unreached& access : launch.unreached) result.unreached.push_back(report::describe(access));
   return result;
 }
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "checks/triton.h"
-#include "wording/python_threads.h"
+#include "checks/python/triton.h"
+#include "report/wording/python_threads.h"
 
 namespace coalcheck::python {
 namespace {
@@ -53,7 +53,7 @@ checks::SourceFacts source_facts(const Kernel& kernel, const SourceFiles& files)
     if (kernel.language == Language::triton) {
       return checks::translate_for_triton(kernel, situation, finding, rows);
     }
-    wording::translate_for_threads(kernel.language, situation, finding, rows);
+    report::translate_for_threads(kernel.language, situation, finding, rows);
   };
   return {declaration, &files, translate};
 }
@@ -64,7 +64,7 @@ void finish_translation(const Kernel& kernel, Result& result) {
     forget_lost_gains(result);
   } else {
     for (Finding& finding : result.findings) {
-      wording::reword_hidden_cost_for_threads(kernel.language, finding);
+      report::reword_hidden_cost_for_threads(kernel.language, finding);
     }
   }
   forget_shared_names(result);

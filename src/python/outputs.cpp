@@ -5,7 +5,7 @@
 #include "python/profiler.h"
 #include "report/formats.h"
 #include "report/html/appendix.h"
-#include "wording/python_flags.h"
+#include "report/wording/python_flags.h"
 
 namespace coalcheck::python {
 namespace {
@@ -31,7 +31,7 @@ std::string render(const Profiler& profiler, std::string_view format, std::optio
   if (format == "autotune") return report::to_json(profiler.tunings);
   Report report = profiler.report();
   report.command = std::move(command);
-  return wording::with_flags_for_python(render_with_flags(profiler, std::move(report), format, top));
+  return report::with_flags_for_python(render_with_flags(profiler, std::move(report), format, top));
 }
 
 std::string check(const Profiler& profiler, api::Limits limits) {
@@ -40,7 +40,7 @@ std::string check(const Profiler& profiler, api::Limits limits) {
   for (const std::string& reason : api::conclude(profiler.report(), limits).reasons) {
     reasons += reason + '\n';
   }
-  return wording::with_flags_for_python(reasons);
+  return report::with_flags_for_python(reasons);
 }
 
 }  // namespace coalcheck::python

@@ -4,9 +4,9 @@
 #include <map>
 #include <set>
 
+#include "checks/python/triton_facts.h"
 #include "support/text.h"
 #include "support/toolkit.h"
-#include "types/triton_situation.h"
 
 namespace coalcheck::python {
 namespace {

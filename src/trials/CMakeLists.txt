@@ -1,1 +1,1 @@
-coalcheck_library(trials USES coalcheck::timing coalcheck::checks coalcheck::wording)
+coalcheck_library(trials USES coalcheck::timing coalcheck::checks)

@@ -2,8 +2,8 @@
 // none, so this can't be tried on the addresses that were seen.
 #pragma once
 
+#include "checks/pytorch/flaw.h"
 #include "timing/gpu_model.h"
-#include "types/pytorch_flaw.h"
 #include "types/result.h"
 
 namespace coalcheck::trials {

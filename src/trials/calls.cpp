@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <map>
 
-#include "checks/pytorch.h"
+#include "checks/pytorch/find_flaw.h"
+#include "report/wording/pytorch.h"
 #include "support/files.h"
 #include "trials/call_gains.h"
 #include "trials/slowdown.h"
 #include "types/result_time.h"
-#include "wording/pytorch.h"
 
 namespace coalcheck::trials {
 namespace {
@@ -87,7 +87,7 @@ void forget_code(Result& result, OperatorCall call) {
   result.operator_call = std::move(call);
   result.library_kernel = true;
   result.findings.clear();
-  std::erase(result.notes, wording::kTritonOnGpu);
+  std::erase(result.notes, report::kTritonOnGpu);
   set_slowdown(result);
 }
 
@@ -137,8 +137,8 @@ void blame_call(std::span<const Share> shares, const SourceFiles& files) {
   if (lead.flaw) {
     const auto backward = std::ranges::count_if(
         shares, [](const Share& share) { return !share.kernel->caller->backward.empty(); });
-    finding.evidence = wording::describe(*lead.flaw) + wording::describe_kernels(shares.size(), backward);
-    finding.remedies = {wording::remedy_for(*lead.flaw, lead.kernel->caller->call)};
+    finding.evidence = report::describe(*lead.flaw) + report::describe_kernels(shares.size(), backward);
+    finding.remedies = {report::remedy_for(*lead.flaw, lead.kernel->caller->call)};
     finding.remedies.front().gain = gain;
     finding.remedies.front().busy_ns = result.estimate.value().busy_ns;
   }

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <map>
 
+#include "report/wording/hidden_costs.h"
 #include "support/lists.h"
 #include "timing/edits.h"
 #include "timing/occupancy.h"
 #include "types/rules.h"
-#include "wording/hidden_costs.h"
 
 namespace coalcheck::trials {
 namespace {
@@ -106,7 +106,7 @@ class Search {
     }
     if (!finding.stack.empty()) finding.source = finding.stack.front();
     if (!finding.accesses.empty()) finding.source = result_.accesses[finding.accesses.front()].source;
-    wording::explain(seen, finding);
+    report::explain(seen, finding);
     return proposals_.emplace_back(Proposal{std::move(finding), std::move(streams)});
   }
 

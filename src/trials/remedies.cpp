@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "report/wording/hidden_costs.h"
 #include "support/lists.h"
-#include "wording/hidden_costs.h"
 
 namespace coalcheck::trials {
 namespace {
@@ -90,7 +90,7 @@ std::optional<Trial> try_with_more_work(Remedy& remedy, const Proposal& proposal
   more.edits.emplace_back(edit::Coarsen{kFactor});
   std::optional<Trial> trial = try_remedy(more, proposal, trials, counted_share);
   if (!trial || *more.gain < kLeastGainOfSuspicion) return std::nullopt;
-  more.text += " " + wording::more_work_for_each_thread(kFactor);
+  more.text += " " + report::more_work_for_each_thread(kFactor);
   remedy = std::move(more);
   return trial;
 }
@@ -200,7 +200,7 @@ std::optional<Trial> try_remedy(Remedy& remedy, const Proposal& proposal, const 
   if (harms_others(proposal, trials, trial->recording, means)) return std::nullopt;
   remedy.gain = trials.original().time.ns / trial->time.ns;
   remedy.busy_ns = trial->time.busy_ns;
-  if (trial->needs_new_indexing) wording::add_need_for_new_indexing(remedy);
+  if (trial->needs_new_indexing) report::add_need_for_new_indexing(remedy);
   note_outcome(remedy, proposal, trial->recording, means, counted_share);
   return trial;
 }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "report/wording/shared_layouts.h"
 #include "support/lists.h"
 #include "trials/slowdown.h"
 #include "types/result_time.h"
-#include "wording/shared_layouts.h"
 
 namespace coalcheck::trials {
 namespace {
@@ -71,10 +71,10 @@ bool weigh(const Result& result, Finding& finding, const Users& users) {
   for (Remedy& remedy : finding.remedies) {
     // Sorting orders the work, and leaves this buffer as it is.
     if (!remedy.changes_layout || remedy.kind == RemedyKind::sort || users.all.empty()) continue;
-    remedy.text += " " + wording::must_follow(users.all);
+    remedy.text += " " + report::must_follow(users.all);
   }
   if (!loses_first) return false;
-  finding.evidence += " " + wording::order_is_relied_on(users.of_order);
+  finding.evidence += " " + report::order_is_relied_on(users.of_order);
   std::erase_if(finding.remedies, [](const Remedy& remedy) { return remedy.gain < kNotableGain; });
   if (finding.remedies.empty()) return false;
   finding.gain = finding.remedies.front().gain;

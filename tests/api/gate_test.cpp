@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "report/estimated.h"
+#include "report/wording/omissions.h"
 #include "types/omission_kind.h"
-#include "wording/omissions.h"
 
 namespace coalcheck::api {
 namespace {
@@ -84,7 +84,7 @@ TEST(Gate, FailsOnEveryKindOfOmissionThatMayHideACost) {
   for (const char* name : kNames<OmissionKind>) {
     const OmissionKind kind = from_name<OmissionKind>(name).value();
     Result partial = copy(1);
-    partial.not_judged = {wording::describe(Omitted{{"k.cu", 4}, kind})};
+    partial.not_judged = {report::describe(Omitted{{"k.cu", 4}, kind})};
     const bool harmless = kind == OmissionKind::local_memory || kind == OmissionKind::no_access;
     EXPECT_EQ(gate_failures(partial, {100}).empty(), harmless) << name;
     EXPECT_THAT(gate_failures(partial, {.excess_percent = 100, .accepted = {Level::accesses}}), IsEmpty());

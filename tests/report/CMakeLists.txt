@@ -1,4 +1,4 @@
-coalcheck_tests(report USES coalcheck::report coalcheck::wording)
+coalcheck_tests(report USES coalcheck::report)
 
 # The files that the real binary writes, checked by what will read them: schema validators and a browser.
 find_package(Python3 REQUIRED COMPONENTS Interpreter)

@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 
 #include "report/samples.h"
+#include "report/wording/omissions.h"
 #include "support/error.h"
 #include "types/omission_kind.h"
-#include "wording/omissions.h"
 
 namespace coalcheck::report {
 namespace {
@@ -123,11 +123,11 @@ TEST(Diff, FailsWhereLessIsJudged) {
   EXPECT_EQ(compare(one, two, 2).exit_code(), ExitCode::ok);
   empty.results[0].accesses.clear();
   EXPECT_EQ(compare(one, empty, 2).exit_code(), ExitCode::gate_failed);
-  textured.results[0].not_judged = {wording::describe(Omitted{.kind = OmissionKind::texture_fetch})};
+  textured.results[0].not_judged = {report::describe(Omitted{.kind = OmissionKind::texture_fetch})};
   EXPECT_EQ(compare(one, textured, 2).exit_code(), ExitCode::gate_failed);
   EXPECT_EQ(compare(textured, textured, 2).exit_code(), ExitCode::ok);
-  spilling.results[0].not_judged = {wording::describe(Omitted{.kind = OmissionKind::local_memory}),
-                                    wording::describe(Omitted{.kind = OmissionKind::no_access})};
+  spilling.results[0].not_judged = {report::describe(Omitted{.kind = OmissionKind::local_memory}),
+                                    report::describe(Omitted{.kind = OmissionKind::no_access})};
   EXPECT_EQ(compare(one, spilling, 2).exit_code(), ExitCode::ok);
 }
 

@@ -4,8 +4,8 @@
 #include <bit>
 #include <functional>
 
+#include "checks/pytorch/flaw.h"
 #include "support/hash.h"
-#include "types/pytorch_flaw.h"
 
 namespace coalcheck::pytorch {
 namespace {

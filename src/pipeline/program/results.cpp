@@ -10,11 +10,11 @@
 #include "pipeline/conclude.h"
 #include "pipeline/program/summing.h"
 #include "report/wording/phrases.h"
+#include "report/wording/pytorch.h"
 #include "source/source_files.h"
 #include "support/lists.h"
 #include "trials/calls.h"
 #include "types/omission_kind.h"
-#include "wording/pytorch.h"
 
 namespace coalcheck::pipeline {
 namespace {
@@ -147,7 +147,7 @@ std::vector<Result> results_of(const Journal& journal, Via via, capture::SourceL
       groups.push_back(&group);
       result.nvtx_range = group.nvtx_range;
       if (measured.by_triton && result.verdict == Verdict::uncoalesced) {
-        result.notes.emplace_back(wording::kTritonOnGpu);
+        result.notes.emplace_back(report::kTritonOnGpu);
       }
     }
   }

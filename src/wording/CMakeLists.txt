@@ -1,1 +1,0 @@
-coalcheck_library(wording USES coalcheck::source)
