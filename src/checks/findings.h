@@ -9,13 +9,10 @@
 
 namespace coalcheck::checks {
 
-// Groups the wasteful rows by buffer and by how their lanes lie, diagnoses each group, and joins the groups
-// that the same change mends. Every wasteful row ends up in exactly one finding, and accepted rows never
-// share one with others. The remedies are only candidates, and the findings are in the order of their worst
-// rows.
-//
-// Each of those rows gets the words of its finding's first remedy as its advice.
+// Groups the wasteful rows by buffer and by the lane check that applies, checks each group, and joins the
+// groups that the same change mends. Every wasteful row ends up in exactly one finding, and accepted rows
+// never share one with others. The findings are in the order of their worst rows.
 std::vector<Finding> findings_of(std::span<const Judged> judged, std::vector<Access>& rows,
-                                 const SourceFacts& source);
+                                 const SourceFacts& source, Language language);
 
 }  // namespace coalcheck::checks

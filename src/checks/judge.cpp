@@ -6,15 +6,26 @@
 #include <utility>
 
 #include "checks/findings.h"
+#include "checks/python/triton.h"
 #include "checks/rows/explanation.h"
 #include "checks/rows/places.h"
 #include "checks/rows/rows.h"
-#include "checks/thresholds.h"
-#include "report/wording/omissions.h"
 #include "source/source_files.h"
 
 namespace coalcheck::checks {
 namespace {
+
+// How many of an access's wasteful samples vote on its cause. Five outvote the odd requests at both ends of a
+// range.
+constexpr size_t kVoters = 5;
+
+// The copies of an unrolled access all take a cause that holds for this share of their excess. It is a clear
+// majority, so that a line with two real causes keeps both.
+constexpr double kLeadingCauseShare = 0.6;
+
+// How many instructions on the same buffer, before and after an access, are compared with it. That covers a
+// record of 32 fields, and keeps the work linear in a kernel that unrolls thousands of loads.
+constexpr size_t kSiblingsEachWay = 32;
 
 Verdict verdict_of(const MeasuredAccess& access) {
   if (!access.missing_data.empty()) return Verdict::depends_on_data;
@@ -146,6 +157,7 @@ Result judge(const MeasuredLaunch& launch, const SourceFacts& source) {
     added.place = places[judged.size() - 1];
   }
   reconcile_copies(judged);
+  mark_swapped_axes(judged);
 
   Result result{.symbol = launch.symbol,
                 .grid = launch.grid,
@@ -157,12 +169,16 @@ Result judge(const MeasuredLaunch& launch, const SourceFacts& source) {
                 .branches_depend_on = launch.branches_depend_on,
                 .notes = launch.notes};
   if (source.files != nullptr) source.files->mark_accepted(result.accesses);
-  result.findings = findings_of(judged, result.accesses, source);
+  Observations seen{.language = source.python != nullptr ? source.python->language
+                                : launch.by_triton       ? Language::triton
+                                                         : Language::cuda};
+  result.findings = findings_of(judged, result.accesses, source, seen.language);
   for (const Access& row : result.accesses) {
+    seen.rows.push_back(observations_of(row, judged));
     if (row.space == Space::global) result.verdict = std::max(result.verdict, row.verdict);
   }
-  for (const Omitted& omitted : launch.not_judged) result.not_judged.push_back(report::describe(omitted));
-  for (const Unreached& access : launch.unreached) result.unreached.push_back(report::describe(access));
+  if (source.python != nullptr) seen.narrow_operands = triton::narrow_operands(*source.python, result);
+  result.observations = std::make_shared<const Observations>(std::move(seen));
   return result;
 }
 

@@ -1,4 +1,4 @@
-// The way into the diagnosis: from what a launch was seen to do, to what is concluded.
+// The first step of checking: from what a launch was seen to do, to its rows and their findings.
 #pragma once
 
 #include "checks/source_facts.h"
@@ -7,9 +7,9 @@
 namespace coalcheck::checks {
 
 // Gives each access its verdict and cause, from its counts, its sample requests and the launch shape alone,
-// so it works alike for every source of counts. Like accesses of one line become one row, and the worst row
-// comes first. The rows that one change would mend become a finding, whose remedies are still to be tried.
-// The caller names the result.
+// so it works alike for every source of counts. Similar accesses of one line become one row, and the worst
+// row comes first. The rows that one change would mend become a finding. Its remedies are yet to be tried,
+// and the result has no sentences.
 Result judge(const MeasuredLaunch& launch, const SourceFacts& source = {});
 
 }  // namespace coalcheck::checks

@@ -12,6 +12,7 @@
 #include "capture/source.h"
 #include "pipeline/conclude.h"
 #include "pipeline/source_facts.h"
+#include "report/wording/say.h"
 #include "support/error.h"
 #include "support/interrupt.h"
 #include "support/parallel.h"
@@ -72,6 +73,7 @@ Result result_of(const MeasuredLaunch& measured, const launch::Point& point, con
   result.launch = point.line;
   result.symbol = point.timed ? "" : stable_symbol(point.launch.symbol);
   result.parameters = point.parameters;
+  report::say(result);
   return result;
 }
 

@@ -3,6 +3,7 @@
 #include "checks/judge.h"
 #include "launch/compile/ptxas.h"
 #include "ptx/code_hash.h"
+#include "report/wording/omissions.h"
 #include "support/error.h"
 #include "trials/advise.h"
 
@@ -39,13 +40,15 @@ trials::Trials trials_of(const MeasuredLaunch& measured, const Known& known) {
 Result conclude(const MeasuredLaunch& measured, const Known& known) {
   Result result = checks::judge(measured, known.source);
   result.kernel_time = known.time;
+  for (const Omitted& omitted : measured.not_judged) result.not_judged.push_back(report::describe(omitted));
+  for (const Unreached& access : measured.unreached) result.unreached.push_back(report::describe(access));
   if (known.gpu == nullptr) return result;
   if (known.kernel != nullptr) {
     const ptx::Module& module = *known.kernel->launch.code->module;
     result.code_hash = ptx::code_hash(module, *module.find_function(known.kernel->launch.symbol));
   }
   if (!known.wants_advice) result.findings.clear();
-  trials::advise(result, trials_of(measured, known), *known.source.files, measured.by_triton);
+  trials::advise(result, trials_of(measured, known), known.source);
   return result;
 }
 

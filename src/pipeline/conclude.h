@@ -19,7 +19,8 @@ struct Known {
   bool wants_advice = true;                // An autotuner wants only the time.
 };
 
-// The caller names the result.
+// The caller names the result. It has no sentences until report::say is called, which a program puts off
+// until its launches have been weighed against each other.
 Result conclude(const MeasuredLaunch& measured, const Known& known);
 
 // The launch, with the registers and stack that ptxas reports for its kernel.

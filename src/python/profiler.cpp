@@ -4,7 +4,6 @@
 
 #include "api/version.h"
 #include "capture/source.h"
-#include "python/language.h"
 #include "source/attach.h"
 #include "support/lists.h"
 #include "support/text.h"
@@ -27,6 +26,17 @@ timing::GpuModel choose_gpu(const Settings& settings) {
                                       : timing::closest_gpu({"", arch.value_or(Arch{})}).value();
   gpu.device.arch = arch.value_or(gpu.device.arch);
   return gpu;
+}
+
+// Both arguments must outlive the facts.
+checks::SourceFacts source_facts(const Kernel& kernel, const SourceFiles& files) {
+  const auto declaration = [&kernel](const MeasuredAccess& access) {
+    const Array* array = access.space == Space::global ? kernel.array_in(access.buffer) : nullptr;
+    if (array == nullptr) return Declaration{};
+    return Declaration{array->has_fields ? Declaration::Kind::record : Declaration::Kind::number, array->type,
+                       static_cast<uint32_t>(array->element_bytes)};
+  };
+  return {declaration, &files, &kernel};
 }
 
 }  // namespace
@@ -129,7 +139,6 @@ Report Profiler::report() const {
   for (Result& result : report.results) {
     const Use& use = uses_.at(parse_number<size_t>(result.label).value());
     result.label = use.label;
-    finish_translation(use.facts, result);
     if (!use.has_all_data) result.notes.emplace_back("An array has no data, so the launch wrote to none.");
   }
   add_each_new(report.notes, notes_);

@@ -139,7 +139,7 @@ class Reader {
     if (operation == "arith.constant") {
       const auto number =
           parse_number<int64_t>(has(rest, "dense<") ? between(rest, "<", ">") : between(rest, " ", " "));
-      value.is_multiple = number && *number % triton::kKnownMultiple == 0;
+      value.is_multiple = number && *number % checks::triton::kKnownMultiple == 0;
     } else if (operation == "arith.muli" || operation == "tt.splat" || operation == "arith.extsi") {
       value.is_multiple = std::ranges::any_of(value.inputs, is_multiple);
     }

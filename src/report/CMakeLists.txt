@@ -1,4 +1,4 @@
-coalcheck_library(report FOLDERS diff html json text wording USES coalcheck::source)
+coalcheck_library(report FOLDERS diff html json text wording wording/causes USES coalcheck::source)
 target_link_libraries(coalcheck_report PRIVATE nlohmann_json::nlohmann_json)
 
 # The scripts are joined in this order.

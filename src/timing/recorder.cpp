@@ -57,8 +57,8 @@ std::vector<RecordedBlock> choose_blocks(Dim3 grid, uint32_t resident, uint32_t 
   return blocks;
 }
 
-hidden::AtomicUse use_of(const ptx::Instruction& atomic, const ptx::Function& function) {
-  if (!atomic.has("add")) return hidden::AtomicUse::other;
+AtomicUse use_of(const ptx::Instruction& atomic, const ptx::Function& function) {
+  if (!atomic.has("add")) return AtomicUse::other;
   const ptx::Operand& old = atomic.operands.front();
   const auto is_old = [&](const ptx::Operand& operand) {
     return operand.kind == ptx::Operand::Kind::reg && operand.index == old.index;
@@ -66,8 +66,7 @@ hidden::AtomicUse use_of(const ptx::Instruction& atomic, const ptx::Function& fu
   const auto reads_old = [&](const ptx::Instruction& each) {
     return !each.operands.empty() && std::any_of(each.operands.begin() + 1, each.operands.end(), is_old);
   };
-  return is_old(old) && std::ranges::any_of(function.body, reads_old) ? hidden::AtomicUse::ticket
-                                                                      : hidden::AtomicUse::sum;
+  return is_old(old) && std::ranges::any_of(function.body, reads_old) ? AtomicUse::ticket : AtomicUse::sum;
 }
 
 class Recorder : public simulate::Observer {

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "simulate/observer.h"
+#include "timing/atomic_use.h"
 #include "types/estimate.h"
-#include "types/hidden_cost.h"
 #include "types/measured.h"
 
 namespace coalcheck::timing {
@@ -97,7 +97,7 @@ struct Stream {
   bool bypasses_l1 = false;
   bool asynchronous = false;
   bool on_floats = false;  // An atomic that adds floating-point numbers.
-  hidden::AtomicUse atomic_use = hidden::AtomicUse::sum;
+  AtomicUse atomic_use = AtomicUse::sum;
 
   double requests = 0;    // In the whole launch.
   uint32_t recorded = 0;  // In the recording.

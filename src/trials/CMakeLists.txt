@@ -1,1 +1,1 @@
-coalcheck_library(trials USES coalcheck::timing coalcheck::checks)
+coalcheck_library(trials USES coalcheck::checks)

@@ -1,13 +1,14 @@
-// Says whether a result's findings matter. It estimates the launch's time, adds findings for the costs that
-// sectors don't show, tries every remedy on the recorded addresses, and ranks by what came of it.
+// Says whether a result's findings matter.
 #pragma once
 
-#include "source/source_files.h"
+#include "checks/source_facts.h"
 #include "trials/trials.h"
 #include "types/result.h"
 
 namespace coalcheck::trials {
 
-void advise(Result& result, const Trials& trials, const SourceFiles& files, bool by_triton);
+// Estimates the launch's time, runs the launch checks, tries every remedy on the recorded requests, and ranks
+// the findings by their gains. `result` comes from checks::judge.
+void advise(Result& result, const Trials& trials, const checks::SourceFacts& source);
 
 }  // namespace coalcheck::trials

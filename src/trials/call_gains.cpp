@@ -8,7 +8,6 @@ namespace coalcheck::trials {
 namespace {
 
 using pytorch::Flaw;
-using Kind = Flaw::Kind;
 
 // A large product reaches about this share of the tensor cores' peak.
 constexpr double kShareOfPeak = 2.0 / 3;
@@ -48,7 +47,7 @@ double streaming_ns(const Result& result, const timing::GpuModel& gpu) {
 
 // What the kernel's own findings of that cause would gain, as they were tried on its addresses.
 double tried_gain(const Flaw& flaw, const Result& result) {
-  const bool on_indices = flaw.kind == Kind::scattered_indices || flaw.kind == Kind::queued_updates;
+  const bool on_indices = flaw.remedy == RemedyKind::sort || flaw.remedy == RemedyKind::reduce_first;
   double gain = 1;
   for (const Finding& finding : result.findings) {
     if (on_indices && finding.cause != flaw.cause) continue;
@@ -62,12 +61,12 @@ double tried_gain(const Flaw& flaw, const Result& result) {
 }  // namespace
 
 double saved_share(const Flaw& flaw, const Result& result, const timing::GpuModel& gpu) {
-  if (flaw.kind == Kind::converted) return 1;
+  if (flaw.cause == Cause::layout_conversion) return 1;
   const Estimate& estimate = result.estimate.value();
   const double now_ns = launch_ns(result);
   const bool elementwise = result.symbol.find("elementwise_kernel") != std::string::npos ||
                            result.symbol.starts_with("triton_poi_");
-  const bool streams = elementwise && (flaw.operand || flaw.kind == Kind::unseen_layout);
+  const bool streams = elementwise && (flaw.operand || flaw.cause == Cause::strided);
   double mended_ns = now_ns / tried_gain(flaw, result);
   if (flaw.operations > 0) {
     mended_ns = product_ns(flaw, now_ns, gpu);

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "checks/diagnosis.h"
 #include "checks/pytorch/find_flaw.h"
-#include "report/wording/pytorch.h"
 #include "support/files.h"
 #include "trials/call_gains.h"
 #include "trials/slowdown.h"
@@ -78,7 +78,6 @@ void forget_code(Result& result, OperatorCall call) {
   for (Access& row : result.accesses) {
     row.source = users_line(call.stack);
     row.stack.clear();
-    row.advice.clear();
     row.fix = {};
   }
   // CUB pushes ranges of its own, which are none of the script's.
@@ -87,8 +86,13 @@ void forget_code(Result& result, OperatorCall call) {
   result.operator_call = std::move(call);
   result.library_kernel = true;
   result.findings.clear();
-  std::erase(result.notes, report::kTritonOnGpu);
   set_slowdown(result);
+}
+
+// Flaws with the same cure add up. One shift aligns a slice for every kernel, whatever the cause there.
+using Cure = std::tuple<RemedyKind, Cause, bool>;
+Cure cure_of(const Flaw& flaw) {
+  return {flaw.remedy, flaw.remedy == RemedyKind::shift ? Cause::misaligned : flaw.cause, flaw.is_copy};
 }
 
 // One kernel's part in a call. Its times are over all its launches.
@@ -100,9 +104,25 @@ struct Share {
   std::optional<Cause> harmless;  // Set if its accesses have excess that costs nothing.
 };
 
-Finding finding_on(const Result& result, Cause cause, double gain, const SourceFiles& files) {
-  const std::vector<SourceLine>& stack = result.operator_call.value().stack;
-  Finding finding{.cause = cause, .source = users_line(stack), .stack = stack, .gain = gain};
+// The one finding of a call, which goes on its `lead` kernel.
+Finding finding_for(const Share& lead, std::span<const Share> shares, double gain, const SourceFiles& files) {
+  const Result& result = *lead.kernel->result;
+  Finding finding{.cause = lead.harmless.value_or(Cause::unknown)};
+  if (lead.flaw) {
+    const size_t backward = std::ranges::count_if(
+        shares, [](const Share& share) { return !share.kernel->caller->backward.empty(); });
+    finding = checks::to_finding(
+        {.cause = lead.flaw->cause,
+         .seen = pytorch::FlawedCall{*lead.flaw, lead.kernel->caller->call, shares.size(), backward},
+         .proposed = {{.kind = lead.flaw->remedy,
+                       .changes_layout = true,
+                       .gain = gain,
+                       .busy_ns = result.estimate.value().busy_ns}},
+         .language = Language::pytorch});
+  }
+  finding.gain = gain;
+  finding.stack = result.operator_call.value().stack;
+  finding.source = users_line(finding.stack);
   for (uint32_t row = 0; row < result.accesses.size(); ++row) {
     if (result.accesses[row].verdict == Verdict::uncoalesced) finding.accesses.push_back(row);
   }
@@ -112,38 +132,30 @@ Finding finding_on(const Result& result, Cause cause, double gain, const SourceF
 
 void blame_call(std::span<const Share> shares, const SourceFiles& files) {
   double call_ns = 0;
-  std::map<Flaw::Kind, double> saved_ns;
+  std::map<Cure, double> saved_ns;
   for (const Share& share : shares) {
     call_ns += share.ns;
-    if (share.flaw) saved_ns[share.flaw->kind] += share.saved_ns;
+    if (share.flaw) saved_ns[cure_of(*share.flaw)] += share.saved_ns;
   }
   const bool measured = std::ranges::all_of(
       shares, [](const Share& share) { return share.kernel->result->kernel_time.has_value(); });
   // The estimate sees nothing of a convolution that uses TMA. It must move once what the copies move twice.
-  if (const auto copies = saved_ns.find(Flaw::Kind::converted); !measured && copies != saved_ns.end()) {
+  if (const auto copies = saved_ns.find({RemedyKind::transpose, Cause::layout_conversion, false});
+      !measured && copies != saved_ns.end()) {
     call_ns = std::max(call_ns, 1.5 * copies->second);
   }
   const Share& lead = *std::ranges::max_element(shares, {}, [&](const Share& share) {
-    return std::tuple(share.flaw ? saved_ns[share.flaw->kind] : -1, share.saved_ns,
+    return std::tuple(share.flaw ? saved_ns[cure_of(*share.flaw)] : -1, share.saved_ns,
                       share.harmless.has_value());
   });
   if (!lead.flaw && !lead.harmless) return;
   // Where all of a call's time would go, something else takes its place.
   constexpr double kMostGain = 100;
   const double gain =
-      lead.flaw ? call_ns / std::max(call_ns - saved_ns[lead.flaw->kind], call_ns / kMostGain) : 1;
+      lead.flaw ? call_ns / std::max(call_ns - saved_ns[cure_of(*lead.flaw)], call_ns / kMostGain) : 1;
   Result& result = *lead.kernel->result;
-  Finding finding = finding_on(result, lead.flaw ? lead.flaw->cause : *lead.harmless, gain, files);
-  if (lead.flaw) {
-    const auto backward = std::ranges::count_if(
-        shares, [](const Share& share) { return !share.kernel->caller->backward.empty(); });
-    finding.evidence = report::describe(*lead.flaw) + report::describe_kernels(shares.size(), backward);
-    finding.remedies = {report::remedy_for(*lead.flaw, lead.kernel->caller->call)};
-    finding.remedies.front().gain = gain;
-    finding.remedies.front().busy_ns = result.estimate.value().busy_ns;
-  }
   result.call_time = {call_ns / static_cast<double>(result.coverage.total), measured};
-  result.findings = {std::move(finding)};
+  result.findings = {finding_for(lead, shares, gain, files)};
   set_slowdown(result);
 }
 

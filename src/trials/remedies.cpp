@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "report/wording/hidden_costs.h"
-#include "support/lists.h"
-
 namespace coalcheck::trials {
 namespace {
 
@@ -19,13 +16,13 @@ constexpr double kNearTie = 1.15;
 constexpr size_t kMostRequestsInTrials = 400'000;
 
 struct Tried {
-  Proposal* proposal;
+  Candidate* candidate;
   Remedy remedy;  // Its first, or the ideal.
   Trial best;     // With that alone.
   bool is_ideal = false;
 };
 
-bool harms_others(const Proposal& proposal, const Trials& trials, const timing::Recording& edited,
+bool harms_others(const Candidate& candidate, const Trials& trials, const timing::Recording& edited,
                   const std::vector<timing::MeanTraffic>& means) {
   for (uint32_t index = 0; index < means.size(); ++index) {
     const timing::MeanTraffic& was = trials.means()[index];
@@ -35,30 +32,30 @@ bool harms_others(const Proposal& proposal, const Trials& trials, const timing::
     // A stencil's neighbours, once coalesced, still take one more sector.
     const bool worse = excess > (was.sectors - was.ideal_sectors) * requests * kLeastGain &&
                        means[index].sectors > means[index].ideal_sectors * 1.3;
-    if (worse && std::ranges::count(proposal.streams, index) == 0) return true;
+    if (worse && std::ranges::count(candidate.streams, index) == 0) return true;
   }
   return false;
 }
 
-void note_outcome(Remedy& remedy, const Proposal& proposal, const timing::Recording& edited,
+void note_outcome(Remedy& remedy, const Candidate& candidate, const timing::Recording& edited,
                   const std::vector<timing::MeanTraffic>& means, double counted_share) {
-  if (proposal.finding.accesses.empty() || proposal.streams.empty()) return;
+  if (candidate.finding.accesses.empty() || candidate.streams.empty()) return;
   double requests = 0;
   timing::MeanTraffic sum;
-  for (const uint32_t index : proposal.streams) {
+  for (const uint32_t index : candidate.streams) {
     const double own = edited.streams[index].requests * counted_share;
     requests += own;
     sum = {sum.sectors + means[index].sectors * own, sum.ideal_sectors + means[index].ideal_sectors * own};
   }
   const auto whole = [](double value) { return static_cast<uint64_t>(std::llround(value)); };
-  const timing::Stream& first = edited.streams[proposal.streams.front()];
+  const timing::Stream& first = edited.streams[candidate.streams.front()];
   remedy.promised = first.space == timing::MemorySpace::shared
                         ? Traffic{.requests = whole(requests),
                                   .wavefronts = whole(sum.sectors),
                                   .ideal_wavefronts = whole(sum.ideal_sectors)}
                         : Traffic::of_sectors(whole(requests), whole(sum.sectors), whole(sum.ideal_sectors));
   const timing::RecordedBlock& block = edited.blocks.front();
-  for (const uint32_t index : proposal.streams) {
+  for (const uint32_t index : candidate.streams) {
     const auto request = std::ranges::find(block.requests, index, &timing::RecordedRequest::stream);
     if (request == block.requests.end()) continue;
     remedy.sample = Request{block.position, request->warp, request->visit, request->active};
@@ -77,10 +74,10 @@ double merit(const Remedy& remedy) {
 
 // Where threads move a byte or two each, time goes into starting them and waiting for them, and a remedy for
 // their sectors gains nothing until each thread also does more. Returns the trial with that, if it helps.
-std::optional<Trial> try_with_more_work(Remedy& remedy, const Proposal& proposal, const Trials& trials,
+std::optional<Trial> try_with_more_work(Remedy& remedy, const Candidate& candidate, const Trials& trials,
                                         double counted_share) {
   constexpr uint32_t kFactor = 4;
-  const bool narrow = std::ranges::all_of(proposal.streams, [&](uint32_t index) {
+  const bool narrow = std::ranges::all_of(candidate.streams, [&](uint32_t index) {
     const timing::Stream& stream = trials.original().recording.streams[index];
     return stream.space == timing::MemorySpace::global && stream.width_bytes < kBankBytes;
   });
@@ -88,21 +85,21 @@ std::optional<Trial> try_with_more_work(Remedy& remedy, const Proposal& proposal
   if (!narrow || !applies) return std::nullopt;
   Remedy more = remedy;
   more.edits.emplace_back(edit::Coarsen{kFactor});
-  std::optional<Trial> trial = try_remedy(more, proposal, trials, counted_share);
+  std::optional<Trial> trial = try_remedy(more, candidate, trials, counted_share);
   if (!trial || *more.gain < kLeastGainOfSuspicion) return std::nullopt;
-  more.text += " " + report::more_work_for_each_thread(kFactor);
+  more.work_factor = kFactor;
   remedy = std::move(more);
   return trial;
 }
 
 // Leaves the remedies that do no harm, best first, and returns the trial of that one.
-std::optional<Trial> try_alone(Proposal& proposal, const Trials& trials, double counted_share) {
+std::optional<Trial> try_alone(Candidate& candidate, const Trials& trials, double counted_share) {
   std::vector<Remedy> kept;
   std::optional<Trial> best;
-  for (Remedy& remedy : proposal.finding.remedies) {
-    std::optional<Trial> trial = try_remedy(remedy, proposal, trials, counted_share);
-    if (trial && *remedy.gain < kLeastGain && proposal.may_take_more_work) {
-      if (auto better = try_with_more_work(remedy, proposal, trials, counted_share)) {
+  for (Remedy& remedy : candidate.finding.remedies) {
+    std::optional<Trial> trial = try_remedy(remedy, candidate, trials, counted_share);
+    if (trial && *remedy.gain < kLeastGain && candidate.may_take_more_work) {
+      if (auto better = try_with_more_work(remedy, candidate, trials, counted_share)) {
         trial = std::move(better);
       }
     }
@@ -114,7 +111,7 @@ std::optional<Trial> try_alone(Proposal& proposal, const Trials& trials, double 
     if (place == kept.begin()) best = std::move(trial);
     kept.insert(place, std::move(remedy));
   }
-  proposal.finding.remedies = std::move(kept);
+  candidate.finding.remedies = std::move(kept);
   return best;
 }
 
@@ -126,17 +123,17 @@ bool cures(const Remedy& remedy) {
 }
 
 // Scattered atomics that another finding has seen to queue. That one has the cost, and its remedy.
-bool queue_sets_cost(const Proposal& proposal, std::span<const Proposal> all) {
-  return std::ranges::any_of(all, [&](const Proposal& other) {
-    return &other != &proposal && other.finding.cause == Cause::same_address &&
-           std::ranges::find_first_of(other.streams, proposal.streams) != other.streams.end();
+bool queue_sets_cost(const Candidate& candidate, std::span<const Candidate> all) {
+  return std::ranges::any_of(all, [&](const Candidate& other) {
+    return &other != &candidate && other.finding.cause == Cause::same_address &&
+           std::ranges::find_first_of(other.streams, candidate.streams) != other.streams.end();
   });
 }
 
 // That no remedy gains shows an access to be harmless only if one of them cured it. Otherwise its cost is
 // what the launch would gain if its requests had no excess.
-std::optional<Tried> try_ideal(Proposal& proposal, const Result& result, const Trials& trials) {
-  const Finding& finding = proposal.finding;
+std::optional<Tried> try_ideal(Candidate& candidate, const Result& result, const Trials& trials) {
+  const Finding& finding = candidate.finding;
   const auto is_wasteful = [&](uint32_t row) {
     const Access& access = result.accesses[row];
     return access.verdict == Verdict::uncoalesced || access.verdict == Verdict::bank_conflict;
@@ -144,18 +141,18 @@ std::optional<Tried> try_ideal(Proposal& proposal, const Result& result, const T
   const auto settles_it = [](const Remedy& remedy) {
     return *remedy.gain >= kLeastGainOfSuspicion || cures(remedy);
   };
-  if (proposal.only_if_costly || proposal.is_out_of_reach ||
+  if (candidate.only_if_costly || candidate.is_out_of_reach ||
       std::ranges::none_of(finding.accesses, is_wasteful) ||
       std::ranges::any_of(finding.remedies, settles_it)) {
     return std::nullopt;
   }
   Remedy ideal{.edits = {edit::Pack{}}};
-  Trial trial = trials.apply(ideal, proposal.streams, trials.original()).value();
+  Trial trial = trials.apply(ideal, candidate.streams, trials.original()).value();
   ideal.gain = trials.original().time.ns / trial.time.ns;
   const bool is_no_better =
       !finding.remedies.empty() && *ideal.gain < *finding.remedies.front().gain * kLeastGainOfSuspicion;
   if (is_no_better || *ideal.gain < 1) return std::nullopt;
-  return Tried{&proposal, std::move(ideal), std::move(trial), true};
+  return Tried{&candidate, std::move(ideal), std::move(trial), true};
 }
 
 // The first remedy of each, one on top of another. One that doesn't help there is passed over.
@@ -167,7 +164,7 @@ timing::LaunchTime try_together(std::vector<const Tried*> findings, const Trials
   std::optional<Trial> mended;
   for (const Tried* tried : std::span(findings).subspan(1)) {
     const Trial& from = mended ? *mended : findings.front()->best;
-    std::optional<Trial> trial = trials.apply(tried->remedy, tried->proposal->streams, from);
+    std::optional<Trial> trial = trials.apply(tried->remedy, tried->candidate->streams, from);
     if (trial && trial->time.ns <= from.time.ns) mended = std::move(trial);
   }
   timing::LaunchTime time = (mended ? *mended : findings.front()->best).time;
@@ -176,51 +173,40 @@ timing::LaunchTime try_together(std::vector<const Tried*> findings, const Trials
 }
 
 double least_gain(const Tried& tried) {
-  return tried.proposal->only_if_costly || tried.is_ideal ? kLeastGainOfSuspicion : kLeastGain;
+  return tried.candidate->only_if_costly || tried.is_ideal ? kLeastGainOfSuspicion : kLeastGain;
 }
 
 }  // namespace
 
-std::vector<uint32_t> streams_of(const Finding& finding, const Result& result,
-                                 const timing::Recording& recording) {
-  std::vector<uint32_t> streams;
-  for (const uint32_t row : finding.accesses) {
-    for (uint32_t index = 0; index < recording.streams.size(); ++index) {
-      if (recording.streams[index].is_among(result.accesses[row].measured)) add_if_new(streams, index);
-    }
-  }
-  return streams;
-}
-
-std::optional<Trial> try_remedy(Remedy& remedy, const Proposal& proposal, const Trials& trials,
+std::optional<Trial> try_remedy(Remedy& remedy, const Candidate& candidate, const Trials& trials,
                                 double counted_share) {
-  std::optional<Trial> trial = trials.apply(remedy, proposal.streams, trials.original());
+  std::optional<Trial> trial = trials.apply(remedy, candidate.streams, trials.original());
   if (!trial) return std::nullopt;
   const std::vector<timing::MeanTraffic> means = timing::mean_traffic(trial->recording);
-  if (harms_others(proposal, trials, trial->recording, means)) return std::nullopt;
+  if (harms_others(candidate, trials, trial->recording, means)) return std::nullopt;
   remedy.gain = trials.original().time.ns / trial->time.ns;
   remedy.busy_ns = trial->time.busy_ns;
-  if (trial->needs_new_indexing) report::add_need_for_new_indexing(remedy);
-  note_outcome(remedy, proposal, trial->recording, means, counted_share);
+  remedy.needs_new_indexing = trial->needs_new_indexing;
+  note_outcome(remedy, candidate, trial->recording, means, counted_share);
   return trial;
 }
 
-Mended try_remedies(std::vector<Proposal>& proposals, const Result& result, const Trials& trials) {
+Mended try_remedies(std::vector<Candidate>& candidates, const Result& result, const Trials& trials) {
   size_t recorded = 1;
   for (const timing::Stream& stream : trials.original().recording.streams) recorded += stream.recorded;
   std::vector<Tried> tried;
   size_t spent = 0;
-  for (Proposal& proposal : proposals) {
+  for (Candidate& candidate : candidates) {
     if (spent > kMostRequestsInTrials) break;
-    spent += (proposal.finding.remedies.size() + 1) * recorded;
-    proposal.finding.gain = 1;
-    std::optional<Trial> best = try_alone(proposal, trials, result.coverage.launches());
+    spent += (candidate.finding.remedies.size() + 1) * recorded;
+    candidate.finding.gain = 1;
+    std::optional<Trial> best = try_alone(candidate, trials, result.coverage.launches());
     std::optional<Tried> ideal =
-        queue_sets_cost(proposal, proposals) ? std::nullopt : try_ideal(proposal, result, trials);
+        queue_sets_cost(candidate, candidates) ? std::nullopt : try_ideal(candidate, result, trials);
     if (ideal) {
       tried.push_back(std::move(*ideal));
     } else if (best) {
-      tried.push_back({&proposal, proposal.finding.remedies.front(), std::move(*best)});
+      tried.push_back({&candidate, candidate.finding.remedies.front(), std::move(*best)});
     }
   }
 
@@ -228,6 +214,7 @@ Mended try_remedies(std::vector<Proposal>& proposals, const Result& result, cons
   std::vector<const Tried*> all;
   std::vector<const Tried*> helpful;
   for (const Tried& one : tried) {
+    if (one.is_ideal && !one.candidate->costs_without_remedy) continue;
     all.push_back(&one);
     if (*one.remedy.gain >= least_gain(one)) helpful.push_back(&one);
   }
@@ -239,11 +226,11 @@ Mended try_remedies(std::vector<Proposal>& proposals, const Result& result, cons
 
   std::vector<const Tried*> unaccepted = helpful;
   const bool any_accepted =
-      std::erase_if(unaccepted, [](const Tried* one) { return one->proposal->finding.accepted; }) != 0;
+      std::erase_if(unaccepted, [](const Tried* one) { return one->candidate->finding.accepted; }) != 0;
   const double unaccepted_ns = any_accepted ? try_together(unaccepted, trials).ns : mended.ns;
 
   for (const Tried& one : tried) {
-    Finding& finding = one.proposal->finding;
+    Finding& finding = one.candidate->finding;
     const bool helps = std::ranges::count(helpful, &one) != 0;
     if (one.is_ideal) {
       finding.remedies.clear();
@@ -260,8 +247,8 @@ Mended try_remedies(std::vector<Proposal>& proposals, const Result& result, cons
         finding.remedies.end());
     if (!finding.remedies.empty()) finding.gain = std::max(1.0, *finding.remedies.front().gain);
   }
-  std::erase_if(proposals, [](const Proposal& proposal) {
-    return proposal.only_if_costly && (!proposal.finding.gain || proposal.finding.remedies.empty());
+  std::erase_if(candidates, [](const Candidate& candidate) {
+    return candidate.only_if_costly && (!candidate.finding.gain || candidate.finding.remedies.empty());
   });
   const double now_ns = trials.original().time.ns;
   return {now_ns / mended.ns, now_ns / unaccepted_ns, mended.busy_ns};

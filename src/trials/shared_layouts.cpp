@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "report/wording/shared_layouts.h"
 #include "support/lists.h"
 #include "trials/slowdown.h"
 #include "types/result_time.h"
@@ -70,11 +69,10 @@ bool weigh(const Result& result, Finding& finding, const Users& users) {
   std::erase_if(finding.remedies, is_not_worth_it);
   for (Remedy& remedy : finding.remedies) {
     // Sorting orders the work, and leaves this buffer as it is.
-    if (!remedy.changes_layout || remedy.kind == RemedyKind::sort || users.all.empty()) continue;
-    remedy.text += " " + report::must_follow(users.all);
+    if (remedy.changes_layout && remedy.kind != RemedyKind::sort) remedy.other_kernels = users.all;
   }
   if (!loses_first) return false;
-  finding.evidence += " " + report::order_is_relied_on(users.of_order);
+  finding.relied_on_by = users.of_order;
   std::erase_if(finding.remedies, [](const Remedy& remedy) { return remedy.gain < kNotableGain; });
   if (finding.remedies.empty()) return false;
   finding.gain = finding.remedies.front().gain;

@@ -10,15 +10,6 @@
 
 namespace coalcheck::trials {
 
-// A finding, with the streams of the recording that it is about.
-struct Proposal {
-  Finding finding;
-  std::vector<uint32_t> streams;
-  bool only_if_costly = false;      // Nothing is wrong with the kernel unless a remedy gains something.
-  bool may_take_more_work = false;  // No other finding already asks for fewer threads that do more.
-  bool is_out_of_reach = false;     // The code is not the user's to change.
-};
-
 struct Trial {
   timing::Recording recording;
   timing::LaunchTime time;

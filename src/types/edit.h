@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <variant>
+#include <vector>
 
 #include "types/request.h"
 
@@ -42,6 +43,7 @@ struct Pack {
 // A block takes the same bytes, but its lanes take them in the order of their addresses.
 struct Regroup {
   bool through_shared = false;  // Threads still need their old elements, and swap them in shared memory.
+  bool in_slices = false;       // The block's data is too large for that, so it goes through in pieces.
   bool operator==(const Regroup&) const = default;
 };
 
@@ -108,5 +110,14 @@ namespace coalcheck {
 using Edit = std::variant<edit::Shift, edit::Pad, edit::Swizzle, edit::Pack, edit::Regroup, edit::StageWords,
                           edit::Vectorize, edit::Coarsen, edit::Reshape, edit::SwapAxes, edit::FillWarps,
                           edit::CombineLanes, edit::ToGlobal, edit::ToRegisters, edit::FillSm>;
+
+// Null if there is none of that kind.
+template <class Kind>
+const Kind* find_edit(const std::vector<Edit>& edits) {
+  for (const Edit& edit : edits) {
+    if (const Kind* found = std::get_if<Kind>(&edit)) return found;
+  }
+  return nullptr;
+}
 
 }  // namespace coalcheck

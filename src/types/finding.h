@@ -1,11 +1,11 @@
 // A finding is one thing to change, however many accesses it touches, and a remedy is one way to change it.
 //
-// src/checks proposes both. src/timing then tries each remedy's edits, fills in what came of it, and
-// drops the remedies that don't help. Sentences come from src/wording or from a saved report, and are only
-// printed.
+// src/checks proposes both. src/trials fills in the gains, and drops the remedies that don't help. Sentences
+// are empty until src/report/wording writes them, as the last step.
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +17,10 @@
 #include "types/traffic.h"
 
 namespace coalcheck {
+
+namespace checks {
+struct Diagnosis;
+}
 
 enum class RemedyKind {
   shift,           // Start the data elsewhere.
@@ -70,7 +74,12 @@ struct Remedy {
   std::optional<Traffic> promised;  // The sum of the finding's rows afterwards, over the same coverage.
   std::optional<Request> sample;    // A request of the finding's first row afterwards.
   uint32_t sample_width_bytes = 0;  // Of each lane in `sample`.
-  BusyTimes busy_ns{};              // Of the GPU's parts afterwards. Not saved.
+
+  // What else the trials found. The text mentions these, and they are not saved.
+  BusyTimes busy_ns{};              // Of the GPU's parts afterwards.
+  bool needs_new_indexing = false;  // In the proposed block shape, the unchanged kernel did other work.
+  uint32_t work_factor = 1;         // It gains only if each thread also takes this many times the elements.
+  std::vector<std::string> other_kernels;  // They use the same data, and would have to follow its new layout.
 
   bool operator==(const Remedy&) const = default;
 };
@@ -90,6 +99,10 @@ struct Finding {
   std::optional<double> gain;
   std::vector<Remedy> remedies;         // Best first. Empty where nothing helps.
   std::optional<std::string> accepted;  // The reason, if comments accept all of it.
+
+  // Not saved.
+  std::shared_ptr<const checks::Diagnosis> diagnosis;  // What the check saw. Null once it has been worded.
+  std::vector<std::string> relied_on_by;  // Kernels that need the present layout, so that it can't change.
 
   bool operator==(const Finding&) const = default;
 };

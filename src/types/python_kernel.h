@@ -7,12 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "types/language.h"
 #include "types/source_line.h"
 #include "types/traffic.h"
 
 namespace coalcheck::python {
-
-enum class Language { triton, numba, warp };
 
 // An array or tensor. Several may be views of one buffer.
 struct Array {
@@ -49,6 +48,7 @@ struct BlockAccess {
   std::vector<size_t> odd_in_mask;
   std::vector<size_t> odd_in_pointers;
 
+  int64_t extent() const { return shape.empty() ? 1 : shape[axis]; }
   int64_t elements() const {
     int64_t product = 1;
     for (const int64_t extent : shape) product *= extent;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +18,10 @@
 #include "types/timing.h"
 
 namespace coalcheck {
+
+namespace checks {
+struct Observations;
+}
 
 // Something that no rule covers, or that was never executed. Its words are only printed.
 struct Omission {
@@ -83,6 +88,9 @@ struct Result {
   std::vector<Omission> unreached;  // Accesses never executed, where `branches_depend_on` may be why.
   std::vector<std::string> branches_depend_on;  // Buffers that steer branches, which weren't given.
   std::vector<std::string> notes;               // Whole sentences.
+
+  // What the checks saw in each row. Null once it has been worded. Not saved.
+  std::shared_ptr<const checks::Observations> observations;
 
   // The sum over the accesses to global memory.
   Traffic global_traffic() const { return global_total(accesses); }

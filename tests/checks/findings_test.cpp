@@ -2,7 +2,6 @@
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
-#include "checks/judge.h"
 #include "harness/harness.h"
 
 namespace coalcheck::test {
@@ -229,7 +228,7 @@ Result as_traced(const std::string& line) {
       return sample.block.x != 1 || sample.warp > 1 || sample.visit > 1;
     });
   }
-  return checks::judge(launch);
+  return test::judged(launch);
 }
 
 TEST(Findings, NeedOnlyAFewSamples) {

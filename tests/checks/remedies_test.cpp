@@ -6,6 +6,7 @@
 //   indices       by buffer, the integer at `i`
 #include <cstring>
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <regex>
 #include <set>
 
@@ -14,9 +15,9 @@
 #include "launch/compile/ptxas.h"
 #include "launch/syntax/expression.h"
 #include "pipeline/source_facts.h"
+#include "report/wording/say.h"
 #include "support/files.h"
 #include "support/text.h"
-#include "trials/hidden_costs.h"
 #include "trials/remedies.h"
 
 namespace coalcheck::test {
@@ -74,7 +75,8 @@ Tried tried(const Json& side, RemedyKind kind) {
   const auto program = simulate::lower(*launch.code, launch.symbol);
   const MeasuredLaunch measured = simulate::run(*program, launch, {.exact = true}).result;
   const SourceFiles files([](const std::string&) { return source(); });
-  const Result result = checks::judge(measured, pipeline::source_facts(launch, files));
+  const checks::SourceFacts facts = pipeline::source_facts(launch, files);
+  Result result = checks::judge(measured, facts);
 
   const timing::GpuModel gpu = timing::load_gpu("h100");
   const launch::KernelResources needs = launch::kernel_resources(launch, measured.arch).value();
@@ -82,16 +84,16 @@ Tried tried(const Json& side, RemedyKind kind) {
   timing::Recording recording = timing::record(kernel, gpu);
   timing::apply_counts(recording, measured);
   const trials::Trials trials(std::move(recording), &kernel, gpu);
-  std::vector<trials::Proposal> proposals = trials::find_hidden_costs(trials, result);
-  for (const Finding& finding : result.findings) {
-    proposals.insert(proposals.begin(),
-                     {finding, trials::streams_of(finding, result, trials.original().recording)});
-  }
-  for (const trials::Proposal& proposal : proposals) {
-    for (Remedy remedy : proposal.finding.remedies) {
-      if (remedy.kind == kind && trials::try_remedy(remedy, proposal, trials, 1)) {
-        return {result, proposal.finding, remedy};
-      }
+  const trials::Trial& now = trials.original();
+  std::vector<checks::Candidate> candidates =
+      checks::candidates_of({now.recording, now.time, trials.means(), gpu}, result, facts);
+  for (const checks::Candidate& candidate : candidates | std::views::reverse) {
+    for (Remedy remedy : candidate.finding.remedies) {
+      if (remedy.kind != kind || !trials::try_remedy(remedy, candidate, trials, 1)) continue;
+      result.findings = {candidate.finding};
+      result.findings[0].remedies = {remedy};
+      report::say(result);
+      return {result, result.findings[0], result.findings[0].remedies[0]};
     }
   }
   return {result};

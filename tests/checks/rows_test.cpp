@@ -1,6 +1,5 @@
-#include <gmock/gmock.h>
+#include "harness/harness.h"
 
-#include "checks/judge.h"
 #include "types/rules.h"
 
 namespace coalcheck::checks {
@@ -26,7 +25,7 @@ TEST(Rows, LikeInstructionsWithoutALineBecomeOne) {
   const MeasuredLaunch launch{.block = {32},
                               .via = Via::trace,
                               .accesses = {load(0x10, 32, 7), load(0x20, 8), load(0x50, 32), load(0x30, 32)}};
-  const Result result = judge(launch);
+  const Result result = test::judged(launch);
   ASSERT_THAT(result.accesses, SizeIs(3));
   EXPECT_EQ(result.accesses[0].instruction_offset, 0x30);
   EXPECT_THAT(result.accesses[0].evidence, EndsWith("This row sums 2 such instructions, the last at 0x50."));
@@ -39,7 +38,7 @@ TEST(Rows, CallersOfOneHelperStayApart) {
   MeasuredLaunch launch{.block = {32}, .accesses = {load(1, 32, 3), load(2, 32, 3), load(3, 32, 3)}};
   launch.accesses[0].callers = launch.accesses[2].callers = {{"k.cu", 8}};
   launch.accesses[1].callers = {{"k.cu", 9}};
-  const Result result = judge(launch);
+  const Result result = test::judged(launch);
   ASSERT_THAT(result.accesses, SizeIs(2));
   EXPECT_THAT(result.accesses[0].measured, ElementsAre(0, 2));
   EXPECT_THAT(result.accesses[1].stack, ElementsAre(SourceLine{"k.cu", 3}, SourceLine{"k.cu", 9}));

@@ -2,7 +2,7 @@
 foreach(name ptx launch npy fatbin)
   add_executable(${name}_fuzz ${name}_fuzz.cpp)
   target_link_libraries(${name}_fuzz PRIVATE
-                        "$<IF:$<STREQUAL:${name},fatbin>,coalcheck::fatbin,coalcheck::simulate;coalcheck::checks>")
+                        "$<IF:$<STREQUAL:${name},fatbin>,coalcheck::fatbin,coalcheck::checks>")
   if(COALCHECK_FUZZ)
     target_link_options(${name}_fuzz PRIVATE -fsanitize=fuzzer)
   else()

@@ -1,17 +1,17 @@
 #include "harness/harness.h"
 
-#include "checks/judge.h"
 #include "launch/embedded_files.h"
 #include "launch/syntax/bind.h"
+#include "pipeline/conclude.h"
 #include "pipeline/source_facts.h"
 #include "ptx/parse.h"
+#include "report/wording/say.h"
 
 namespace coalcheck::test {
 namespace {
 
 Result judged_with(const launch::Launch& launch, Arch arch, const SourceFiles& files) {
-  return checks::judge(execute(launch, {.arch = arch, .exact = true}).result,
-                       pipeline::source_facts(launch, files));
+  return judged(execute(launch, {.arch = arch, .exact = true}).result, pipeline::source_facts(launch, files));
 }
 
 }  // namespace
@@ -55,6 +55,12 @@ simulate::Outcome execute(const launch::Launch& launch, const simulate::Options&
   return simulate::run(*simulate::lower(*launch.code, launch.symbol), launch, options);
 }
 
+Result judged(const MeasuredLaunch& measured, const checks::SourceFacts& source) {
+  Result result = pipeline::conclude(measured, {source});
+  report::say(result);
+  return result;
+}
+
 Result judged(const launch::Launch& launch, Arch arch) { return judged_with(launch, arch, SourceFiles()); }
 
 std::vector<launch::Launch> pattern_launches(const std::string& option,
@@ -77,7 +83,7 @@ Access row(const Result& result, const std::string& buffer, Op op) {
 }
 
 Access row(const MeasuredLaunch& measured, const std::string& buffer, Op op) {
-  return row(checks::judge(measured), buffer, op);
+  return row(judged(measured), buffer, op);
 }
 
 std::string failure_of(const std::function<void()>& work) {

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "checks/source_facts.h"
 #include "launch/pattern/plan.h"
 #include "simulate/simulate.h"
 #include "support/error.h"
@@ -29,6 +30,8 @@ class Kernels {
 launch::Launch launch_of_ptx(const std::string& ptx, const std::string& line);
 simulate::Outcome execute(const launch::Launch& launch,
                           const simulate::Options& options = {.exact = true, .keep_memory = true});
+// These two word the result, but make no estimate and try no remedy.
+Result judged(const MeasuredLaunch& measured, const checks::SourceFacts& source = {});
 Result judged(const launch::Launch& launch, Arch arch = {});
 
 // The launches of `--pattern OPTION --sweep …`.

@@ -1,5 +1,4 @@
 #include "capture/kernel_workload.h"
-#include "checks/judge.h"
 #include "launch/syntax/bind.h"
 #include "macro/totals.h"
 #include "ptx/module.h"
@@ -25,7 +24,7 @@ TEST(Macro, CountsWhatTheSimulatorCounts) {
   const launch::KernelPlan plan = divergent_launches();
   for (const launch::Point& point : capture::kernel_workload({&plan, 1})({})) {
     const simulate::Outcome outcome = execute(point.launch);
-    EXPECT_EQ(values_of<unsigned>(outcome.buffers[2]), load_totals(checks::judge(outcome.result)))
+    EXPECT_EQ(values_of<unsigned>(outcome.buffers[2]), load_totals(test::judged(outcome.result)))
         << point.name;
   }
 }

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "report/wording/say.h"
+
 namespace coalcheck::trials {
 namespace {
 
@@ -34,8 +36,7 @@ Result kernel(const std::string& symbol, Cause cause = Cause::strided, uint32_t 
           .accesses = {{.width_bytes = width_bytes,
                         .traffic = Traffic::of_sectors(1 << 20, 32 << 20, 4 << 20),
                         .verdict = Verdict::uncoalesced,
-                        .cause = cause,
-                        .advice = remedy.text}},
+                        .cause = cause}},
           .findings = {{.cause = cause, .accesses = {0}, .gain = 2, .remedies = {remedy}}},
           .estimate = Estimate{.ns = 1e6, .filled_ns = 1e6, .slowdown = 2},
           .kernel_time = KernelTime{1e6, 3}};
@@ -45,7 +46,9 @@ Caller called(const Operator& op) { return {{.frames = {{"train.py", 7}}, .writt
 
 size_t blame(const std::vector<CalledKernel>& kernels, const std::string& source = "") {
   const SourceFiles files([&](const std::string&) { return source; });
-  return blame_calls(kernels, timing::load_gpu("h100"), files);
+  const size_t unmended = blame_calls(kernels, timing::load_gpu("h100"), files);
+  for (const CalledKernel& each : kernels) report::say(*each.result);
+  return unmended;
 }
 
 std::string advice_for(const Operator& op, Result result) {
@@ -97,7 +100,6 @@ TEST(Calls, ALibrarysKernelNeverKeepsAdviceAboutItsCode) {
   const Caller caller = called({"aten::cat"});
   EXPECT_EQ(blame({{&result, &caller}}), 1);
   EXPECT_THAT(result.findings, IsEmpty());
-  EXPECT_EQ(result.accesses[0].advice, "");
   EXPECT_EQ(result.estimate.value().slowdown, 1);
 }
 

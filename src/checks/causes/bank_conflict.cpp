@@ -1,24 +1,34 @@
-// Findings for an array in shared memory. Padding or a swizzle that cures a tile's loads may spoil its
-// stores, so each candidate is tried on the samples of every access to the array.
-#include <algorithm>
-#include <numeric>
-#include <set>
+#include "checks/causes/bank_conflict.h"
 
-#include "checks/group.h"
-#include "checks/thresholds.h"
+#include <algorithm>
+
+#include "checks/causes/tile.h"
 #include "types/rules.h"
 
 namespace coalcheck::checks {
 namespace {
 
-uint64_t moved(uint64_t offset, const edit::Pad& pad) {
-  return offset + offset / pad.row_bytes * pad.padding_bytes;
+using evidence::Queued;
+
+// The request that as many lanes would make from the start of the warp.
+Request closed_up(const LaneMap& map) {
+  Request request{.active = kAllLanes >> (kWarpSize - map.lanes.size())};
+  for (size_t n = 0; n < map.lanes.size(); ++n) request.addresses[n] = map.lanes[n].address;
+  return request;
 }
 
-uint64_t moved(uint64_t offset, const edit::Swizzle& swizzle) {
-  const uint64_t row = offset / swizzle.row_bytes;
-  return row * swizzle.row_bytes +
-         (offset % swizzle.row_bytes ^ row / swizzle.rows_per_step % swizzle.steps * swizzle.piece_bytes);
+// Wavefronts that are lost although the words are in different banks.
+bool explain_without_banks(const Subject& subject, const LaneMap& map, Queued& seen) {
+  Request distinct = *map.request;
+  distinct.active = first_at_each_address(distinct.addresses, distinct.active);
+  if (subject.access.op == Op::atomic && 2 * subject.excess(distinct) < subject.excess(*map.request)) {
+    seen.why = Queued::Why::same_word;
+    return true;
+  }
+  if (subject.width <= kBankBytes || subject.excess(closed_up(map)) != 0) return false;
+  seen.why = Queued::Why::sparse_lanes;
+  seen.amount = std::ssize(map.lanes);
+  return true;
 }
 
 // A copy that bypasses L1 is counted as its load, so the array that it fills is one that no other store does.
@@ -30,163 +40,30 @@ bool is_filled_past_l1(const Group& group) {
          });
 }
 
-// Where data picks each lane's row, the lanes are whole rows apart. Zero if too few rows were seen.
-int64_t common_distance(const Subject& subject) {
-  int64_t distance = 0;
-  size_t rows = 0;
-  for (const LaneMap& map : subject.maps) {
-    rows = std::max(rows, map.runs.size());
-    for (const Run& run : map.runs) distance = std::gcd(distance, run.start - map.runs.front().start);
-  }
-  return rows >= kRowsThatShowLength ? distance : 0;
-}
-
-class Tile {
- public:
-  Tile(const Group& group, const Situation& situation) : group_(group), situation_(situation) {
-    for (const Subject* subject : group.on_buffer) {
-      // wmma takes a pointer and a pitch that is a multiple of 16 B, and no other layout.
-      const bool is_fragment = subject->access.form == Form::fragment;
-      unit_ = std::max(unit_, is_fragment ? kWidestAccessBytes : subject->width);
-      may_swizzle_ &= !is_fragment;
-      before_ += cost(*subject, edit::Pad{1, 0}).value_or(0);
-    }
-    if (situation.declaration.kind != Declaration::Kind::record &&
-        std::has_single_bit(situation.declaration.element_bytes)) {
-      unit_ = std::max<int64_t>(unit_, situation.declaration.element_bytes);
-    }
-  }
-
-  // The padding that leaves the fewest conflicts, and the least of those.
-  std::optional<edit::Pad> best_padding() const {
-    // Such a copy fetches a sector twice if its halves land in different 32 B.
-    const int64_t least = situation_.filled_past_l1 ? kSectorBytes : unit_;
-    std::vector<edit::Pad> candidates;
-    for (const int64_t row : row_sizes()) {
-      // Where rows fill the banks evenly, an odd amount that cures the samples does so by chance.
-      for (int64_t padding = least; padding <= std::min(row, kAllBanksBytes / 2);
-           padding += row % kAllBanksBytes == 0 ? padding : least) {
-        candidates.push_back({static_cast<uint64_t>(row), static_cast<uint64_t>(padding)});
-      }
-    }
-    return best_of(candidates);
-  }
-
-  std::optional<edit::Swizzle> best_swizzle() const {
-    if (!may_swizzle_) return std::nullopt;
-    std::vector<edit::Swizzle> candidates;
-    for (const int64_t row : row_sizes()) {
-      if (row % kAllBanksBytes != 0 && kAllBanksBytes % row != 0) continue;
-      const int64_t span = std::min(row, kAllBanksBytes);
-      for (int64_t piece = unit_; piece < span; piece *= 2) {
-        candidates.push_back({static_cast<uint32_t>(row), static_cast<uint32_t>(piece),
-                              static_cast<uint32_t>(kAllBanksBytes / span),
-                              static_cast<uint32_t>(span / piece)});
-      }
-    }
-    return best_of(candidates);
-  }
-
- private:
-  // The declared length of a row, where that is known. Otherwise the distances between lanes hint at
-  // it.
-  std::vector<int64_t> row_sizes() const {
-    if (const auto row = static_cast<int64_t>(situation_.declaration.row_bytes)) {
-      return row % unit_ == 0 ? std::vector{row} : std::vector<int64_t>{};
-    }
-    if (situation_.declaration.kind == Declaration::Kind::record) {
-      return {situation_.declaration.element_bytes};
-    }
-    std::set<int64_t> steps;
-    for (const Subject* subject : group_.on_buffer) {
-      if (!subject->index()) {
-        if (const int64_t step = common_distance(*subject); step > unit_ && step % unit_ == 0) {
-          steps.insert(step);
-        }
-        continue;
-      }
-      for (const Term& term : subject->index()->terms) {
-        const int64_t step = std::abs(term.step_bytes);
-        const bool in_warp =
-            term.axis == Axis::thread_x ? term.divisor < kWarpSize : term.axis == Axis::thread_y;
-        if (in_warp && step >= kSectorBytes && step % unit_ == 0) steps.insert(step);
-      }
-    }
-    std::vector<int64_t> sizes(steps.begin(), steps.end());
-    sizes.resize(std::min(sizes.size(), kMostRowSizesTried));
-    // An array with rows can be padded only at their ends, so a length that the samples don't show is no use.
-    if (!steps.contains(kAllBanksBytes) && situation_.declaration.extents.size() < 2) {
-      sizes.push_back(kAllBanksBytes);
-    }
-    return sizes;
-  }
-
-  // An access's excess wavefronts after an edit, scaled from its samples. Unset if a sample gets worse.
-  std::optional<double> cost(const Subject& subject, const auto& edit) const {
-    const uint64_t start = subject.access.buffer_start;
-    const size_t count = std::min(subject.maps.size(), kSamplesTriedOnTile);
-    uint64_t excess = 0;
-    for (const LaneMap& map : std::span(subject.maps).first(count)) {
-      Request after = *map.request;
-      for (const uint32_t lane : EachLane{after.active}) {
-        after.addresses[lane] = start + moved(after.addresses[lane] - start, edit);
-      }
-      const uint64_t left = subject.excess(after);
-      if (left > 0 && left > subject.excess(*map.request)) return std::nullopt;
-      excess += left;
-    }
-    return static_cast<double>(excess * subject.access.traffic.requests) /
-           static_cast<double>(std::max<size_t>(count, 1));
-  }
-
-  template <class Candidate>
-  std::optional<Candidate> best_of(const std::vector<Candidate>& candidates) const {
-    std::optional<Candidate> best;
-    double least = kConflictsLeftAtMost * before_;
-    for (const Candidate& candidate : candidates) {
-      double total = 0;
-      for (const Subject* subject : group_.on_buffer) {
-        total += cost(*subject, candidate).value_or(before_);
-        if (total >= least) break;
-      }
-      if (total >= least) continue;
-      best = candidate;
-      least = total;
-      if (least == 0) break;
-    }
-    return best;
-  }
-
-  const Group& group_;
-  const Situation& situation_;
-  int64_t unit_ = kBankBytes;  // Data must move by a multiple of this, or some access would be misaligned.
-  double before_ = 0;
-  bool may_swizzle_ =
-      situation_.declaration.extents.size() <= 2 && situation_.declaration.kind != Declaration::Kind::record;
-};
-
-// The same addresses, dealt out to the active lanes in rising order.
-Request paired(const LaneMap& map) {
-  std::vector<int64_t> addresses;
-  addresses.reserve(map.lanes.size());
-  for (const LaneAddress& lane : map.lanes) addresses.push_back(lane.address);
-  std::ranges::sort(addresses);
-  Request request = *map.request;
-  for (size_t n = 0; n < addresses.size(); ++n) request.addresses[map.lanes[n].lane] = addresses[n];
-  return request;
-}
-
 }  // namespace
 
-void diagnose_tile(const Group& group, Diagnosis& diagnosis) {
-  using Why = evidence::Queued::Why;
-  Situation& situation = diagnosis.situation;
-  const Why why = std::get<evidence::Queued>(group.worst().explanation.value().evidence).why;
-  diagnosis.cause = why == Why::same_word ? Cause::same_address : Cause::bank_conflict;
-  if (why == Why::same_word) return diagnosis.propose(Change::combine_lanes, {edit::CombineLanes{}});
-  if (why == Why::sparse_lanes) return diagnosis.propose(Change::close_up_lanes, {edit::FillWarps{}});
-  const bool evenly_spaced = why == Why::even_step;
+Explanation explain_bank_conflict(const Subject& subject, const LaneMap& map) {
+  const Traffic traffic = subject.cost(*map.request);
+  Queued seen{.wavefronts = traffic.wavefronts, .ideal_wavefronts = traffic.ideal_wavefronts};
+  const int64_t step = std::abs(map.usual_step.value_or(0));
+  if (!explain_without_banks(subject, map, seen) && step > subject.width) {
+    seen.why = Queued::Why::even_step;
+    seen.amount = step;
+  }
+  return {.evidence = seen};
+}
 
+bool has_bank_conflict(const Judged& judged) { return judged.shows<Queued>() != nullptr; }
+
+void check_bank_conflict(const Group& group, Diagnosis& diagnosis) {
+  Situation& situation = diagnosis.situation;
+  const Queued::Why why = group.worst().shows<Queued>()->why;
+  const BankConflict seen{is_filled_past_l1(group)};
+  diagnosis.seen = seen;
+  if (why == Queued::Why::sparse_lanes) {
+    diagnosis.propose(RemedyKind::remap, {edit::FillWarps{}});
+    return;
+  }
   set_index(group, {}, situation);
   if (situation.declaration.element_bytes == 0) {
     // ptxas may merge neighbouring loads, so the narrowest access is the likeliest to be of one element.
@@ -197,39 +74,15 @@ void diagnose_tile(const Group& group, Diagnosis& diagnosis) {
       situation.declaration.element_bytes > widest) {
     situation.declaration.kind = Declaration::Kind::record;
   }
-  situation.filled_past_l1 = is_filled_past_l1(group);
-  const Tile tile(group, situation);
-  const std::optional<edit::Pad> pad = tile.best_padding();
-  const std::optional<edit::Swizzle> swizzle = tile.best_swizzle();
-  if (pad) diagnosis.propose(Change::pad_tile, {*pad});
-  if (swizzle) diagnosis.propose(Change::swizzle_tile, {*swizzle});
-  if (evenly_spaced && (situation.declaration.extents.size() < 2 || (!pad && !swizzle))) {
-    diagnosis.propose(Change::order_lanes, {edit::Regroup{}});
+  const auto [pad, swizzle] = best_layouts(group, situation, seen.filled_past_l1);
+  if (pad) {
+    diagnosis.propose(RemedyKind::pad, {*pad});
+    diagnosis.fix = {.padding_bytes = pad->padding_bytes};
   }
-}
-
-bool gains_from_pairing(const Subject& subject) {
-  const MeasuredAccess& access = subject.access;
-  if (access.op != Op::load || access.form != Form::plain || subject.width <= kBankBytes ||
-      subject.maps.empty()) {
-    return false;
+  if (swizzle) diagnosis.propose(RemedyKind::swizzle, {*swizzle});
+  if (why == Queued::Why::even_step && (situation.declaration.extents.size() < 2 || (!pad && !swizzle))) {
+    diagnosis.propose(RemedyKind::remap, {edit::Regroup{}});
   }
-  return std::ranges::all_of(subject.maps, [&](const LaneMap& map) {
-    return subject.cost(paired(map)).wavefronts < subject.cost(*map.request).wavefronts;
-  });
-}
-
-void diagnose_wide_broadcast(const Group& group, Diagnosis& diagnosis) {
-  const Subject& subject = group.subject();
-  Situation& situation = diagnosis.situation;
-  diagnosis.cause = Cause::wide_broadcast;
-  situation.kind = Situation::Kind::wide_broadcast;
-  set_index(group, {}, situation);
-  const Request& request = *subject.maps.front().request;
-  situation.parts = std::popcount(first_at_each_address(request.addresses, request.active));
-  situation.wavefronts = subject.cost(request).wavefronts;
-  situation.fewest_wavefronts = subject.cost(paired(subject.maps.front())).wavefronts;
-  diagnosis.propose(Change::pair_lanes, {edit::Regroup{}});
 }
 
 }  // namespace coalcheck::checks

@@ -1,6 +1,8 @@
+#include "checks/causes/old_rules.h"
+
 #include <algorithm>
 
-#include "checks/rows/explanation.h"
+#include "checks/group.h"
 
 namespace coalcheck::checks {
 
@@ -21,6 +23,13 @@ std::optional<Explanation> explain_strict_rules(const Subject& subject, const La
   });
   if (!one_segment_a_half || (map.exact_step && *map.exact_step >= width)) return std::nullopt;
   return Explanation{Cause::lane_order, evidence::OldRule::out_of_order};
+}
+
+bool breaks_old_rules(const Judged& judged) { return judged.shows<evidence::OldRule>() != nullptr; }
+
+void check_old_rules(const Group&, Diagnosis& diagnosis) {
+  diagnosis.seen = OldRules{};
+  diagnosis.propose(RemedyKind::stage, {edit::Regroup{true}});
 }
 
 }  // namespace coalcheck::checks

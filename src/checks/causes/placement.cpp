@@ -1,5 +1,5 @@
-// Findings for lanes that take neighbouring elements. A shift or a pitch moves all accesses to a buffer
-// alike, so it helps only if they agree on where a run should start.
+#include "checks/causes/placement.h"
+
 #include <algorithm>
 
 #include "checks/group.h"
@@ -10,6 +10,14 @@ namespace coalcheck::checks {
 namespace {
 
 using evidence::BadlyPlaced;
+
+// Sliding over a window in shared memory pays only if each element is read many times. This is above the taps
+// of a five-point stencil, and of one in three dimensions.
+constexpr size_t kTapsWorthStaging = 8;
+
+// Elements further apart than this are different parts of an array, and not a stencil. The widest common
+// ones, for seismic waves, reach 8 each way, so that their ends are 16 apart.
+constexpr int64_t kLargestStencilRadius = 16;
 
 // Whether a thread takes elements so near each other that they can't both start a sector.
 bool takes_neighbours(const Group& group) {
@@ -60,47 +68,46 @@ std::vector<Edit> edits_of(const Explanation& explanation, Dim3 block) {
 
 }  // namespace
 
-void diagnose_placement(const Group& group, Diagnosis& diagnosis) {
+bool has_idle_gaps(const Judged& judged) {
+  return is_badly_placed(judged) && judged.shows<BadlyPlaced>()->why == BadlyPlaced::Why::gaps_by_branch;
+}
+
+bool is_badly_placed(const Judged& judged) { return judged.shows<BadlyPlaced>() != nullptr; }
+
+void check_placement(const Group& group, Diagnosis& diagnosis) {
   using enum BadlyPlaced::Why;
   Situation& situation = diagnosis.situation;
-  const Explanation& explanation = group.worst().explanation.value();
-  const BadlyPlaced::Why why = std::get<BadlyPlaced>(explanation.evidence).why;
-  std::vector<Edit> edits = edits_of(explanation, situation.block);
+  const Dim3 block = situation.block;
+  const BadlyPlaced::Why why = group.worst().shows<BadlyPlaced>()->why;
+  std::vector<Edit> edits = edits_of(group.worst().explanation.value(), block);
   const bool is_stencil = why == sliding_window || takes_neighbours(group);
   if (is_stencil) {
     set_index(group, group.on_buffer, situation);
     std::erase_if(edits, [](const Edit& edit) { return std::holds_alternative<edit::Shift>(edit); });
   }
-  switch (why) {
-    case narrow_block: return diagnosis.propose(Change::block_shape, std::move(edits));
-    case row_pitch: return diagnosis.propose(Change::pad_rows, std::move(edits));
-    case overlapping_tiles: return diagnosis.propose(Change::whole_tiles, {edit::Regroup{}});
-    case out_of_step: return diagnosis.propose(Change::keep_in_step, {edit::Regroup{}});
-    case gaps_by_branch:
-      if (!has_fixed_gaps(group.subject())) return;
-      return diagnosis.propose(Change::close_up_lanes, {edit::Pack{}});
-    case ragged_rows: {
-      const Dim3 block = situation.block;
-      if (block.x >= kWarpSize) return;
-      return diagnosis.propose(
-          Change::block_shape,
-          {edit::Reshape{{kWarpSize, std::max(1U, block.x * block.y / kWarpSize), block.z}}});
+  diagnosis.seen = Placement{};
+  if (why == narrow_block || why == row_pitch) {
+    diagnosis.propose(why == narrow_block ? RemedyKind::block_shape : RemedyKind::pad, std::move(edits));
+  } else if (why == overlapping_tiles || why == out_of_step) {
+    diagnosis.propose(RemedyKind::remap, {edit::Regroup{}});
+  } else if (why == gaps_by_branch) {
+    if (has_fixed_gaps(group.subject())) {
+      diagnosis.propose(RemedyKind::remap, {edit::Pack{}}).changes_layout = true;
     }
-    case sliding_window:
-    case offset:
-    case active_offset:
-    case varying_starts: break;
-  }
-  if (is_stencil) {
+  } else if (why == ragged_rows) {
+    const Dim3 whole_warps{kWarpSize, std::max(1U, block.x * block.y / kWarpSize), block.z};
+    if (block.x < kWarpSize) diagnosis.propose(RemedyKind::block_shape, {edit::Reshape{whole_warps}});
+  } else if (is_stencil) {
     diagnosis.cause = Cause::stencil;
-    situation.kind = Situation::Kind::stencil;
+    diagnosis.seen = Stencil{};
+    diagnosis.fix = Fix{};
     const bool loops = std::abs(group.subject().visit_step().value_or(INT64_MAX)) <=
                        kLargestStencilRadius * situation.width_bytes;
     if (why == sliding_window && (loops || group.members.size() >= kTapsWorthStaging)) {
-      diagnosis.propose(Change::stage_window, {edit::Regroup{true}});
+      diagnosis.propose(RemedyKind::stage, {edit::Regroup{true}});
     }
   } else if (!edits.empty()) {
-    diagnosis.propose(Change::shift, std::move(edits));
+    diagnosis.propose(RemedyKind::shift, std::move(edits));
   }
 }
 

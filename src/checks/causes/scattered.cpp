@@ -1,11 +1,25 @@
-// Findings for lanes that follow no rule.
+#include "checks/causes/scattered.h"
+
 #include <algorithm>
 
 #include "checks/group.h"
-#include "checks/thresholds.h"
 
 namespace coalcheck::checks {
 namespace {
+
+// A thread whose loop advances by at most this many elements is going through a run of its own. nvcc unrolls
+// loops by up to 8, and each copy then advances by that much.
+constexpr int64_t kLongestUnrolledStep = 8;
+
+// So many lanes are in the order of their addresses by chance once in 40,320 requests.
+constexpr size_t kLanesThatShowOrder = 8;
+
+// A cipher's tables have 256 entries of up to 16 B. A buffer that small is a lookup table, and not a small
+// test's data, if it is read this many times over.
+constexpr uint64_t kLargestTableBytes = 4096;
+constexpr uint64_t kPassesThatShowTable = 16;
+// A checksum that takes 16 B at a time has a table for each.
+constexpr uint64_t kMostTablesInBuffer = 16;
 
 bool is_sorted_already(const Subject& subject) {
   const auto is_long = [](const LaneMap& map) { return map.lanes.size() >= kLanesThatShowOrder; };
@@ -29,8 +43,8 @@ uint64_t table_bytes(const Subject& subject) {
   return highest - lowest;
 }
 
-// Lookups in a table have no order to choose, and sorted atomics on one would queue at one address. The
-// finding about that queue has the remedy.
+// Sorting can't help a table. Lookups have no order to choose, and sorted atomics would all meet at one
+// address, which is the business of same_address.
 bool is_table(const Group& group) {
   const MeasuredAccess& access = group.subject().access;
   if (access.buffer_bytes == 0) return false;
@@ -43,17 +57,25 @@ bool is_table(const Group& group) {
 
 }  // namespace
 
-void diagnose_scattered(const Group& group, Diagnosis& diagnosis) {
-  Situation& situation = diagnosis.situation;
+Explanation explain_scattered(const Subject& subject, const LaneMap& map) {
+  const int64_t span_bytes = map.runs.back().start + map.runs.back().size_bytes - map.runs.front().start;
+  const int64_t visit_step = std::abs(subject.visit_step().value_or(0));
+  const bool own_runs =
+      visit_step != 0 && visit_step <= std::max<int64_t>(kSectorBytes, kLongestUnrolledStep * subject.width);
+  return {Cause::scattered, evidence::Scattered{map.lanes.size(), map.runs.size(), span_bytes, own_runs}};
+}
+
+bool is_scattered(const Judged& judged) { return judged.shows<evidence::Scattered>() != nullptr; }
+
+void check_scattered(const Group& group, Diagnosis& diagnosis) {
+  diagnosis.seen = Scattered{};
   if (is_table(group)) {
-    situation.kind = Situation::Kind::table;
-    return;
-  }
-  if (std::get<evidence::Scattered>(group.worst().explanation.value().evidence).own_runs) {
-    diagnosis.propose(Change::warp_for_each_run, {edit::Regroup{}});
-    if (!situation.stores) diagnosis.propose(Change::stage_runs, {edit::Regroup{true}});
+    diagnosis.seen = Table{};
+  } else if (group.worst().shows<evidence::Scattered>()->own_runs) {
+    diagnosis.propose(RemedyKind::remap, {edit::Regroup{}});
+    if (!diagnosis.situation.stores) diagnosis.propose(RemedyKind::stage, {edit::Regroup{true}});
   } else if (!is_sorted_already(group.subject())) {
-    diagnosis.propose(Change::sort_indices, {edit::Pack{}});
+    diagnosis.propose(RemedyKind::sort, {edit::Pack{}});
   }
 }
 

@@ -1,5 +1,5 @@
-// Kernels in which threadIdx.x picks the row and another axis the column. Exchanging the two changes every
-// access, so this looks at the whole kernel and not at one buffer.
+#include "checks/causes/swapped_axes.h"
+
 #include <algorithm>
 
 #include "checks/group.h"
@@ -7,6 +7,14 @@
 
 namespace coalcheck::checks {
 namespace {
+
+// What exchanging threadIdx.x with another axis would do to a kernel.
+struct Crossing {
+  Axis axis = Axis::thread_y;
+  std::vector<bool> cured;  // For each measured access.
+  uint64_t cured_requests = 0;
+  bool transposes = false;
+};
 
 // How far the address moves from one thread to the next along y or z, in a block or from block to block.
 std::optional<int64_t> step_along(const Subject& subject, Axis axis) {
@@ -50,31 +58,31 @@ std::optional<Crossing> cross_with(std::span<const Judged> kernel, Axis axis) {
 
 }  // namespace
 
-std::optional<Crossing> find_crossing(std::span<const Judged> kernel) {
-  if (std::ranges::none_of(kernel,
-                           [](const Judged& judged) { return judged.cause() == Cause::swapped_axes; })) {
-    return std::nullopt;
+void mark_swapped_axes(std::span<Judged> kernel) {
+  if (std::ranges::count(kernel, Cause::swapped_axes, &Judged::cause) == 0) return;
+  const std::optional<Crossing> with_y = cross_with(kernel, Axis::thread_y);
+  const std::optional<Crossing> with_z = cross_with(kernel, Axis::thread_z);
+  const auto& best = with_z && (!with_y || with_z->cured_requests > with_y->cured_requests) ? with_z : with_y;
+  for (size_t n = 0; best && n < kernel.size(); ++n) {
+    if (best->cured[n]) kernel[n].swapped = {best->axis, best->transposes};
   }
-  std::optional<Crossing> with_y = cross_with(kernel, Axis::thread_y);
-  std::optional<Crossing> with_z = cross_with(kernel, Axis::thread_z);
-  return with_z && (!with_y || with_z->cured_requests > with_y->cured_requests) ? with_z : with_y;
 }
 
-void diagnose_crossed_axes(const Group& group, const Crossing& crossing, Diagnosis& diagnosis) {
-  Situation& situation = diagnosis.situation;
+bool has_swapped_axes(const Judged& judged) { return judged.swapped.has_value(); }
+
+void check_swapped_axes(const Group& group, Diagnosis& diagnosis) {
+  const SwappedAxes seen = group.worst().swapped.value();
   diagnosis.cause = Cause::swapped_axes;
-  situation.kind = Situation::Kind::crossed_axes;
-  situation.row_axis = crossing.axis;
-  situation.transposes = crossing.transposes;
-  set_index(group, group.on_buffer, situation);
-  if (situation.transposes) {
-    diagnosis.propose(Change::stage_tile, {edit::Regroup{true}});
+  diagnosis.seen = seen;
+  set_index(group, group.on_buffer, diagnosis.situation);
+  if (seen.transposes) {
+    diagnosis.propose(RemedyKind::stage, {edit::Regroup{true}});
   } else {
-    diagnosis.propose(Change::swap_axes, {edit::SwapAxes{crossing.axis == Axis::thread_z}});
+    diagnosis.propose(RemedyKind::swap_axes, {edit::SwapAxes{seen.row_axis == Axis::thread_z}});
   }
   // Where one array is read and another written, the point of the kernel is that their layouts differ.
-  if (!situation.transposes || situation.op == Op::load) {
-    diagnosis.propose(Change::store_transposed, {edit::Pack{}});
+  if (!seen.transposes || diagnosis.situation.op == Op::load) {
+    diagnosis.propose(RemedyKind::transpose, {edit::Pack{}});
   }
 }
 

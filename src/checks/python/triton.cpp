@@ -1,20 +1,14 @@
 #include "checks/python/triton.h"
 
 #include <algorithm>
-#include <map>
+#include <utility>
 
-#include "checks/python/triton_facts.h"
 #include "checks/thresholds.h"
-#include "report/wording/formulas.h"
-#include "report/wording/triton.h"
 #include "support/lists.h"
 #include "support/numbers.h"
 
-namespace coalcheck::checks {
+namespace coalcheck::checks::triton {
 namespace {
-
-using Seen = triton::Situation::Kind;
-using triton::kKnownMultiple;
 
 python::BlockAccess block_of(const python::Kernel& kernel, const Access& row) {
   const SourceLine& innermost = row.stack.empty() ? row.source : row.stack.front();
@@ -63,17 +57,16 @@ std::optional<size_t> dimension_with_stride(const python::Array& array, int64_t 
   return std::nullopt;
 }
 
-triton::Situation facts_of(const python::Kernel& kernel, const Access& row, Dim3 threads) {
+Block facts_of(const python::Kernel& kernel, const Access& row, Dim3 threads) {
   const python::Array* array = kernel.array_in(row.buffer);
-  triton::Situation seen{.array = array != nullptr
-                                      ? *array
-                                      : python::Array{.name = row.buffer, .element_bytes = row.width_bytes},
-                         .block = block_of(kernel, row),
-                         .width_bytes = row.width_bytes,
-                         .warps = static_cast<int64_t>(threads.volume() / kWarpSize)};
-  triton::Obstacles& obstacles = seen.obstacles;
-  obstacles.bounds = odd_integers(kernel, seen.block.odd_in_mask);
-  obstacles.strides = odd_integers(kernel, seen.block.odd_in_pointers);
+  Block seen{.array = array != nullptr ? *array
+                                       : python::Array{.name = row.buffer, .element_bytes = row.width_bytes},
+             .access = block_of(kernel, row),
+             .width_bytes = row.width_bytes,
+             .warps = static_cast<int64_t>(threads.volume() / kWarpSize)};
+  Obstacles& obstacles = seen.obstacles;
+  obstacles.bounds = odd_integers(kernel, seen.access.odd_in_mask);
+  obstacles.strides = odd_integers(kernel, seen.access.odd_in_pointers);
   obstacles.odd_start = seen.array.offset_bytes % kKnownMultiple != 0;
   // Where one of them is a stride of the array, the others only choose the program's tile.
   const auto is_no_stride = [&](const python::Integer& integer) {
@@ -81,91 +74,104 @@ triton::Situation facts_of(const python::Kernel& kernel, const Access& row, Dim3
   };
   if (!std::ranges::all_of(obstacles.strides, is_no_stride)) std::erase_if(obstacles.strides, is_no_stride);
   obstacles.mask = !obstacles.bounds.empty() ||
-                   (seen.block.masked_along && obstacles.strides.empty() && !obstacles.odd_start);
+                   (seen.access.masked_along && obstacles.strides.empty() && !obstacles.odd_start);
   return seen;
+}
+
+void propose_vectors(int64_t wide_bytes, std::vector<Edit> edits, Diagnosis& diagnosis) {
+  const Block& block = diagnosis.triton.value();
+  const Obstacles& obstacles = block.obstacles;
+  Unvectorised seen{wide_bytes};
+  const auto can_be_constants = [&](const std::vector<python::Integer>& integers) {
+    const bool aligned = !integers.empty() && std::ranges::all_of(integers, [&](const auto& each) {
+      return each.value * block.array.element_bytes % wide_bytes == 0;
+    });
+    if (aligned) add_each_new(seen.constants, integers);
+    return aligned;
+  };
+  seen.pads_rows = !can_be_constants(obstacles.strides) && !obstacles.strides.empty();
+  seen.changes_mask = !can_be_constants(obstacles.bounds) && obstacles.mask;
+  seen.rounds_bound = seen.changes_mask && obstacles.bounds.size() == 1 &&
+                      obstacles.bounds.front().value < block.access.extent();
+  diagnosis.propose(RemedyKind::widen, std::move(edits)).changes_layout =
+      seen.pads_rows || obstacles.odd_start || seen.rounds_bound;
+  diagnosis.seen = std::move(seen);
 }
 
 class Translator {
  public:
-  Translator(const python::Kernel& kernel, const Situation& situation, const Access& worst)
+  Translator(const python::Kernel& kernel, const Access& worst, Diagnosis& diagnosis)
       : kernel_(kernel),
-        cuda_(situation),
-        seen_(facts_of(kernel, worst, situation.block)),
-        unit_(seen_.array.element_bytes),
-        lane_step_bytes_(lane_step_bytes(worst)) {
-    seen_.buffers = report::buffers_of(situation);
-  }
+        cuda_(diagnosis),
+        situation_(cuda_.situation),
+        diagnosis_(diagnosis),
+        block_(diagnosis.triton.emplace(facts_of(kernel, worst, situation_.block))),
+        unit_(block_.array.element_bytes),
+        lane_step_bytes_(lane_step_bytes(worst)) {}
 
-  triton::Situation translate() {
-    using enum Situation::Kind;
-    if (cuda_.space == Space::shared) {
-      seen_.kind = Seen::shared_layout;
+  void translate() {
+    diagnosis_.proposed.clear();
+    if (situation_.space == Space::shared) {
+      diagnosis_.seen = SharedLayout{};
     } else if (is_split_vector()) {
-      seen_.kind = Seen::not_vectorised;
-      seen_.wide_bytes = std::min<int64_t>(seen_.block.per_thread * unit_, kWidestAccessBytes);
-      propose(triton::Change::vectorise, edit::Vectorize{static_cast<uint32_t>(seen_.wide_bytes)});
-    } else if (cuda_.stretch_bytes == 0) {
+      const int64_t bytes = std::min<int64_t>(block_.access.per_thread * unit_, kWidestAccessBytes);
+      diagnosis_.cause = Cause::chunk_per_thread;
+      propose_vectors(bytes, {edit::Vectorize{static_cast<uint32_t>(bytes)}}, diagnosis_);
+    } else if (situation_.stretch_bytes == 0) {
       placement();
-    } else if (cuda_.width_bytes > unit_ || (cuda_.lanes_per_stretch > 1 && cuda_.run_bytes > unit_)) {
+    } else if (situation_.width_bytes > unit_ ||
+               (situation_.lanes_per_stretch > 1 && situation_.run_bytes > unit_)) {
       short_runs();
     } else {
       gaps();
     }
-    return std::move(seen_);
+    block_.lost_remedies = diagnosis_.proposed.empty() && !cuda_.proposed.empty();
+    if (block_.lost_remedies) diagnosis_.fix = Fix{};
   }
 
  private:
-  void propose(triton::Change change, Edit edit) { seen_.proposals.push_back({change, {edit}}); }
+  void propose(RemedyKind kind, Edit edit) { diagnosis_.propose(kind, {edit}); }
+  bool for_cuda(RemedyKind kind) const { return cuda_.find_proposed(kind) != nullptr; }
 
-  const Proposal* for_cuda(Change change) const {
-    const auto found = std::ranges::find(cuda_.proposals, change, &Proposal::change);
-    return found == cuda_.proposals.end() ? nullptr : &*found;
-  }
-
-  // Triton dealt each thread neighbouring elements, to move at once, and then had to move them one by one.
+  // Whether Triton gave each thread neighbouring elements for a vector access, and then couldn't vectorise.
   bool is_split_vector() const {
-    const int64_t own_bytes = seen_.block.per_thread * unit_;
-    if (cuda_.op == Op::atomic || cuda_.width_bytes >= std::min<int64_t>(own_bytes, kWidestAccessBytes)) {
+    const int64_t own_bytes = block_.access.per_thread * unit_;
+    if (situation_.op == Op::atomic ||
+        situation_.width_bytes >= std::min<int64_t>(own_bytes, kWidestAccessBytes)) {
       return false;
     }
-    if (seen_.block.lanes_along > 1) return lane_step_bytes_ == own_bytes;
-    return cuda_.offsets_bytes.size() > 1 && cuda_.offsets_bytes[1] == cuda_.width_bytes;
+    if (block_.access.lanes_along > 1) return lane_step_bytes_ == own_bytes;
+    return situation_.offsets_bytes.size() > 1 && situation_.offsets_bytes[1] == situation_.width_bytes;
   }
 
   void placement() {
-    for (const Proposal& proposal : cuda_.proposals) {
-      if (proposal.change == Change::sort_indices) propose(triton::Change::sort_indices, edit::Pack{});
-      if (proposal.change == Change::warp_for_each_run) {
-        propose(triton::Change::add_row_axis, edit::Regroup{});
-      }
-      if (proposal.change == Change::shift) {
-        seen_.proposals.push_back({triton::Change::shift, proposal.edits});
-      }
-      if (proposal.change != Change::pad_rows || proposal.edits.empty()) continue;
-      // A pitch that only fills sectors would still keep Triton from vectorising.
-      if (const auto* padding = std::get_if<edit::Pad>(&proposal.edits.front())) {
+    for (const Remedy& remedy : cuda_.proposed) {
+      const bool takes_own_runs = remedy.kind == RemedyKind::remap && cuda_.cause == Cause::scattered;
+      if (remedy.kind == RemedyKind::sort || remedy.kind == RemedyKind::shift || takes_own_runs) {
+        diagnosis_.proposed.push_back(remedy);
+      } else if (remedy.kind == RemedyKind::pad) {
+        // A pitch that only fills sectors would still keep Triton from vectorising.
+        const uint64_t row_bytes = find_edit<edit::Pad>(remedy.edits)->row_bytes;
         const auto multiple = std::max<uint64_t>(kSectorBytes, kKnownMultiple * unit_);
-        propose(triton::Change::pad_rows,
-                edit::Pad{padding->row_bytes, round_up(padding->row_bytes, multiple) - padding->row_bytes});
+        propose(RemedyKind::pad, edit::Pad{row_bytes, round_up(row_bytes, multiple) - row_bytes});
       }
     }
   }
 
   void short_runs() {
-    seen_.kind = Seen::short_runs;
-    seen_.step_bytes = cuda_.stretch_bytes;
-    seen_.run_bytes = std::max(cuda_.run_bytes, cuda_.width_bytes);
-    if (cuda_.kind == Situation::Kind::fragment) return;
-    if (cuda_.row_axis || cuda_.parts > 1) {
-      propose(triton::Change::lengthen_runs, cuda_.row_axis ? Edit(edit::Pack{}) : Edit(edit::Regroup{}));
-    } else if (for_cuda(Change::pack) != nullptr || for_cuda(Change::store_transposed) != nullptr) {
-      propose(triton::Change::pack, edit::Pack{});
+    diagnosis_.cause = Cause::runs;
+    diagnosis_.seen = ShortRuns{std::max(situation_.run_bytes, situation_.width_bytes)};
+    if (std::holds_alternative<Fragment>(cuda_.seen)) return;
+    if (situation_.row_axis || situation_.parts > 1) {
+      propose(RemedyKind::remap, situation_.row_axis ? Edit(edit::Pack{}) : Edit(edit::Regroup{}));
+    } else if (for_cuda(RemedyKind::pack) || for_cuda(RemedyKind::transpose)) {
+      propose(RemedyKind::pack, edit::Pack{});
     }
   }
 
-  // Sizes and strides are often equal, and the wrong name would mislead, so only one candidate will do.
+  // Sizes and strides are often equal, and the wrong name would mislead, so it must be the only candidate.
   std::optional<python::Integer> argument_equal_to(int64_t value) const {
-    std::vector<python::Integer> candidates = odd_integers(kernel_, seen_.block.odd_in_pointers);
+    std::vector<python::Integer> candidates = odd_integers(kernel_, block_.access.odd_in_pointers);
     if (std::ranges::count(candidates, value, &python::Integer::value) == 0) {
       for (const std::optional<python::Integer>& integer : kernel_.integers) {
         if (integer) candidates.push_back(*integer);
@@ -176,117 +182,84 @@ class Translator {
   }
 
   void gaps() {
-    const int64_t own = seen_.block.lanes_along > 1 ? seen_.block.per_thread : 1;
-    seen_.step_bytes =
-        cuda_.stretch_bytes % (own * unit_) == 0 ? cuda_.stretch_bytes / own : cuda_.stretch_bytes;
-    seen_.parts = cuda_.parts * seen_.step_bytes / cuda_.stretch_bytes;
-    seen_.dimension = dimension_with_stride(seen_.array, seen_.step_bytes);
-    seen_.dense_dimension = dimension_with_stride(seen_.array, unit_);
-    seen_.stride = argument_equal_to(seen_.step_bytes / unit_);
+    const int64_t stretch = situation_.stretch_bytes;
+    const int64_t own = block_.access.lanes_along > 1 ? block_.access.per_thread : 1;
+    Strided& seen = diagnosis_.seen.emplace<Strided>();
+    seen.step_bytes = stretch % (own * unit_) == 0 ? stretch / own : stretch;
+    seen.parts = situation_.parts * seen.step_bytes / stretch;
+    seen.dimension = dimension_with_stride(block_.array, seen.step_bytes);
+    seen.dense_dimension = dimension_with_stride(block_.array, unit_);
+    seen.stride = argument_equal_to(seen.step_bytes / unit_);
     const bool block_has_rows =
-        std::ranges::count_if(seen_.block.shape, [](int64_t extent) { return extent > 1; }) > 1;
-    const bool own_program_goes_on = seen_.parts > 1 || cuda_.row_axis == Axis::thread_x;
-    seen_.kind = seen_.parts > 1 && !block_has_rows ? Seen::interleaved : Seen::strided;
-    if (seen_.parts == 2 && seen_.step_bytes == 2 * unit_ && cuda_.op != Op::atomic) {
-      seen_.kind = Seen::interleaved;
-      const int64_t bytes = std::min<int64_t>(cuda_.stretch_bytes, kWidestAccessBytes);
-      return propose(triton::Change::move_once, bytes > unit_ && cuda_.stretch_bytes == bytes
-                                                    ? Edit(edit::Vectorize{static_cast<uint32_t>(bytes)})
+        std::ranges::count_if(block_.access.shape, [](int64_t extent) { return extent > 1; }) > 1;
+    const bool takes_pairs = seen.parts == 2 && seen.step_bytes == 2 * unit_ && situation_.op != Op::atomic;
+    seen.interleaved = takes_pairs || (seen.parts > 1 && !block_has_rows);
+    if (takes_pairs) {
+      const bool fits_vector = stretch > unit_ && stretch <= kWidestAccessBytes;
+      return propose(RemedyKind::widen, fits_vector ? Edit(edit::Vectorize{static_cast<uint32_t>(stretch)})
                                                     : Edit(edit::Regroup{}));
     }
-    if (own_program_goes_on) {
-      propose(block_has_rows ? triton::Change::show_axis : triton::Change::add_row_axis, edit::Regroup{});
-    } else if (cuda_.row_axis) {
+    if (seen.parts > 1 ||
+        situation_.row_axis == Axis::thread_x) {  // The same program takes the next element.
+      propose(block_has_rows ? RemedyKind::swap_axes : RemedyKind::remap, edit::Regroup{});
+    } else if (situation_.row_axis) {
       // Triton goes through shared memory by itself where another access needs the other axis.
-      propose(triton::Change::add_row_axis,
-              for_cuda(Change::stage_tile) != nullptr ? Edit(edit::Regroup{true}) : Edit(edit::Pack{}));
+      const bool transposes = cuda_.cause == Cause::strided && for_cuda(RemedyKind::stage);
+      propose(RemedyKind::remap, transposes ? Edit(edit::Regroup{true}) : Edit(edit::Pack{}));
     }
-    const bool is_column = seen_.dimension && seen_.dense_dimension;
-    if (is_column || seen_.parts <= 1) {
-      propose(is_column ? triton::Change::transpose : triton::Change::pack, edit::Pack{});
+    const bool is_column = seen.dimension && seen.dense_dimension;
+    if (is_column || seen.parts <= 1) {
+      propose(is_column ? RemedyKind::transpose : RemedyKind::pack, edit::Pack{});
     }
   }
 
   const python::Kernel& kernel_;
-  const Situation& cuda_;
-  triton::Situation seen_;
+  const Diagnosis cuda_;  // As it was for CUDA.
+  const Situation& situation_;
+  Diagnosis& diagnosis_;
+  Block& block_;
   const int64_t unit_;  // The bytes of an element.
   const int64_t lane_step_bytes_;
 };
 
-void translate_narrow_access(const python::Kernel& kernel, const Result& result, Finding& finding) {
-  Remedy& remedy = finding.remedies.front();
-  triton::Situation seen = facts_of(kernel, result.accesses[finding.accesses.front()], result.block);
-  seen.buffers = report::buffers_of({.buffer = finding.buffer, .other_buffers = finding.other_buffers});
-  seen.wide_bytes = seen.width_bytes * std::get<edit::Coarsen>(remedy.edits.front()).factor;
-  const int64_t own_bytes = seen.block.elements() * seen.array.element_bytes / (seen.warps * kWarpSize);
-  const bool is_small = own_bytes <= seen.width_bytes;
-  seen.kind = is_small ? Seen::small_block : Seen::not_vectorised;
-  const Remedy words =
-      report::to_remedy({is_small ? triton::Change::more_per_warp : triton::Change::vectorise}, seen);
-  std::tie(remedy.text, remedy.code, remedy.changes_layout) =
-      std::tie(words.text, words.code, words.changes_layout);
-  finding.evidence = report::describe(seen);
+}  // namespace
+
+void adapt_lane_check(const python::Kernel& kernel, const Access& worst, Diagnosis& diagnosis) {
+  Translator(kernel, worst, diagnosis).translate();
 }
 
-// Triton copies the operands of tl.dot ahead of their use only if it can move at least 4 B at a time. The
-// estimate doesn't model that, so it would call such a load harmless.
-void note_narrow_operands(const python::Kernel& kernel, Result& result) {
-  for (const Access& row : result.accesses) {
+void adapt_launch_check(const python::Kernel& kernel, const Access* worst, Dim3 threads,
+                        Diagnosis& diagnosis) {
+  if (kernel.language != Language::triton) return;
+  if (diagnosis.cause == Cause::bank_conflict) {
+    diagnosis.seen = SharedLayout{};
+    diagnosis.proposed.clear();
+  }
+  const auto* narrow = std::get_if<NarrowAccess>(&diagnosis.seen);
+  if (narrow == nullptr || worst == nullptr) return;
+  const Block& block = diagnosis.triton.emplace(facts_of(kernel, *worst, threads));
+  const int64_t wide_bytes = block.width_bytes * narrow->factor;
+  if (block.access.elements() * block.array.element_bytes / (block.warps * kWarpSize) <= block.width_bytes) {
+    diagnosis.seen = SmallBlock{wide_bytes};
+  } else {
+    propose_vectors(wide_bytes, std::exchange(diagnosis.proposed, {}).front().edits, diagnosis);
+  }
+}
+
+std::map<uint32_t, Diagnosis> narrow_operands(const python::Kernel& kernel, const Result& result) {
+  std::map<uint32_t, Diagnosis> operands;
+  for (uint32_t number = 0; number < result.accesses.size() && !kernel.blocks.empty(); ++number) {
+    const Access& row = result.accesses[number];
     if (row.space != Space::global || row.op != Op::load || row.width_bytes >= kBankBytes || row.accepted) {
       continue;
     }
-    triton::Situation seen = facts_of(kernel, row, result.block);
-    if (seen.block.shape.size() < 2 || std::ranges::min(seen.block.shape) < kKnownMultiple) continue;
-    seen.kind = Seen::not_vectorised;
-    seen.buffers = report::buffers_of({.buffer = row.buffer});
-    seen.wide_bytes = kWidestAccessBytes;
-    add_if_new(result.notes, report::describe_narrow_operand(row, seen));
+    Block block = facts_of(kernel, row, result.block);
+    if (block.access.shape.size() < 2 || std::ranges::min(block.access.shape) < kKnownMultiple) continue;
+    Diagnosis& diagnosis = operands[number] = {
+        .situation = {.buffer = row.buffer}, .language = Language::triton, .triton = std::move(block)};
+    propose_vectors(kWidestAccessBytes, {}, diagnosis);
   }
+  return operands;
 }
 
-}  // namespace
-
-void translate_for_triton(const python::Kernel& kernel, const Situation& situation, Finding& finding,
-                          std::span<Access> rows) {
-  const triton::Situation seen = Translator(kernel, situation, rows[finding.accesses.front()]).translate();
-  if (seen.kind != Seen::as_lanes_show) finding.evidence = report::describe(seen);
-  if (seen.kind == Seen::not_vectorised) finding.cause = Cause::chunk_per_thread;
-  if (seen.kind == Seen::short_runs) finding.cause = Cause::runs;
-  finding.remedies.clear();
-  for (const triton::Proposal& proposal : seen.proposals) {
-    finding.remedies.push_back(report::to_remedy(proposal, seen));
-  }
-  for (const uint32_t number : finding.accesses) {
-    Access& row = rows[number];
-    if (row.verdict == Verdict::conflict_free) continue;
-    // One access alone looks like that to a field of a struct, of which Triton has none.
-    if (row.cause == Cause::struct_field) row.cause = Cause::chunk_per_thread;
-    if (!finding.remedies.empty()) {
-      row.advice = finding.remedies.front().text;
-    } else if (seen.kind == Seen::shared_layout || !situation.proposals.empty()) {
-      row.advice = report::no_remedy(seen);
-      row.fix = {};
-    }
-  }
-}
-
-void translate_hidden_costs_for_triton(const python::Kernel& kernel, Result& result) {
-  if (result.estimate && result.estimate->doubt == Doubt::tensor_cores) note_narrow_operands(kernel, result);
-  for (Finding& finding : result.findings) {
-    if (finding.cause == Cause::narrow_access && !finding.accesses.empty() && !finding.remedies.empty()) {
-      translate_narrow_access(kernel, result, finding);
-    } else if (finding.cause == Cause::bank_conflict) {
-      finding.evidence = report::describe(triton::Situation{.kind = Seen::shared_layout});
-      finding.remedies.clear();
-    } else if (finding.cause == Cause::chunk_per_thread && finding.remedies.empty() && !finding.accepted) {
-      // Triton dealt out those elements, so no author could guess the cure, and a limit on excess asks for
-      // it.
-      add_if_new(result.notes, report::cure_all_the_same(finding, result.accesses[finding.accesses.front()]));
-    } else {
-      report::reword_hidden_cost_for_triton(result, finding);
-    }
-  }
-}
-
-}  // namespace coalcheck::checks
+}  // namespace coalcheck::checks::triton

@@ -12,7 +12,6 @@ using pytorch::Flaw;
 using pytorch::kVectorBytes;
 using pytorch::Operand;
 using pytorch::Operator;
-using Kind = Flaw::Kind;
 
 // An operand with fewer elements than this share of the largest is a bias or a scale, which stays in a cache.
 constexpr uint64_t kSmallOperandShare = 8;
@@ -52,9 +51,9 @@ std::vector<Operand> large_operands(const Operator& op) {
   return large;
 }
 
-Flaw flaw_of(Kind kind, Cause cause, const Operand& operand) {
+Flaw flaw_of(Cause cause, RemedyKind remedy, const Operand& operand) {
   const std::vector<uint32_t> axes = axes_of(operand);
-  return {kind, cause, operand, axes.empty() ? 0 : axes.front()};
+  return {cause, remedy, operand, axes.empty() ? 0 : axes.front()};
 }
 
 // Whether its elements lie in runs shorter than a sector, with gaps between.
@@ -93,7 +92,7 @@ std::optional<Flaw> flaw_of_product(const Result& result, const Operator& op) {
                                (left.dtype() == "float32" && has_any(result.symbol, {"tensorop", "tf32"}));
   if (left.rank < 2 || right.rank < 2 || !on_tensor_cores) return std::nullopt;
   const uint64_t columns = right.sizes[right.rank - 1];
-  Flaw flaw{Kind::odd_matrix, Cause::unaligned_operand, left};
+  Flaw flaw{Cause::unaligned_operand, RemedyKind::pad, left};
   uint64_t divisor = std::gcd(columns, kVectorBytes / left.element_bytes());
   if (!is_aligned(left, columns)) flaw.odd_sizes.push_back(columns);
   for (const Operand* matrix : {&left, &right}) {
@@ -102,8 +101,7 @@ std::optional<Flaw> flaw_of_product(const Result& result, const Operator& op) {
   }
   if (flaw.odd_sizes.empty()) {
     if (is_aligned(left, divisor)) return std::nullopt;
-    flaw =
-        flaw_of(Kind::offset_slice, Cause::unaligned_operand, is_aligned(left, left.offset) ? right : left);
+    flaw = flaw_of(Cause::unaligned_operand, RemedyKind::shift, is_aligned(left, left.offset) ? right : left);
   }
   flaw.width_bytes = std::min<uint32_t>(usual_width_bytes(result), divisor * left.element_bytes());
   const auto rows = static_cast<double>(left.elements()) / static_cast<double>(left.sizes[left.rank - 1]);
@@ -124,16 +122,16 @@ const Finding* finding_for(const Result& result, std::initializer_list<Cause> ca
 std::optional<Flaw> flaw_of_indexing(const Result& result, const Operator& op) {
   const Finding* worst = finding_for(result, {Cause::same_address, Cause::scattered});
   if (worst == nullptr) return std::nullopt;
-  if (worst->cause == Cause::same_address) return Flaw{Kind::queued_updates, worst->cause};
+  if (worst->cause == Cause::same_address) return Flaw{worst->cause, RemedyKind::reduce_first};
   if (!op.operands.empty() && op.dim != pytorch::kNoDim) {
     const Operand& table = op.operands.front();
     const std::vector<uint32_t> axes = axes_of(table);
     const bool whole_slices = op.operands.size() > 1 && axes_of(op.operands[1]).size() == 1;
     if (whole_slices && axes.size() > 1 && axes.front() == (op.dim + table.rank) % table.rank) {
-      return flaw_of(Kind::picks_columns, Cause::scattered, table);
+      return flaw_of(Cause::scattered, RemedyKind::transpose, table);
     }
   }
-  return Flaw{Kind::scattered_indices, Cause::scattered};
+  return Flaw{Cause::scattered, RemedyKind::sort};
 }
 
 // Dimensions are matched from the last, as in broadcasting.
@@ -141,23 +139,24 @@ std::optional<Flaw> flaw_of_layouts(const std::vector<Operand>& large, bool copi
   const auto from_last = [](const Operand& operand) { return operand.rank - 1 - axes_of(operand).front(); };
   const auto [usual, odd] = std::ranges::minmax_element(large, {}, from_last);
   if (large.empty() || from_last(*usual) == from_last(*odd)) return std::nullopt;
-  return copies ? flaw_of(Kind::transposing_copy, Cause::mixed_layouts, large.back())
-                : flaw_of(Kind::mixed_layouts, Cause::mixed_layouts, *odd);
+  Flaw flaw = flaw_of(Cause::mixed_layouts, RemedyKind::transpose, copies ? large.back() : *odd);
+  flaw.is_copy = copies;
+  return flaw;
 }
 
 std::optional<Flaw> flaw_of_operands(const Result& result, const Operator& op) {
   const std::vector<Operand> large = large_operands(op);
   if (const auto sparse = std::ranges::find_if(large, leaves_gaps); sparse != large.end()) {
-    return flaw_of(Kind::strided_slice, Cause::strided, *sparse);
+    return flaw_of(Cause::strided, RemedyKind::split_fields, *sparse);
   }
   if (has_any(result.symbol, {"elementwise_kernel"})) {
     if (auto flaw = flaw_of_layouts(large, op.name == "aten::copy_")) return flaw;
   }
   if (finding_for(result, {Cause::misaligned, Cause::row_pitch}) == nullptr) return std::nullopt;
   for (const Operand& operand : large) {
-    if (!is_aligned(operand, operand.offset)) return flaw_of(Kind::offset_slice, Cause::misaligned, operand);
+    if (!is_aligned(operand, operand.offset)) return flaw_of(Cause::misaligned, RemedyKind::shift, operand);
     if (const auto pitch = odd_pitch(operand)) {
-      Flaw flaw = flaw_of(Kind::odd_rows, Cause::row_pitch, operand);
+      Flaw flaw = flaw_of(Cause::row_pitch, RemedyKind::pad, operand);
       flaw.odd_sizes = {*pitch};
       return flaw;
     }
@@ -169,7 +168,7 @@ std::optional<Flaw> flaw_of_operands(const Result& result, const Operator& op) {
 
 std::optional<Flaw> find_flaw(const Result& result, const Operator& launching) {
   if (has_any(result.symbol, {"nchwToNhwc", "nhwcToNchw"})) {
-    return Flaw{Kind::converted, Cause::layout_conversion};
+    return Flaw{Cause::layout_conversion, RemedyKind::transpose};
   }
   if (launching.name.ends_with("mm") || launching.name == "aten::_addmm_activation") {
     return flaw_of_product(result, launching);
@@ -181,7 +180,7 @@ std::optional<Flaw> find_flaw(const Result& result, const Operator& launching) {
   if (!launching.operands.empty()) return flaw_of_operands(result, launching);
   const std::optional<Cause> cause = result.accesses.front().cause;
   const bool skips = cause == Cause::strided || cause == Cause::struct_field || cause == Cause::swapped_axes;
-  return skips && launching.name.empty() ? std::optional(Flaw{Kind::unseen_layout, Cause::strided})
+  return skips && launching.name.empty() ? std::optional(Flaw{Cause::strided, RemedyKind::transpose})
                                          : std::nullopt;
 }
 

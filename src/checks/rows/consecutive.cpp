@@ -14,6 +14,9 @@ namespace {
 using evidence::BadlyPlaced;
 using Why = BadlyPlaced::Why;
 
+// Fewer neighbouring elements than this are a small record, not a row.
+constexpr size_t kShortestRowElements = 4;
+
 int64_t modulo(int64_t value, int64_t modulus) { return (value % modulus + modulus) % modulus; }
 
 class Runs {

@@ -1,5 +1,4 @@
-// What the lanes of a wasteful request were seen to do. src/checks finds these values, and src/wording
-// turns them into sentences. Nothing else includes this header, so it can change without rebuilding the rest.
+// What the lanes of one wasteful request were seen to do. report/wording/rows.cpp puts it into words.
 #pragma once
 
 #include <compare>
@@ -9,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-namespace coalcheck::evidence {
+namespace coalcheck::checks::evidence {
 
 // The address comes from buffers that weren't given.
 struct MissingData {
@@ -93,12 +92,12 @@ struct Reuse {
   bool all = false;
 };
 
-}  // namespace coalcheck::evidence
+}  // namespace coalcheck::checks::evidence
 
-namespace coalcheck {
+namespace coalcheck::checks {
 
 using Evidence =
     std::variant<evidence::MissingData, evidence::OldRule, evidence::BadlyPlaced, evidence::Spaced,
                  evidence::Scattered, evidence::SplitSectors, evidence::Queued>;
 
-}  // namespace coalcheck
+}  // namespace coalcheck::checks

@@ -1,4 +1,4 @@
-// Why one request costs more than its minimum. Each file beside this one knows one family of causes.
+// Why one request costs more than its minimum. Checks of whole groups of accesses start from this.
 #pragma once
 
 #include <optional>

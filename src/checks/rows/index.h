@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-namespace coalcheck {
+namespace coalcheck::checks {
 
 // What an address may depend on. A visit is one execution of the instruction by a warp.
 enum class Axis { thread_x, thread_y, thread_z, block_x, block_y, block_z, visit };
@@ -38,4 +38,4 @@ struct Index {
   }
 };
 
-}  // namespace coalcheck
+}  // namespace coalcheck::checks

@@ -9,10 +9,17 @@
 #include <tuple>
 #include <utility>
 
-#include "checks/thresholds.h"
-
 namespace coalcheck::checks {
 namespace {
+
+// An index with more parts along threadIdx.x than this, such as column, row, plane and image, is more likely
+// to be fitted by chance than to be meant.
+constexpr size_t kMostLaneTerms = 4;
+
+// Lanes that are far apart are a few elements out of step when unrolling has taken a different number of
+// iterations off each. Steps that differ by less than this part of their length are such a wobble, and no
+// rule.
+constexpr int64_t kWobbleRatio = 16;
 
 constexpr size_t kAxes = static_cast<size_t>(Axis::visit) + 1;
 

@@ -4,10 +4,12 @@
 #include <map>
 #include <span>
 
-#include "checks/thresholds.h"
-
 namespace coalcheck::checks {
 namespace {
+
+// The share of neighbouring lanes that must be one step apart for it to be the usual step. Rows of three
+// lanes that an index wraps around reach it, and random indices don't.
+constexpr double kUsualStepShare = 2.0 / 3;
 
 std::vector<Run> runs_of(std::span<const LaneAddress> lanes, int64_t width_bytes) {
   std::vector<int64_t> addresses;

@@ -4,12 +4,14 @@
 #include <map>
 #include <set>
 
-#include "checks/thresholds.h"
-
 namespace coalcheck::checks {
 namespace {
 
 using Frames = std::vector<SourceLine>;  // Outermost first.
+
+// A function with accesses on more lines than this does work of its own. An operator of a vector type has a
+// line for each of up to four components.
+constexpr size_t kMostAccessorLines = 4;
 
 // Files below the working directory have relative names, so they are the likeliest to be the user's own.
 int foreignness(const SourceLine& frame) {

@@ -2,10 +2,14 @@
 #include <map>
 
 #include "checks/rows/explanation.h"
-#include "checks/thresholds.h"
 
 namespace coalcheck::checks {
 namespace {
+
+// The share of a request's spare bytes that others must use before that is mentioned. The samples show only a
+// few of the users, so it is small. Scattered lanes meet by chance, so for them it is half.
+constexpr double kReusedShare = 1.0 / 16;
+constexpr double kReusedShareIfScattered = 0.5;
 
 // For each sector, a bit for each byte.
 using Bytes = std::map<uint64_t, uint32_t>;

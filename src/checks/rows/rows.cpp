@@ -5,7 +5,6 @@
 #include <numeric>
 #include <tuple>
 
-#include "report/wording/rows.h"
 #include "support/lists.h"
 #include "types/access_id.h"
 
@@ -38,6 +37,10 @@ auto badness(Space space, Verdict verdict, const Traffic& traffic) {
                     unknown ? 0 : traffic.excess_bytes() + traffic.excess_wavefronts(), unknown);
 }
 
+auto badness(const Judged& judged) {
+  return badness(judged.subject->access.space, judged.verdict, judged.subject->access.traffic);
+}
+
 Access start_row(const Judged& judged) {
   const MeasuredAccess& access = judged.subject->access;
   Access row{.source = judged.place,
@@ -51,22 +54,19 @@ Access start_row(const Judged& judged) {
              .cause = judged.cause()};
   if (!access.callers.empty()) row.stack = id_of(access).stack;
   if (judged.shown != nullptr) row.samples = {*judged.shown};
-  if (judged.reuse) row.reuse = report::describe(*judged.reuse);
-  if (judged.explanation) {
-    row.fix = judged.explanation->fix;
-    row.evidence = report::describe(judged.explanation->evidence, row, judged.subject->launch.arch);
-    if (!access.missing_data.empty()) row.advice = report::ask_for_data(access.missing_data);
-  }
+  if (judged.explanation) row.fix = judged.explanation->fix;
   return row;
 }
 
-void name_range_of_offsets(const std::vector<Judged>& judged, Access& row) {
+// The first and the last instruction of a row that sums several without a source line.
+std::optional<std::pair<uint64_t, uint64_t>> summed_offsets(const Access& row,
+                                                            const std::vector<Judged>& judged) {
+  if (row.measured.size() < 2 || !merges_by_evidence(judged[row.measured.front()])) return std::nullopt;
   const auto offset_of = [&](uint32_t index) {
     return judged[index].subject->access.instruction_offset.value_or(0);
   };
   const auto [first, last] = std::ranges::minmax(row.measured, {}, offset_of);
-  row.instruction_offset = offset_of(first);
-  row.evidence += report::describe_sum(row.measured.size(), offset_of(last));
+  return std::pair(offset_of(first), offset_of(last));
 }
 
 }  // namespace
@@ -74,10 +74,8 @@ void name_range_of_offsets(const std::vector<Judged>& judged, Access& row) {
 std::vector<Access> to_rows(const std::vector<Judged>& judged) {
   std::vector<uint32_t> worst_first(judged.size());
   std::iota(worst_first.begin(), worst_first.end(), 0);
-  std::ranges::stable_sort(worst_first, std::ranges::greater{}, [&](uint32_t index) {
-    const MeasuredAccess& access = judged[index].subject->access;
-    return badness(access.space, judged[index].verdict, access.traffic);
-  });
+  std::ranges::stable_sort(worst_first, std::ranges::greater{},
+                           [&](uint32_t index) { return badness(judged[index]); });
 
   std::vector<Access> rows;
   std::map<RowKey, size_t> row_of;
@@ -91,14 +89,21 @@ std::vector<Access> to_rows(const std::vector<Judged>& judged) {
   }
   for (Access& row : rows) {
     std::ranges::sort(row.measured);
-    if (row.measured.size() > 1 && merges_by_evidence(judged[row.measured.front()])) {
-      name_range_of_offsets(judged, row);
-    }
+    if (const auto offsets = summed_offsets(row, judged)) row.instruction_offset = offsets->first;
   }
   std::ranges::stable_sort(rows, std::ranges::greater{},
                            [](const Access& row) { return badness(row.space, row.verdict, row.traffic); });
   rows.shrink_to_fit();  // A sweep keeps 100,000 results.
   return rows;
+}
+
+Observations::Row observations_of(const Access& row, const std::vector<Judged>& judged) {
+  const Judged& worst =
+      judged[std::ranges::max(row.measured, {}, [&](uint32_t index) { return badness(judged[index]); })];
+  Observations::Row seen{.reuse = worst.reuse};
+  if (worst.explanation) seen.lanes = worst.explanation->evidence;
+  if (const auto offsets = summed_offsets(row, judged)) seen.last_offset = offsets->second;
+  return seen;
 }
 
 }  // namespace coalcheck::checks

@@ -1,4 +1,4 @@
-// Requests whose lanes leave gaps: at even spacing, or at none.
+// Requests whose lanes leave gaps at an even spacing.
 #include <algorithm>
 #include <set>
 
@@ -113,14 +113,6 @@ std::optional<Explanation> explain_spaced(const Subject& subject, const LaneMap&
     return std::nullopt;
   }
   return Gaps(subject, map, *step).explain();
-}
-
-Explanation explain_scattered(const Subject& subject, const LaneMap& map) {
-  const int64_t span_bytes = map.runs.back().start + map.runs.back().size_bytes - map.runs.front().start;
-  const int64_t visit_step = std::abs(subject.visit_step().value_or(0));
-  const bool own_runs =
-      visit_step != 0 && visit_step <= std::max<int64_t>(kSectorBytes, kLongestUnrolledStep * subject.width);
-  return {Cause::scattered, evidence::Scattered{map.lanes.size(), map.runs.size(), span_bytes, own_runs}};
 }
 
 }  // namespace coalcheck::checks

@@ -39,8 +39,7 @@ void obey(const BlockOrder& order) {
   if (tracer().has_made_way()) {
     throw CannotMeasure(
         "a profiler that uses CUPTI, as PyTorch's does, has run in this process, and CUDA allows one such "
-        "tool. "
-        "Open the block before that profiler starts");
+        "tool. Open the block before that profiler starts");
   }
   switch (order.kind) {
     case BlockOrder::Kind::begin: return tracer().restart(*order.selection);

@@ -10,7 +10,7 @@
 #include "pipeline/conclude.h"
 #include "pipeline/program/summing.h"
 #include "report/wording/phrases.h"
-#include "report/wording/pytorch.h"
+#include "report/wording/say.h"
 #include "source/source_files.h"
 #include "support/lists.h"
 #include "trials/calls.h"
@@ -146,12 +146,10 @@ std::vector<Result> results_of(const Journal& journal, Via via, capture::SourceL
                                                                 .time = time_of(group)}));
       groups.push_back(&group);
       result.nvtx_range = group.nvtx_range;
-      if (measured.by_triton && result.verdict == Verdict::uncoalesced) {
-        result.notes.emplace_back(report::kTritonOnGpu);
-      }
     }
   }
   if (gpu) blame_pytorch(results, groups, *gpu, files, notes);
+  for (Result& result : results) report::say(result);
   name_and_rank(results);
   return results;
 }

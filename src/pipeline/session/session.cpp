@@ -7,6 +7,7 @@
 #include "inject/journal/records.h"
 #include "pipeline/conclude.h"
 #include "pipeline/program/summing.h"
+#include "report/wording/say.h"
 #include "support/parallel.h"
 #include "timing/dram.h"
 #include "timing/launch_time.h"
@@ -210,6 +211,7 @@ Report Session::report() const {
   }
   add_short_names(report.results);
   trials::weigh_shared_layouts(report.results, allocations);
+  for (Result& result : report.results) report::say(result);
   name_and_rank(report.results);
   add_selection_notes(run_.launches_seen - selected, unrepresented, selection_, report.notes);
   return report;

@@ -1,14 +1,19 @@
-#include "report/wording/formulas.h"
-
-#include <fmt/format.h>
+// An index as a programmer would write it, and the small phrases that the causes share.
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
 #include <tuple>
 
+#include "report/wording/words.h"
+#include "support/text.h"
+
 namespace coalcheck::report {
 namespace {
+
+using checks::Axis;
+using checks::Index;
+using checks::Term;
 
 // Enough for a stencil of 3 × 3.
 constexpr size_t kMostListedOffsets = 9;
@@ -99,14 +104,14 @@ void add_threads(const Situation& situation, const Index& index, Formula& formul
 }
 
 // The copies that unrolling made and the loop around them are one loop in the source.
-void add_loops(const Situation& situation, const Index& index, Formula& formula) {
+void add_loops(const Situation& situation, const Index& index, bool is_stencil, Formula& formula) {
   const std::vector<int64_t>& offsets = situation.offsets_bytes;
   int64_t loop_step = index.step(Axis::visit).value_or(0);
   const int64_t copies = std::max<int64_t>(std::ssize(offsets), 1);
   const int64_t step = copies > 1 ? offsets[1] : loop_step;
   const bool evenly = std::ranges::adjacent_find(
                           offsets, [&](int64_t a, int64_t b) { return b - a != step; }) == offsets.end();
-  const bool centred = situation.kind == Situation::Kind::stencil || !evenly;
+  const bool centred = is_stencil || !evenly;
   if (copies > 1 && centred) {
     // Neighbours read best around the one that is nearest to the thread's own element.
     const int64_t start = formula.constant;
@@ -134,16 +139,15 @@ void add_loops(const Situation& situation, const Index& index, Formula& formula)
   if (loop_step != 0) formula.ranges += ", in iteration k";
 }
 
-}  // namespace
-
-std::string describe_index(const Situation& situation) {
+std::string describe_index(const Context& c) {
+  const Situation& situation = c.situation;
   if (!situation.index || !situation.index->complete) return "";
   Formula formula{.constant = situation.index->start_bytes};
   add_threads(situation, *situation.index, formula);
-  add_loops(situation, *situation.index, formula);
+  add_loops(situation, *situation.index, c.diagnosis.cause == Cause::stencil, formula);
   const char* verb = situation.op == Op::load ? "reads" : situation.op == Op::store ? "writes" : "updates";
   const Declaration& declaration = situation.declaration;
-  const int64_t unit = element_bytes(situation);
+  const int64_t unit = c.unit;
   const std::string name = situation.buffer.empty() ? "the buffer" : fmt::format("'{}'", situation.buffer);
   const bool by_element =
       declaration.element_bytes != 0 ? unit <= situation.width_bytes : !declaration.is_struct();
@@ -184,22 +188,55 @@ std::string buffers_of(const Situation& situation) {
   return names;
 }
 
-int64_t element_bytes(const Situation& situation) {
-  return situation.declaration.element_bytes != 0 ? situation.declaration.element_bytes
-                                                  : situation.width_bytes;
-}
-
-std::string element_type(const Situation& situation) {
-  return situation.declaration.type.empty() ? "T" : situation.declaration.type;
-}
-
-std::string identifier(const Situation& situation) { return identifier(situation.buffer); }
-
 std::string identifier(const std::string& name) {
   const bool is_word = !name.empty() && std::ranges::all_of(name, [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '.';
   });
   return is_word ? name : "data";
+}
+
+}  // namespace
+
+Context::Context(const checks::Diagnosis& diagnosed, const Result& whole, const Access* worst_row)
+    : diagnosis(diagnosed),
+      situation(diagnosed.situation),
+      result(whole),
+      worst(worst_row),
+      name(identifier(situation.buffer)),
+      buffers(buffers_of(situation)),
+      type(situation.declaration.type.empty() ? "T" : situation.declaration.type),
+      unit(situation.declaration.element_bytes != 0 ? situation.declaration.element_bytes
+                                                    : situation.width_bytes) {}
+
+std::string Context::amount(int64_t bytes) const {
+  if (situation.declaration.element_bytes == 0 && situation.declaration.is_struct()) {
+    return format("{} B", bytes);
+  }
+  return bytes % unit != 0 || unit == 1
+             ? format("{} B", bytes)
+             : format("{} B ({} element{})", bytes, bytes / unit, bytes == unit ? "" : "s");
+}
+
+std::string Context::with_index(const std::string& evidence) const {
+  const std::string index = describe_index(*this);
+  return index + (index.empty() ? "" : " ") + evidence;
+}
+
+std::string stretch_size(const Situation& situation) {
+  const int64_t size = situation.stretch_bytes;
+  return size % 1024 == 0 ? format_bytes(size) : format("{} B", size);
+}
+
+std::string use_of_stretch(const Situation& situation) {
+  const int64_t size = situation.stretch_bytes;
+  return situation.used_bytes >= size ? format("all {} B", size)
+                                      : format("{} of the {} B", situation.used_bytes, size);
+}
+
+std::string type_in_brackets(const Situation& situation) {
+  constexpr size_t kLongestName = 40;
+  const std::string& type = situation.declaration.type;
+  return situation.declaration.is_struct() && type.size() <= kLongestName ? format(" ({})", type) : "";
 }
 
 const char* axis_name(Axis axis) {

@@ -11,6 +11,7 @@ namespace coalcheck::report {
 namespace {
 
 using fmt::format;
+namespace evidence = checks::evidence;
 
 class Describer {
  public:
@@ -105,8 +106,7 @@ class Describer {
 
   std::string operator()(evidence::SplitSectors) const {
     return "The lanes read whole sectors, but each lands in more than one aligned 32 B of shared memory. "
-           "This "
-           "asynchronous copy bypasses L1, so it fetches the sector again for each.";
+           "This asynchronous copy bypasses L1, so it fetches the sector again for each.";
   }
 
   std::string operator()(const evidence::Queued& seen) const {
@@ -129,16 +129,6 @@ class Describer {
   const std::string unit_;  // "32 B sector"
 };
 
-}  // namespace
-
-std::string describe(const Evidence& seen, const Access& row, Arch arch) {
-  return std::visit(Describer(row, arch), seen);
-}
-
-std::string ask_for_data(const std::vector<std::string>& buffers) {
-  return format("Give the real data: {}.", data_flags(buffers));
-}
-
 std::string describe(const evidence::Reuse& reuse) {
   using enum evidence::Reuse::By;
   const char* who = reuse.by == later_iterations ? "The same warp's later iterations"
@@ -147,8 +137,19 @@ std::string describe(const evidence::Reuse& reuse) {
   return format("{} use {}the spare bytes.", who, reuse.all ? "" : "some of ");
 }
 
-std::string describe_sum(size_t instructions, uint64_t last_offset) {
-  return format(" This row sums {} such instructions, the last at {:#x}.", instructions, last_offset);
+}  // namespace
+
+void say_row(const checks::Observations::Row& seen, Arch arch, Access& row) {
+  if (seen.reuse) row.reuse = describe(*seen.reuse);
+  if (!seen.lanes) return;
+  row.evidence = std::visit(Describer(row, arch), *seen.lanes);
+  if (seen.last_offset) {
+    row.evidence += format(" This row sums {} such instructions, the last at {:#x}.", row.measured.size(),
+                           *seen.last_offset);
+  }
+  if (const auto* missing = std::get_if<evidence::MissingData>(&*seen.lanes)) {
+    row.advice = format("Give the real data: {}.", data_flags(missing->buffers));
+  }
 }
 
 }  // namespace coalcheck::report

@@ -1,0 +1,36 @@
+#include "report/wording/words.h"
+
+namespace coalcheck::report {
+namespace {
+
+std::string shape(Dim3 dim) { return dim.y * dim.z > 1 ? format("dim3({})", extents(dim)) : extents(dim); }
+
+}  // namespace
+
+template <>
+Words words_for(const checks::TinyBlocks& seen, const Context& c) {
+  // A program has at least a whole warp.
+  if (c.is(Language::triton)) {
+    return words_with(
+        "A program has so little to do that the GPU can't start programs fast enough.",
+        {"Give each program more to do, by a larger block or by several rows, and launch fewer."});
+  }
+  const uint64_t threads = seen.block.volume();
+  return {
+      threads < kWarpSize
+          ? format("A block has {} thread{}, so {} of its warp's 32 lanes are idle.", threads,
+                   threads == 1 ? "" : "s", kWarpSize - threads)
+          : format("A block of {} threads has so little to do that the GPU can't start blocks fast enough.",
+                   threads),
+      [&, threads](const Remedy& remedy) -> Advice {
+        if (remedy.kind == RemedyKind::remap) {
+          return {format("Give the work of {} blocks to one block of {} threads, and launch that many fewer.",
+                         seen.better_block.volume() / threads, seen.better_block.volume())};
+        }
+        return {format("Launch the same threads in blocks of {}.", seen.better_block.volume()),
+                format("<<<{}, {}>>>", shape(seen.better_grid), shape(seen.better_block)),
+                launch_in_python(seen.better_block, c)};
+      }};
+}
+
+}  // namespace coalcheck::report
