@@ -16,10 +16,8 @@
 namespace coalcheck {
 
 // The verdicts on global memory come first, from best to worst.
-enum class Verdict { not_judged, coalesced, depends_on_data, uncoalesced, conflict_free, bank_conflict };
-template <>
-inline constexpr std::array kNames<Verdict> = {"not_judged",  "coalesced",     "depends_on_data",
-                                               "uncoalesced", "conflict_free", "bank_conflict"};
+COALCHECK_NAMED_ENUM(Verdict, not_judged, coalesced, depends_on_data, uncoalesced, conflict_free,
+                     bank_conflict);
 
 // The numbers in an access's advice, for scripts. Applied together, they make it coalesced.
 struct Fix {

@@ -5,63 +5,14 @@
 
 namespace coalcheck {
 
-enum class Cause {
-  // These describe the lanes of a request. An access has one of them or none, and a finding may too.
-  word_size,
-  broadcast,
-  lane_order,
-  narrow_block,
-  row_pitch,
-  misaligned,
-  inactive_lanes,
-  swapped_axes,
-  chunk_per_thread,
-  struct_field,
-  strided,
-  scattered,
-  // Only findings have these.
-  runs,
-  stencil,
-  bank_conflict,
-  wide_broadcast,
-  narrow_access,
-  idle_lanes,
-  same_address,
-  constant_divergence,
-  local_memory,
-  low_occupancy,
-  unaligned_operand,
-  mixed_layouts,
-  layout_conversion,
-  unknown,  // No addresses were seen, or a later version saved a cause that this one lacks.
-};
-template <>
-inline constexpr std::array kNames<Cause> = {"word_size",
-                                             "broadcast",
-                                             "lane_order",
-                                             "narrow_block",
-                                             "row_pitch",
-                                             "misaligned",
-                                             "inactive_lanes",
-                                             "swapped_axes",
-                                             "chunk_per_thread",
-                                             "struct_field",
-                                             "strided",
-                                             "scattered",
-                                             "runs",
-                                             "stencil",
-                                             "bank_conflict",
-                                             "wide_broadcast",
-                                             "narrow_access",
-                                             "idle_lanes",
-                                             "same_address",
-                                             "constant_divergence",
-                                             "local_memory",
-                                             "low_occupancy",
-                                             "unaligned_operand",
-                                             "mixed_layouts",
-                                             "layout_conversion",
-                                             "unknown"};
-static_assert(kNames<Cause>.size() == static_cast<size_t>(Cause::unknown) + 1);
+COALCHECK_NAMED_ENUM(
+    Cause,
+    // These describe the lanes of a request. An access has one of them or none, and a finding may too.
+    word_size, broadcast, lane_order, narrow_block, row_pitch, misaligned, inactive_lanes, swapped_axes,
+    chunk_per_thread, struct_field, strided, scattered,
+    // Only findings have these.
+    runs, stencil, bank_conflict, wide_broadcast, narrow_access, idle_lanes, same_address,
+    constant_divergence, local_memory, low_occupancy, unaligned_operand, mixed_layouts, layout_conversion,
+    unknown);  // No addresses were seen, or a later version saved a cause that this one lacks.
 
 }  // namespace coalcheck

@@ -13,37 +13,26 @@
 namespace coalcheck {
 
 // The parts of a GPU that work side by side. A launch takes a little longer than the busiest of them.
-enum class Part {
-  dram,
-  l2_reads,
-  l2_writes,
-  l1,  // With shared memory, which is the same hardware.
-  constant_cache,
-  atomics,       // Updates that queue at an address.
-  arithmetic,    // Issuing instructions, and the units that execute them.
-  latency,       // Warps wait for memory, and too few others are resident to fill the time.
-  block_starts,  // The GPU hands out only so many blocks a second.
-};
-inline constexpr size_t kParts = static_cast<size_t>(Part::block_starts) + 1;
-template <>
-inline constexpr std::array kNames<Part> = {"dram",       "l2_reads",       "l2_writes",
-                                            "l1",         "constant_cache", "atomics",
-                                            "arithmetic", "latency",        "block_starts"};
+COALCHECK_NAMED_ENUM(Part, dram, l2_reads, l2_writes,
+                     l1,  // With shared memory, which is the same hardware.
+                     constant_cache,
+                     atomics,     // Updates that queue at an address.
+                     arithmetic,  // Issuing instructions, and the units that execute them.
+                     latency,     // Warps wait for memory, and too few others are resident to fill the time.
+                     block_starts);  // The GPU hands out only so many blocks a second.
+inline constexpr size_t kParts = kNames<Part>.size();
 
 // How long each part is busy, indexed by Part.
 using BusyTimes = std::array<double, kParts>;
 
 // Why an estimate is only a rough guide. Reports say so in place of a confident figure.
-enum class Doubt {
-  tensor_cores,  // Their time is not modelled.
-  unmodelled,    // Textures or bulk copies move data that the cache model doesn't see.
-  missing_data,  // Zeros stood in for data that steers addresses or branches.
-  from_counts,   // A GPU counted, which tells little about reuse.
-  pinned_host,   // It accesses the host's memory, which is timed as if it were the GPU's own.
-};
-template <>
-inline constexpr std::array kNames<Doubt> = {"tensor_cores", "unmodelled", "missing_data", "from_counts",
-                                             "pinned_host"};
+COALCHECK_NAMED_ENUM(
+    Doubt,
+    tensor_cores,  // Their time is not modelled.
+    unmodelled,    // Textures or bulk copies move data that the cache model doesn't see.
+    missing_data,  // Zeros stood in for data that steers addresses or branches.
+    from_counts,   // A GPU counted, which tells little about reuse.
+    pinned_host);  // It accesses the host's memory, which is timed as if it were the GPU's own.
 
 struct Estimate {
   std::string gpu;          // As --gpu names it: "h100".

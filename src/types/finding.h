@@ -22,32 +22,25 @@ namespace checks {
 struct Diagnosis;
 }
 
-enum class RemedyKind {
-  shift,           // Start the data elsewhere.
-  pad,             // Lengthen each row or record.
-  swizzle,         // Permute the pieces of each row of a tile.
-  split_fields,    // Keep one array for each field.
-  pack,            // Store only the elements that are used.
-  transpose,       // Store a matrix with its axes exchanged.
-  sort,            // Order the indices.
-  swap_axes,       // Let threadIdx.x walk along the row.
-  interleave,      // Deal the elements out to the threads in turn.
-  remap,           // Give the lanes other elements in some other way.
-  widen,           // Move more bytes in one access.
-  stage,           // Go through shared memory.
-  block_shape,     // Launch blocks of another shape.
-  reduce_first,    // Combine values before an atomic.
-  move_to_global,  // Read a table from global memory, not constant memory.
-  constant_index,  // Index a private array by constants, so that it stays in registers.
-  more_warps,      // Let an SM hold more warps.
-  other,           // A later version saved a kind that this one lacks.
-};
-template <>
-inline constexpr std::array kNames<RemedyKind> = {
-    "shift",       "pad",          "swizzle",        "split_fields",   "pack",       "transpose",
-    "sort",        "swap_axes",    "interleave",     "remap",          "widen",      "stage",
-    "block_shape", "reduce_first", "move_to_global", "constant_index", "more_warps", "other"};
-static_assert(kNames<RemedyKind>.size() == static_cast<size_t>(RemedyKind::other) + 1);
+COALCHECK_NAMED_ENUM(RemedyKind,
+                     shift,           // Start the data elsewhere.
+                     pad,             // Lengthen each row or record.
+                     swizzle,         // Permute the pieces of each row of a tile.
+                     split_fields,    // Keep one array for each field.
+                     pack,            // Store only the elements that are used.
+                     transpose,       // Store a matrix with its axes exchanged.
+                     sort,            // Order the indices.
+                     swap_axes,       // Let threadIdx.x walk along the row.
+                     interleave,      // Deal the elements out to the threads in turn.
+                     remap,           // Give the lanes other elements in some other way.
+                     widen,           // Move more bytes in one access.
+                     stage,           // Go through shared memory.
+                     block_shape,     // Launch blocks of another shape.
+                     reduce_first,    // Combine values before an atomic.
+                     move_to_global,  // Read a table from global memory, not constant memory.
+                     constant_index,  // Index a private array by constants, so that it stays in registers.
+                     more_warps,      // Let an SM hold more warps.
+                     other);          // A later version saved a kind that this one lacks.
 
 // The memory that a remedy's data takes, as it is and as it would be. Shared memory is for one block.
 struct MemoryPrice {

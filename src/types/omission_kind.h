@@ -2,27 +2,14 @@
 // They have a header of their own so that adding one rebuilds little.
 #pragma once
 
-#include <array>
-#include <cstdint>
-
 #include "types/enum_names.h"
 
 namespace coalcheck {
 
-enum class OmissionKind : uint8_t {
-  texture_fetch,
-  surface_access,
-  local_memory,
-  bulk_copy,
-  warpgroup_operands,
-  child_launch,
-  table_full,  // A trace had no room for some instructions.
-  cut_short,   // A trace ran into its time limit.
-  no_access,   // A GPU ran the kernel, and saw no lane touch global memory. Keep this one last.
-};
-template <>
-inline constexpr std::array kNames<OmissionKind> = {"texture_fetch", "surface_access",     "local_memory",
-                                                    "bulk_copy",     "warpgroup_operands", "child_launch",
-                                                    "table_full",    "cut_short",          "no_access"};
+COALCHECK_NAMED_ENUM(OmissionKind, texture_fetch, surface_access, local_memory, bulk_copy, warpgroup_operands,
+                     child_launch,
+                     table_full,  // A trace had no room for some instructions.
+                     cut_short,   // A trace ran into its time limit.
+                     no_access);  // A GPU ran the kernel, and saw no lane touch global memory.
 
 }  // namespace coalcheck

@@ -81,7 +81,7 @@ TEST(Gate, PassesNoSlowdownThatIsUnknown) {
 }
 
 TEST(Gate, FailsOnEveryKindOfOmissionThatMayHideACost) {
-  for (const char* name : kNames<OmissionKind>) {
+  for (const std::string_view name : kNames<OmissionKind>) {
     const OmissionKind kind = from_name<OmissionKind>(name).value();
     Result partial = copy(1);
     partial.not_judged = {report::describe(Omitted{{"k.cu", 4}, kind})};

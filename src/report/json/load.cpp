@@ -69,23 +69,23 @@ class Loader {
     require(object.is_object(), "should be an object");
   }
 
-  void always(const char* key, auto& value) {
+  void always(std::string_view key, auto& value) {
     if (!object_.contains(key)) throw Flaw{fmt::format("lacks '{}'", key)};
     read_member(object_[key], value, key);
   }
-  void nullable(const char* key, auto& value) {
+  void nullable(std::string_view key, auto& value) {
     if (!object_.contains(key) || !object_[key].is_null()) always(key, value);
   }
   template <class T>
-  void if_set(const char* key, T& value, const T& unset = {}) {
+  void if_set(std::string_view key, T& value, const T& unset = {}) {
     value = unset;
     if (object_.contains(key)) nullable(key, value);
   }
-  void added(const char* key, auto& value) {
+  void added(std::string_view key, auto& value) {
     if (object_.contains(key)) always(key, value);
   }
-  void derived(const char*, const auto&) {}
-  void checked(const char* key, uint64_t expected) {
+  void derived(std::string_view, const auto&) {}
+  void checked(std::string_view key, uint64_t expected) {
     uint64_t value = 0;
     always(key, value);
     if (value != expected) {
