@@ -58,6 +58,7 @@ std::vector<Candidate> candidates_of(Launch launch, const Result& result, const 
   const auto is_out_of_reach = [&](const Finding& finding) {
     return is_traced_triton || (finding.stack.empty() && is_toolkit_kernel(result.symbol));
   };
+  launch.program = source.program;
   // These come first, as they are few and cheap, and trials have a budget.
   for (const auto check : kLaunchChecks) check(launch);
   std::vector<Candidate> candidates;

@@ -165,6 +165,7 @@ std::vector<Finding> findings_of(std::span<const Judged> judged, std::vector<Acc
                                  const SourceFacts& source, Language language) {
   std::vector<Checked> joined;
   for (Checked& each : group_rows(judged, rows)) {
+    each.group.program = source.program;
     run_check(each, rows);
     const auto like = std::ranges::find_if(
         joined, [&](const Checked& known) { return one_change_mends(known, each, rows); });

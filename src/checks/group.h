@@ -15,6 +15,7 @@ struct Group {
   std::vector<const Judged*> members;     // The measured accesses of those rows, worst first.
   std::vector<const Subject*> on_buffer;  // Every access to the buffer whose address is known, fine ones too.
   std::span<const Judged> kernel;         // All accesses of the launch.
+  const simulate::Program* program = nullptr;  // As in SourceFacts.
 
   const Judged& worst() const { return *members.front(); }
   const Subject& subject() const { return *worst().subject; }

@@ -48,7 +48,8 @@ class Launch {
   const std::vector<timing::MeanTraffic>& means;  // By stream, as is the next.
   std::vector<LaneUse> lanes;
   const timing::GpuModel& gpu;
-  std::vector<Found> found;  // By the checks so far.
+  const simulate::Program* program = nullptr;  // As in SourceFacts.
+  std::vector<Found> found;                    // By the checks so far.
 };
 
 using timing::MemorySpace;

@@ -10,6 +10,9 @@
 
 namespace coalcheck {
 class SourceFiles;
+namespace simulate {
+struct Program;
+}
 }  // namespace coalcheck
 
 namespace coalcheck::checks {
@@ -22,6 +25,8 @@ struct SourceFacts {
   // For their accept comments. May be null.
   const SourceFiles* files = nullptr;
   const python::Kernel* python = nullptr;  // Set if the CPU runs a kernel of Triton, Numba or Warp.
+  // For the data flow, as in simulate/facts/dependences.h. Null where a GPU ran code that the CPU never saw.
+  const simulate::Program* program = nullptr;
 };
 
 }  // namespace coalcheck::checks

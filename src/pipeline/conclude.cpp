@@ -37,7 +37,8 @@ trials::Trials trials_of(const MeasuredLaunch& measured, const Known& known) {
 
 }  // namespace
 
-Result conclude(const MeasuredLaunch& measured, const Known& known) {
+Result conclude(const MeasuredLaunch& measured, Known known) {
+  if (known.kernel != nullptr) known.source.program = &known.kernel->program;
   Result result = checks::judge(measured, known.source);
   result.kernel_time = known.time;
   for (const Omitted& omitted : measured.not_judged) result.not_judged.push_back(report::describe(omitted));

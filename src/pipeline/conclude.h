@@ -21,7 +21,7 @@ struct Known {
 
 // The caller names the result. It has no sentences until report::say is called, which a program puts off
 // until its launches have been weighed against each other.
-Result conclude(const MeasuredLaunch& measured, const Known& known);
+Result conclude(const MeasuredLaunch& measured, Known known);
 
 // The launch, with the registers and stack that ptxas reports for its kernel.
 timing::Kernel kernel_for(const simulate::Program& program, const launch::Launch& launch, Arch arch);

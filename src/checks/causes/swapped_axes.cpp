@@ -4,6 +4,7 @@
 
 #include "checks/group.h"
 #include "checks/thresholds.h"
+#include "simulate/facts/dependences.h"
 
 namespace coalcheck::checks {
 namespace {
@@ -77,7 +78,7 @@ void check_swapped_axes(const Group& group, Diagnosis& diagnosis) {
   set_index(group, group.on_buffer, diagnosis.situation);
   if (seen.transposes) {
     diagnosis.propose(RemedyKind::stage, {edit::Regroup{true}});
-  } else {
+  } else if (group.program == nullptr || !simulate::lanes_exchange_values(*group.program)) {
     diagnosis.propose(RemedyKind::swap_axes, {edit::SwapAxes{seen.row_axis == Axis::thread_z}});
   }
   // Where one array is read and another written, the point of the kernel is that their layouts differ.

@@ -1,6 +1,7 @@
 #include "checks/causes/tiny_blocks.h"
 
 #include "checks/launch.h"
+#include "simulate/facts/dependences.h"
 
 namespace coalcheck::checks {
 
@@ -19,8 +20,9 @@ void check_tiny_blocks(Launch& launch) {
   const Dim3 grid{(recording.grid.x - 1) / along_x + 1, (recording.grid.y - 1) / (merged / along_x) + 1,
                   recording.grid.z};
   std::vector<Remedy> remedies;
-  // Threads that share memory rely on the size of their block.
-  if (recording.needs.shared_bytes == 0) {
+  // Threads that exchange values rely on the shape of their block.
+  if (recording.needs.shared_bytes == 0 &&
+      (launch.program == nullptr || !simulate::lanes_exchange_values(*launch.program))) {
     remedies.push_back(remedy(RemedyKind::block_shape, edit::Reshape{better}));
   }
   remedies.push_back({.kind = RemedyKind::remap, .edits = {edit::FillWarps{}, edit::FillSm{}}});
