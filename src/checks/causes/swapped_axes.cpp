@@ -76,9 +76,10 @@ void check_swapped_axes(const Group& group, Diagnosis& diagnosis) {
   diagnosis.cause = Cause::swapped_axes;
   diagnosis.seen = seen;
   set_index(group, group.on_buffer, diagnosis.situation);
-  if (seen.transposes) {
+  // Lanes that exchange values rely on the axes as they are.
+  if (seen.transposes || (group.program != nullptr && simulate::lanes_exchange_values(*group.program))) {
     diagnosis.propose(RemedyKind::stage, {edit::Regroup{true}});
-  } else if (group.program == nullptr || !simulate::lanes_exchange_values(*group.program)) {
+  } else {
     diagnosis.propose(RemedyKind::swap_axes, {edit::SwapAxes{seen.row_axis == Axis::thread_z}});
   }
   // Where one array is read and another written, the point of the kernel is that their layouts differ.
