@@ -52,6 +52,15 @@ TEST(Costs, PtxasSumsAWarpsIntegersFirst) {
   EXPECT_THAT(result.findings[0], testing::Not(has_remedy(RemedyKind::reduce_first)));
 }
 
+TEST(Costs, AVectorThatNeedsMoreWorkIsStillWordedAsAVector) {
+  const Result result =
+      report_of("tests/data/cases/causes/q8_blocks.cu", {"q8_blocks<<<4096, 256>>>(out, packs)"})
+          .results.at(0);
+  EXPECT_THAT(
+      result.findings.at(0).remedies.at(0).text,
+      AllOf(testing::HasSubstr("in one half2 store"), testing::HasSubstr("Also give each thread 4 times")));
+}
+
 TEST(Costs, ConstantMemoryServesOneAddressAtATime) {
   EXPECT_THAT(
       of_case("const_div", "k<<<64,256>>>(out)").findings,
