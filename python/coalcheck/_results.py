@@ -1,4 +1,4 @@
-"""The most used parts of the JSON report, as typed values. docs/json.md says what each field means."""
+"""The most used parts of the JSON report, as typed values. docs/report.schema.json describes each field."""
 
 from __future__ import annotations
 
