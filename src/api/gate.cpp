@@ -143,13 +143,10 @@ std::vector<std::string> gate_failures(const Result& result, const Limits& limit
 
 Conclusion conclude_each(const Report& report, std::span<const Limits> limits) {
   assert(limits.size() == report.results.size());
-  if (report.interrupted) return {ExitCode::interrupted, {"interrupted; the report has what was finished"}};
-  if (report.program && report.program->failure) {
-    return {ExitCode::program_failed, {"the program " + *report.program->failure}};
-  }
-  if (report.program && report.program->refusal) {
-    return {ExitCode::cannot_measure, {*report.program->refusal}};
-  }
+  const ExitCode ending = report::ending_of(report);
+  if (ending == ExitCode::interrupted) return {ending, {"interrupted; the report has what was finished"}};
+  if (ending == ExitCode::program_failed) return {ending, {"the program " + *report.program->failure}};
+  if (ending == ExitCode::cannot_measure) return {ending, {*report.program->refusal}};
   if (Conclusion empty = require_counts(report); empty.code != ExitCode::ok) return empty;
 
   Conclusion conclusion;

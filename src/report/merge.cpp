@@ -43,7 +43,7 @@ double cost_of(const Result& result) {
   for (const Access& access : result.accesses) {
     cost += static_cast<double>(access.traffic.sectors + access.traffic.wavefronts);
   }
-  return result.coverage.unit == Coverage::Unit::launches ? ratio(cost, result.coverage.counted) : cost;
+  return in_program(result) ? ratio(cost, result.coverage.counted) : cost;
 }
 
 bool is_within(double factor, double one, double other) {

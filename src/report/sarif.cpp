@@ -10,10 +10,9 @@
 
 #include "report/formats.h"
 #include "report/json/writer.h"
+#include "report/unjudged.h"
 #include "report/wording/entries.h"
 #include "report/wording/messages.h"
-#include "report/wording/phrases.h"
-#include "report/wording/summary.h"
 
 namespace coalcheck::report {
 namespace fs = std::filesystem;
@@ -121,7 +120,7 @@ void write_invocation(JsonWriter& json, const Report& report, std::span<const En
   std::vector<Remark> notifications;
   for (const Entry& entry : without_alerts) notifications.push_back({entry.source(), message(entry)});
   std::ranges::move(remarks(report), std::back_inserter(notifications));
-  json.key("executionSuccessful").boolean(!is_unfinished(report));
+  json.key("executionSuccessful").boolean(ending_of(report) == ExitCode::ok);
   json.key("arguments").strings(report.command);
   json.key("toolExecutionNotifications").objects(notifications, [&](const Remark& remark) {
     json.key("level").string("note");

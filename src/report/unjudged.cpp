@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "report/wording/phrases.h"
-#include "support/error.h"
 #include "support/text.h"
 #include "types/names.h"
 #include "types/omission_kind.h"
@@ -40,6 +39,12 @@ void add_unreached(const Result& result, std::vector<Unjudged>& found) {
 }
 
 }  // namespace
+
+ExitCode ending_of(const Report& report) {
+  if (report.interrupted) return ExitCode::interrupted;
+  if (report.program && report.program->failure) return ExitCode::program_failed;
+  return report.program && report.program->refusal ? ExitCode::cannot_measure : ExitCode::ok;
+}
 
 // The hardware lays local memory out, so it has no excess, and the estimate prices its traffic.
 bool may_hide_cost(const Omission& omission) {

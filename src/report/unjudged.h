@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "support/error.h"
 #include "types/result.h"
 
 namespace coalcheck::report {
@@ -24,6 +25,9 @@ struct Unjudged {
 // The processes and launches that no result stands for.
 std::vector<Unjudged> unjudged_in(const ProgramRun& run);
 std::vector<Unjudged> unjudged_in(const Result& result);
+
+// The exit code of a run that was interrupted, whose program failed, or that the CPU refused. Otherwise `ok`.
+ExitCode ending_of(const Report& report);
 
 // False if it is accepted, or of a kind that needs no judging.
 bool may_hide_cost(const Omission& omission);

@@ -4,24 +4,23 @@
 
 #include <algorithm>
 
-#include "report/ranking.h"
+#include "report/unjudged.h"
 #include "report/wording/phrases.h"
+#include "types/result_time.h"
 
 namespace coalcheck::report {
 namespace {
 
 // With the code that the run itself ended with.
 std::optional<Gap> unfinished(const Report& report, std::string_view which) {
-  if (report.interrupted) return Gap{ExitCode::interrupted, fmt::format("the {} run was interrupted", which)};
-  if (!report.program) return std::nullopt;
+  const ExitCode code = ending_of(report);
+  if (code == ExitCode::ok) return std::nullopt;
+  if (code == ExitCode::interrupted) return Gap{code, fmt::format("the {} run was interrupted", which)};
   const ProgramRun& run = *report.program;
-  if (run.failure) {
-    return Gap{ExitCode::program_failed, fmt::format("the {} program {}", which, *run.failure)};
+  if (code == ExitCode::program_failed) {
+    return Gap{code, fmt::format("the {} program {}", which, *run.failure)};
   }
-  if (run.refusal) {
-    return Gap{ExitCode::cannot_measure, fmt::format("the {} run did not finish: {}", which, *run.refusal)};
-  }
-  return std::nullopt;
+  return Gap{code, fmt::format("the {} run did not finish: {}", which, *run.refusal)};
 }
 
 // Whether a program may have made launches that no result stands for.

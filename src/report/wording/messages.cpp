@@ -11,7 +11,6 @@
 #include "report/wording/summary.h"
 
 namespace coalcheck::report {
-
 namespace {
 
 std::string opening(const Entry& entry) {
@@ -29,12 +28,10 @@ std::string gain_text(const Entry& entry) {
   if (entry.harmless) {
     return fmt::format("Harmless: mending it would gain {} on {}.", hedged(result, *entry.gain()), gpu);
   }
-  const bool in_program = result.coverage.unit == Coverage::Unit::launches;
+  const bool tells_saving = in_program(result) && !totals({&result, 1}).is_test_sized();
   return fmt::format("Mended, the {} would be {} faster on {}{}.", entry.is_call() ? "call" : "kernel",
                      hedged(result, *entry.gain()), gpu,
-                     in_program && !totals({entry.result, 1}).is_test_sized()
-                         ? ", which saves " + rough_duration(entry.saved_ns)
-                         : "");
+                     tells_saving ? ", which saves " + rough_duration(entry.saved_ns) : "");
 }
 
 std::string fix_text(const Entry& entry) {

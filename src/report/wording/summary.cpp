@@ -176,10 +176,6 @@ Totals totals(std::span<const Result> results) {
   return sum;
 }
 
-bool is_unfinished(const Report& report) {
-  return report.interrupted || (report.program && (report.program->failure || report.program->refusal));
-}
-
 Traffic traffic_of(const Result& result, Op op) {
   Traffic sum;
   for (const Access& access : result.accesses) {

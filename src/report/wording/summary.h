@@ -31,9 +31,6 @@ struct Totals {
 };
 Totals totals(std::span<const Result> results);
 
-// Whether the run was interrupted, or its program failed or couldn't be run to its end.
-bool is_unfinished(const Report& report);
-
 // The unscaled sum of a result's global accesses of one kind, without those that depend on data.
 Traffic traffic_of(const Result& result, Op op);
 
