@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "checks/causes/stretches.h"
-#include "checks/python/languages.h"
+#include "checks/python/triton.h"
 #include "checks/thresholds.h"
 #include "support/lists.h"
 
@@ -157,6 +157,31 @@ void join(Checked& sum, const Checked& more) {
   situation.buffer_bytes += other.buffer_bytes;
   add_each_new(sum.group.rows, more.group.rows);
   std::ranges::sort(sum.group.rows);
+}
+
+// Numba and Warp are written for threads, as CUDA is, so the diagnosis stays. But neither can ask for a wider
+// access or steer unrolling. Warp also hides the block's shape, and has shared memory only in its tiles.
+bool can_express(Language language, const Diagnosis& diagnosis, const Remedy& remedy) {
+  using enum RemedyKind;
+  if (remedy.kind == widen || remedy.kind == swizzle || diagnosis.cause == Cause::lane_order ||
+      find_edit<edit::Vectorize>(remedy.edits) != nullptr) {
+    return false;
+  }
+  if (language == Language::numba) return true;
+  if (remedy.kind == stage) {
+    return diagnosis.cause == Cause::swapped_axes || diagnosis.cause == Cause::strided;
+  }
+  return diagnosis.situation.space == Space::global && remedy.kind != swap_axes && remedy.kind != block_shape;
+}
+
+// Fits a finding to the language that the kernel was written in. `worst` is the finding's first row.
+void adapt_lane_check(const python::Kernel& kernel, const Access& worst, Diagnosis& diagnosis) {
+  if (kernel.language == Language::triton) return triton::adapt_lane_check(kernel, worst, diagnosis);
+  std::erase_if(diagnosis.proposed,
+                [&](const Remedy& remedy) { return !can_express(kernel.language, diagnosis, remedy); });
+  if (diagnosis.situation.space == Space::shared) {
+    diagnosis.situation.buffer.clear();  // The compiler made it up.
+  }
 }
 
 }  // namespace

@@ -20,6 +20,8 @@ std::string to_text(const Report& report, const TextStyle& style = {});
 std::string to_json(const Report& report);
 std::string to_csv(const Report& report);
 std::string to_html(const Report& report);
+// The same page, with `appendix` below it as preformatted text.
+std::string to_html_with_appendix(const Report& report, std::string_view appendix);
 std::string to_sarif(const Report& report);
 // One `file:line:column: warning: …` line for each finding, as compilers write them.
 std::string to_diagnostics(const Report& report);

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "simulate/facts/data_flow.h"
 #include "simulate/host.h"
 #include "support/lists.h"
 #include "timing/instruction_cost.h"
 #include "timing/occupancy.h"
-#include "timing/result_ops.h"
 #include "timing/warp_clock.h"
 #include "types/rules.h"
 
@@ -67,6 +67,36 @@ AtomicUse use_of(const ptx::Instruction& atomic, const ptx::Function& function) 
     return !each.operands.empty() && std::any_of(each.operands.begin() + 1, each.operands.end(), is_old);
   };
   return is_old(old) && std::ranges::any_of(function.body, reads_old) ? AtomicUse::ticket : AtomicUse::sum;
+}
+
+// For each op, whether it contributes to a stored value or takes part in a floating-point comparison. Such
+// ops are a kernel's useful work even if it loads nothing, as when it draws a fractal or random numbers.
+// Computing a load's address doesn't count.
+std::vector<bool> find_result_ops(const simulate::Program& program) {
+  simulate::DataFlow flow(program);
+  const uint32_t results = flow.add_node();
+  const uint32_t comparisons = flow.add_node();
+  for (uint32_t index = 0; index < program.ops.size(); ++index) {
+    const simulate::MicroOp& op = program.ops[index];
+    const ptx::Instruction& instruction = program.instruction_of(op);
+    std::vector<uint32_t>& successors = flow.graph[flow.node_of_op(index)];
+    if (op.role == simulate::Role::memory) {
+      successors.clear();
+      for (size_t n = op.addresses; n < op.ins.size(); ++n) {
+        flow.graph[flow.value(op, op.ins[n])].push_back(results);
+      }
+    } else if (instruction.opcode == "setp" && (instruction.has("f32") || instruction.has("f64"))) {
+      successors.push_back(results);
+      flow.graph[comparisons].push_back(flow.node_of_op(index));
+    }
+  }
+  const std::vector<bool> before = simulate::reachable(simulate::reversed(flow.graph), results);
+  const std::vector<bool> after = simulate::reachable(flow.graph, comparisons);
+  std::vector<bool> ops(program.ops.size());
+  for (uint32_t index = 0; index < ops.size(); ++index) {
+    ops[index] = before[flow.node_of_op(index)] || after[flow.node_of_op(index)];
+  }
+  return ops;
 }
 
 class Recorder : public simulate::Observer {

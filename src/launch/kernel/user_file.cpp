@@ -8,6 +8,7 @@
 #include "launch/compile/ptxas.h"
 #include "launch/compile/user_files.h"
 #include "launch/kernel/compile_commands.h"
+#include "launch/syntax/tokens.h"
 #include "ptx/parse.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -61,6 +62,42 @@ std::string variant_of(const NvccFlags& one, const std::vector<NvccFlags>& all) 
   return fmt::format("build {}", &one - all.data() + 1);
 }
 
+struct Redefined {
+  std::string text;
+  // What must go before `text`: a #define for each macro that the text never defines, or tests first, as with
+  // #ifndef. The other macros are changed where they stand, as a header that is included before that place
+  // may use the same name for something else.
+  std::string preamble;
+};
+
+// Gives a file's macros the values of a sweep, and keeps its line numbers. -D can't, as the file's own
+// #define would overrule it.
+Redefined redefine(const std::string& original, const Macros& macros) {
+  std::string text, preamble;
+  const Tokens tokens(original, "");
+  std::map<std::string, bool> defined_first;
+  size_t copied = 0;
+  for (size_t index = 0; index < tokens.size(); ++index) {
+    if (tokens[index].kind != Token::Kind::directive) continue;
+    const Tokens directive(tokens[index].text.substr(1), "");
+    const auto macro = directive.is(0, "define") ? macros.find(directive[1].text) : macros.end();
+    for (size_t word = 1; word < directive.size(); ++word) {
+      defined_first.try_emplace(directive[word].text, word == 1 && macro != macros.end());
+    }
+    if (macro == macros.end()) continue;
+    const std::string old = directive.text({1, directive.size()});
+    const size_t start = tokens[index].offset + 1 + directive[1].offset;
+    text += original.substr(copied, start - copied) + macro->first + ' ' + macro->second;
+    for (auto lines = std::ranges::count(old, '\n'); lines > 0; --lines) text += "\\\n";
+    copied = start + old.size();
+  }
+  text += original.substr(copied);
+  for (const auto& [name, value] : macros) {
+    if (!defined_first[name]) preamble += fmt::format("#undef {0}\n#define {0} {1}\n", name, value);
+  }
+  return {text, preamble};
+}
+
 }  // namespace
 
 UserFile::UserFile(std::string path, const std::vector<std::string>& flags)
@@ -105,7 +142,7 @@ std::optional<Arch> UserFile::own_arch(Arch gpu) const {
 NvccOutput UserFile::compile(const Macros& macros, const std::string& appendix, const Target& target) const {
   if (is_ptx()) return {text_};
   const fs::path absolute = fs::absolute(path_).lexically_normal();
-  const Redefined redefined(text_, macros);
+  const Redefined redefined = redefine(text_, macros);
   std::string source = redefined.preamble;
   NvccFlags flags = flags_;
   // A swept macro overrules -D as it does #define.

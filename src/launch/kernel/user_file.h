@@ -1,10 +1,13 @@
 // A user's .cu, .cuh or .ptx file, and its compilation.
 #pragma once
 
+#include <map>
+
 #include "launch/compile/nvcc.h"
-#include "launch/kernel/macros.h"
 
 namespace coalcheck::launch {
+
+using Macros = std::map<std::string, std::string>;
 
 class UserFile {
  public:

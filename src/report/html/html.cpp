@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "report/formats.h"
-#include "report/html/appendix.h"
 #include "report/html/view.h"
 #include "report/utf8.h"
 #include "report/wording/summary.h"
