@@ -124,10 +124,7 @@ Report run_program(const std::vector<std::string>& command, const ProgramSetting
 }
 
 Report load(const std::vector<std::string>& paths) {
-  std::vector<Report> reports;
-  reports.reserve(paths.size());
-  for (const std::string& path : paths) reports.push_back(report::load(path));
-  Report merged = report::merge(std::move(reports));
+  Report merged = report::merge(transformed(paths, report::load));
   if (paths.size() > 1) merged.notes.push_back(fmt::format("Merged from {} reports.", paths.size()));
   return merged;
 }

@@ -11,6 +11,7 @@
 #include "checks/rows/places.h"
 #include "checks/rows/rows.h"
 #include "source/source_files.h"
+#include "support/lists.h"
 
 namespace coalcheck::checks {
 namespace {
@@ -149,13 +150,9 @@ Result judge(const MeasuredLaunch& launch, const SourceFacts& source) {
   std::deque<Subject> subjects;
   for (const MeasuredAccess& access : launch.accesses) subjects.emplace_back(access, launch, source);
   introduce_siblings(subjects);
-  std::vector<Judged> judged;
-  judged.reserve(subjects.size());
+  std::vector<Judged> judged = transformed(subjects, judge_access);
   const std::vector<SourceLine> places = places_of(launch);
-  for (const Subject& subject : subjects) {
-    Judged& added = judged.emplace_back(judge_access(subject));
-    added.place = places[judged.size() - 1];
-  }
+  for (size_t n = 0; n < judged.size(); ++n) judged[n].place = places[n];
   reconcile_copies(judged);
   mark_swapped_axes(judged);
 

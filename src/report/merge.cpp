@@ -22,9 +22,7 @@ auto identity(const Access& access) {
 
 // Launches are alike if they have the same accesses, with the same verdicts.
 auto identity(const Result& result) {
-  std::vector<decltype(identity(Access{}))> accesses;
-  accesses.reserve(result.accesses.size());
-  for (const Access& access : result.accesses) accesses.push_back(identity(access));
+  auto accesses = transformed(result.accesses, [](const Access& access) { return identity(access); });
   std::ranges::sort(accesses);
   return std::tuple(result.name, result.symbol, result.grid, result.block, result.arch, result.via,
                     result.nvtx_range, result.coverage.unit, result.coverage.one_block_in,

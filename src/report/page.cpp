@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace coalcheck::report {
@@ -67,11 +68,9 @@ void Page::labelled(std::string_view label, std::string_view text, size_t label_
 void Page::table(const Table& table) {
   if (table.rows.empty()) return;
   const std::vector<size_t> widths = column_widths(table);
-  std::vector<Cell> headings;
-  headings.reserve(table.columns.size());
-  for (const Column& column : table.columns) headings.push_back({column.heading, Tone::faint});
+  const auto heading_of = [](const Column& column) { return Cell{column.heading, Tone::faint}; };
   gap();
-  table_row(table, widths, headings);
+  table_row(table, widths, transformed(table.columns, heading_of));
   for (const std::vector<Cell>& row : table.rows) table_row(table, widths, row);
   if (!table.footnote.empty()) line(table.footnote, Tone::faint);
   gap();

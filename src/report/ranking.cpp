@@ -4,6 +4,7 @@
 #include <map>
 #include <tuple>
 
+#include "support/lists.h"
 #include "types/access_id.h"
 
 namespace coalcheck::report {
@@ -95,10 +96,7 @@ double excess_of(const Result& result, const Access& access) {
 
 std::vector<const Access*> Entry::accesses() const {
   if (finding == nullptr) return {access};
-  std::vector<const Access*> rows;
-  rows.reserve(finding->accesses.size());
-  for (const uint32_t row : finding->accesses) rows.push_back(&result->accesses.at(row));
-  return rows;
+  return transformed(finding->accesses, [&](uint32_t row) { return &result->accesses.at(row); });
 }
 
 Traffic Entry::traffic() const {

@@ -7,6 +7,7 @@
 
 #include "checks/rows/index_fit.h"
 #include "checks/thresholds.h"
+#include "support/lists.h"
 
 namespace coalcheck::checks {
 namespace {
@@ -70,10 +71,7 @@ Stretches::Stretches(const Group& group, Diagnosis& diagnosis)
   for (const Judged* member : group.members) add_part(*member->subject);
   if (stretch.lanes > 1) add_fine_parts(group);
   measure_use();
-  std::vector<const Subject*> subjects;
-  subjects.reserve(parts.size());
-  for (const Part& part : parts) subjects.push_back(part.subject);
-  set_index(group, subjects, situation_);
+  set_index(group, transformed(parts, &Part::subject), situation_);
   const LaneMap map(*group.worst().shown, worst.launch.block, worst.access.width_bytes);
   situation_.runs = std::ssize(map.runs);
   situation_.run_bytes = std::ranges::max(map.runs, {}, &Run::size_bytes).size_bytes;

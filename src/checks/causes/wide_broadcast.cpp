@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "checks/group.h"
+#include "support/lists.h"
 #include "types/rules.h"
 
 namespace coalcheck::checks {
@@ -10,9 +11,7 @@ namespace {
 
 // The same addresses, dealt out to the active lanes in rising order.
 Request paired(const LaneMap& map) {
-  std::vector<int64_t> addresses;
-  addresses.reserve(map.lanes.size());
-  for (const LaneAddress& lane : map.lanes) addresses.push_back(lane.address);
+  std::vector<int64_t> addresses = transformed(map.lanes, &LaneAddress::address);
   std::ranges::sort(addresses);
   Request request = *map.request;
   for (size_t n = 0; n < addresses.size(); ++n) request.addresses[map.lanes[n].lane] = addresses[n];

@@ -5,6 +5,7 @@
 #include "api/version.h"
 #include "cli/help.h"
 #include "cli/terminal.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace coalcheck::cli {
@@ -167,9 +168,7 @@ ExitCode generate(const Invocation& invocation) {
       {"bash", bash_completions}, {"zsh", zsh_completions}, {"fish", fish_completions}, {"man", man_page}};
   const std::string& wanted = invocation.operands[0];
   if (!generators.contains(wanted)) {
-    std::vector<std::string> names;
-    names.reserve(generators.size());
-    for (const auto& generator : generators) names.push_back(generator.first);
+    const auto names = transformed(generators, [](const auto& generator) { return generator.first; });
     throw BadInput("cannot generate '{}'. {}", wanted, suggest(wanted, names));
   }
   print(stdout, generators.at(wanted)(registered_commands()));

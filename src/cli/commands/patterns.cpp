@@ -4,6 +4,7 @@
 #include "cli/terminal.h"
 #include "launch/pattern/recipe.h"
 #include "support/files.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace coalcheck::cli {
@@ -14,9 +15,7 @@ std::string list_patterns() {
   for (const std::string& name : launch::builtin_pattern_names()) {
     const launch::Recipe recipe = launch::load_recipe(name);
     text += fmt::format("{:<10} {}\n", name, recipe.question);
-    std::vector<std::string> variants;
-    variants.reserve(recipe.variants.size());
-    for (const launch::Variant& variant : recipe.variants) variants.push_back(variant.name);
+    const std::vector<std::string> variants = transformed(recipe.variants, &launch::Variant::name);
     if (recipe.has_variants()) text += fmt::format("{:<10} variants: {}\n", "", fmt::join(variants, ", "));
   }
   return text +

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace coalcheck::launch {
@@ -112,11 +113,8 @@ std::string extract_npy(std::string_view content, const std::string& name, const
   const auto member =
       or_only && members.size() == 1 ? members.begin() : std::ranges::find(members, wanted, &Member::name);
   if (member == members.end()) {
-    std::vector<std::string> names;
-    names.reserve(members.size());
-    for (const Member& other : members) names.push_back(other.name);
     throw BadInput("'{0}' has no array '{1}'. {2} Name one as {0}:array=NAME", name, wanted,
-                   suggest(wanted, names));
+                   suggest(wanted, transformed(members, &Member::name)));
   }
   if (member->size_bytes > limit_bytes) {
     throw BadInput("'{}' in '{}' is larger than the limit of {}", member->name, name,

@@ -5,6 +5,7 @@
 #include "launch/element_types.h"
 #include "support/counts.h"
 #include "support/error.h"
+#include "support/lists.h"
 #include "support/text.h"
 #include "types/names.h"
 
@@ -53,9 +54,7 @@ ParameterValue parse_value(const Recipe& recipe, const std::string& key, std::st
     return type_of_size(static_cast<uint32_t>(parse_integer(key, text, 1, kMaxElementBytes)));
   }
   if (name == "variant") {
-    std::vector<std::string> names;
-    names.reserve(recipe.variants.size());
-    for (const Variant& variant : recipe.variants) names.push_back(variant.name);
+    const std::vector<std::string> names = transformed(recipe.variants, &Variant::name);
     if (std::ranges::count(names, text) != 0) return std::string(text);
     throw BadInput("the pattern '{}' has no variant '{}'. {}", recipe.name, text, suggest(text, names));
   }

@@ -9,6 +9,7 @@
 #include "pipeline/program/summing.h"
 #include "report/wording/phrases.h"
 #include "support/files.h"
+#include "support/lists.h"
 
 namespace coalcheck::pipeline {
 namespace fs = std::filesystem;
@@ -23,12 +24,9 @@ std::vector<Journal> read_journals(const fs::path& folder) {
     if (path.filename().string().starts_with(inject::kJournalPrefix)) paths.push_back(path);
   }
   std::ranges::sort(paths);
-  std::vector<Journal> journals;
-  journals.reserve(paths.size());
-  for (const fs::path& path : paths) {
-    journals.push_back(inject::read_journal(read_file(path, inject::kMaxJournalBytes)));
-  }
-  return journals;
+  return transformed(paths, [](const fs::path& path) {
+    return inject::read_journal(read_file(path, inject::kMaxJournalBytes));
+  });
 }
 
 struct Launches {

@@ -20,6 +20,7 @@
 #include "report/saved.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/lists.h"
 #include "support/process.h"
 
 namespace coalcheck::pipeline {
@@ -124,9 +125,7 @@ Report collect_reports(const fs::path& folder) {
   }
   if (paths.empty()) return {.kind = Report::Kind::program, .program = ProgramRun{}};
   std::ranges::sort(paths);
-  std::vector<Report> reports(paths.size());
-  std::ranges::transform(paths, reports.begin(), report::load);
-  Report report = report::merge(std::move(reports));
+  Report report = report::merge(transformed(paths, report::load));
   // Each process told only its own kernels apart.
   for (Result& result : report.results) result.name.clear();
   name_and_rank(report.results);

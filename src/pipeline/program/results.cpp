@@ -96,10 +96,8 @@ std::vector<MeasuredLaunch> measured_in(const Journal::Group& group, Arch arch, 
     }
     launches.push_back(std::move(measured));
   }
-  std::vector<Coverage*> coverages;
-  coverages.reserve(launches.size());
-  for (MeasuredLaunch& measured : launches) coverages.push_back(&measured.coverage);
-  share_out(group.record.launches, coverages);
+  share_out(group.record.launches,
+            transformed(launches, [](MeasuredLaunch& each) { return &each.coverage; }));
   return launches;
 }
 

@@ -12,6 +12,7 @@
 #include "report/unjudged.h"
 #include "report/wording/phrases.h"
 #include "report/wording/summary.h"
+#include "support/lists.h"
 #include "types/names.h"
 
 namespace coalcheck::report {
@@ -54,10 +55,7 @@ std::vector<LineAccess> accesses_of(const Report& report, const std::vector<cons
       sum.text = source_text(report, access.source);
     }
   }
-  std::vector<LineAccess> accesses;
-  accesses.reserve(by_place.size());
-  for (auto& entry : by_place) accesses.push_back(std::move(entry.second));
-  return accesses;
+  return transformed(by_place, [](auto& entry) { return std::move(entry.second); });
 }
 
 // Which of an access's properties must be equal for two to be taken as the same.

@@ -13,6 +13,7 @@
 #include "report/wording/estimates.h"
 #include "report/wording/phrases.h"
 #include "report/wording/summary.h"
+#include "support/lists.h"
 #include "types/names.h"
 
 namespace coalcheck::report {
@@ -82,10 +83,8 @@ std::vector<Call> calls_in(const Report& report) {
     op.backward.clear();
     kernels[op].push_back(&result);
   }
-  std::vector<Call> calls;
-  calls.reserve(kernels.size());
-  for (const auto& [op, own] : kernels) calls.push_back(sum_up(op, own, report, run_ns));
-  return calls;
+  return transformed(kernels,
+                     [&](const auto& call) { return sum_up(call.first, call.second, report, run_ns); });
 }
 
 // Without measured times, only a finding that has come or gone tells of a change.

@@ -9,6 +9,7 @@
 #include "report/diff/pairing.h"
 #include "report/wording/phrases.h"
 #include "report/wording/summary.h"
+#include "support/lists.h"
 #include "support/symbols.h"
 
 namespace coalcheck::report {
@@ -28,15 +29,12 @@ struct Kernel {
 std::vector<Kernel> kernels_in(const Report& report, const std::set<std::string>& swept) {
   std::map<std::tuple<std::string, std::vector<std::string>, std::string>, std::vector<const Result*>> groups;
   for (const Result& result : report.results) {
-    std::vector<std::string> point;
-    point.reserve(swept.size());
-    for (const std::string& name : swept) point.push_back(parameter_text(result, name));
+    auto point = transformed(swept, [&](const std::string& name) { return parameter_text(result, name); });
     groups[{result.name, std::move(point), result.symbol}].push_back(&result);
   }
-  std::vector<Kernel> kernels;
-  kernels.reserve(groups.size());
-  for (auto& [key, results] : groups) kernels.push_back({std::get<1>(key), std::move(results)});
-  return kernels;
+  return transformed(groups, [](const auto& group) {
+    return Kernel{std::get<1>(group.first), group.second};
+  });
 }
 
 std::vector<Counterparts> match_kernels(const Report& before, const Report& after) {

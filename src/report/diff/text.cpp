@@ -7,6 +7,7 @@
 #include "report/page.h"
 #include "report/wording/estimates.h"
 #include "report/wording/phrases.h"
+#include "support/lists.h"
 
 namespace coalcheck::report {
 namespace {
@@ -58,10 +59,7 @@ std::string time_answer(const Diff& diff) {
 
 void write_answer(Page& page, const Diff& diff) {
   if (!diff.gaps.empty()) {
-    std::vector<std::string> reasons;
-    reasons.reserve(diff.gaps.size());
-    for (const Gap& gap : diff.gaps) reasons.push_back(gap.reason);
-    return page.heading({"INCOMPLETE", Tone::bad}, list(reasons));
+    return page.heading({"INCOMPLETE", Tone::bad}, list(transformed(diff.gaps, &Gap::reason)));
   }
   std::vector<std::string> tallies;
   for (const Kind kind : {Kind::regressed, Kind::improved, Kind::unknown, Kind::accepted, Kind::outweighed,

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "report/wording/phrases.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace coalcheck::report {
@@ -37,10 +38,7 @@ std::vector<Row> sector_rows(const Request& request, uint32_t width_bytes) {
       sectors[address / kSectorBytes] |= 1U << address % kSectorBytes;
     }
   }
-  std::vector<Row> rows;
-  rows.reserve(sectors.size());
-  for (const auto& [index, used] : sectors) rows.push_back({index, used});
-  return rows;
+  return transformed(sectors, [](const auto& sector) { return Row{sector.first, sector.second}; });
 }
 
 // Wide accesses are served a half or a quarter of a warp at a time, so only lanes of one such group share a

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "report/wording/words.h"
+#include "support/lists.h"
 #include "support/text.h"
 
 namespace coalcheck::report {
@@ -59,12 +60,10 @@ struct Formula {
     if (listed.size() > kMostListedOffsets) {
       return fmt::format(", for {} values of j{}", listed.size(), ranges);
     }
-    std::vector<std::string> values;
-    values.reserve(listed.size());
-    for (const int64_t offset : listed) {
-      values.push_back(fmt::format("{}{}", offset < 0 ? "−" : "", std::abs(offset) / unit));
-    }
-    return fmt::format(", j = {}{}", fmt::join(values, ", "), ranges);
+    const auto spelled = [&](int64_t at) {
+      return fmt::format("{}{}", at < 0 ? "−" : "", std::abs(at) / unit);
+    };
+    return fmt::format(", j = {}{}", fmt::join(transformed(listed, spelled), ", "), ranges);
   }
 };
 

@@ -11,6 +11,7 @@
 #include "report/unjudged.h"
 #include "report/wording/estimates.h"
 #include "report/wording/phrases.h"
+#include "support/lists.h"
 #include "support/text.h"
 #include "types/names.h"
 
@@ -88,9 +89,8 @@ std::string kernel_tally(const Report& report) {
     Verdict& worst = kernels[result.name + result.symbol];
     worst = std::max(worst, result.verdict);
   }
-  std::vector<Verdict> verdicts;
-  verdicts.reserve(kernels.size());
-  for (const auto& kernel : kernels) verdicts.push_back(kernel.second);
+  const std::vector<Verdict> verdicts =
+      transformed(kernels, [](const auto& kernel) { return kernel.second; });
   const Totals all = totals(report.results);
   const std::string text = kernels.size() == 1 ? "the one kernel is " + words(name_of(all.verdict))
                                                : tally(verdicts, all.verdict, "kernels");
@@ -205,12 +205,11 @@ std::string headline(const Report& report) {
   if (report.results.empty()) return "nothing was counted";
   if (report.kind == Report::Kind::program) return program_headline(report);
   if (report.results.size() == 1) return headline(report.results[0]);
-  std::vector<Verdict> verdicts;
+  const std::vector<Verdict> verdicts = transformed(report.results, &Result::verdict);
   bool one_name = true;
   size_t with_conflicts = 0;
   size_t with_omissions = 0;
   for (const Result& result : report.results) {
-    verdicts.push_back(result.verdict);
     one_name &= result.name == report.results[0].name;
     with_conflicts += count_verdict(result.accesses, Verdict::bank_conflict) == 0 ? 0 : 1;
     with_omissions += result.not_judged.empty() && result.unreached.empty() ? 0 : 1;

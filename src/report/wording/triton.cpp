@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "report/wording/words.h"
+#include "support/lists.h"
 
 namespace coalcheck::report {
 namespace {
@@ -11,11 +12,10 @@ using checks::triton::kKnownMultiple;
 
 // "n = 1000 and m = 50"
 std::string with_values(const std::vector<python::Integer>& integers) {
-  std::string text;
-  for (const python::Integer& each : integers) {
-    text += format("{}{} = {}", text.empty() ? "" : " and ", each.name, each.value);
-  }
-  return text;
+  const auto with_value = [](const python::Integer& each) {
+    return format("{} = {}", each.name, each.value);
+  };
+  return format("{}", fmt::join(transformed(integers, with_value), " and "));
 }
 
 // A multiple of 16 is here only if the kernel asks not to be specialised on it.

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "report/wording/words.h"
+#include "support/lists.h"
 #include "support/numbers.h"
 
 namespace coalcheck::report {
@@ -12,9 +13,7 @@ namespace {
 using namespace checks::triton;
 
 std::string names_of(const std::vector<python::Integer>& integers, const char* separator = " and ") {
-  std::string text;
-  for (const python::Integer& each : integers) text += (text.empty() ? "" : separator) + each.name;
-  return text;
+  return format("{}", fmt::join(transformed(integers, &python::Integer::name), separator));
 }
 
 std::string change_mask(const Unvectorised& seen, const Block& block, Advice& advice) {
