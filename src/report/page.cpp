@@ -81,7 +81,7 @@ void Page::table_row(const Table& table, const std::vector<size_t>& widths, cons
   for (size_t i = 0; i < row.size(); ++i) {
     if (widths[i] == 0) continue;
     const size_t padding = widths[i] - columns_of(row[i].text);
-    const size_t before = table.columns[i].align == Column::Align::right ? padding : 0;
+    const size_t before = table.columns[i].aligns_left ? 0 : padding;
     text_.append(before, ' ');
     put(row[i].text, row[i].tone);
     text_.append(padding - before + kColumnGap, ' ');

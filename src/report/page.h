@@ -11,15 +11,18 @@ namespace coalcheck::report {
 enum class Tone { plain, good, doubtful, bad, strong, faint };
 
 struct Cell {
+  Cell(std::string content = "", Tone how = Tone::plain) : text(std::move(content)), tone(how) {}
+
   std::string text;
-  Tone tone = Tone::plain;
+  Tone tone;
 };
 
 struct Column {
-  enum class Align { left, right };
   std::string heading;
-  Align align = Align::right;
+  bool aligns_left = false;
 };
+inline Column left(std::string heading) { return {std::move(heading), true}; }
+inline Column right(std::string heading) { return {std::move(heading)}; }
 
 // A column in which every cell is empty is left out.
 struct Table {

@@ -43,19 +43,16 @@ void write_tuning(Page& page, const Tuning& tuning) {
                            tuning.key.empty() ? "" : " for " + as_keywords(tuning.key),
                            best ? ", by the time estimated for " + gpu_name(*best) : ""));
   const std::vector<std::string> names = varying_names(tuning);
-  Table table;
-  for (const std::string& name : names) table.columns.push_back({name});
-  table.columns.insert(
-      table.columns.end(),
-      {{"estimate"}, {"against best"}, {"limit", Column::Align::left}, {"", Column::Align::left}});
+  Table table{transformed(names, right)};
+  table.columns.insert(table.columns.end(),
+                       {right("estimate"), right("against best"), left("limit"), left("")});
   for (const Configuration& configuration : tuning.configurations) {
     std::vector<Cell>& row = table.rows.emplace_back();
     for (const std::string& name : names) row.push_back({value_of(configuration, name)});
     if (const std::optional<Estimate>& estimate = configuration.estimate; estimate && best) {
-      row.insert(row.end(), {{duration(estimate->ns)},
-                             {factor(estimate->ns / best->ns)},
-                             {std::string(part_name(estimate->limit))},
-                             {configuration.chosen ? "chosen" : ""}});
+      row.insert(row.end(),
+                 {duration(estimate->ns), factor(estimate->ns / best->ns),
+                  std::string(part_name(estimate->limit)), Cell(configuration.chosen ? "chosen" : "")});
     } else {
       row.insert(row.end(), {{}, {}, {}, {configuration.failure}});
     }

@@ -17,23 +17,20 @@ using Kind = Change::Kind;
 constexpr size_t kMostTimesListed = 10;  // Those that changed are always listed.
 
 Cell kind_cell(Kind kind) {
-  const std::array<Cell, 7> cells = {{{"regressed", Tone::bad},
-                                      {"not compared", Tone::doubtful},
-                                      {"accepted"},
-                                      {"outweighed"},
-                                      {"improved", Tone::good},
-                                      {"gone"},
-                                      {"unchanged"}}};
+  const std::array cells = {Cell("regressed", Tone::bad),
+                            Cell("not compared", Tone::doubtful),
+                            Cell("accepted"),
+                            Cell("outweighed"),
+                            Cell("improved", Tone::good),
+                            Cell("gone"),
+                            Cell("unchanged")};
   return cells.at(static_cast<size_t>(kind));
 }
 
 Cell kind_cell(TimeChange::Kind kind) {
-  const std::array<Cell, 6> cells = {{{"slower", Tone::bad},
-                                      {"less judged", Tone::bad},
-                                      {"not compared", Tone::doubtful},
-                                      {"accepted"},
-                                      {"faster", Tone::good},
-                                      {"no change"}}};
+  const std::array cells = {
+      Cell("slower", Tone::bad), Cell("less judged", Tone::bad), Cell("not compared", Tone::doubtful),
+      Cell("accepted"),          Cell("faster", Tone::good),     Cell("no change")};
   return cells.at(static_cast<size_t>(kind));
 }
 
@@ -46,12 +43,10 @@ std::string time_answer(const Diff& diff) {
     return fmt::format("the time of {} can no longer be judged", count(unsure, "launch", "launches"));
   }
   if (slower + faster == 0) return "";
-  const char* how = std::ranges::all_of(diff.times,
-                                        [](const TimeChange& time) {
-                                          return time.measured || time.kind == TimeChange::Kind::same;
-                                        })
-                        ? "measured"
-                        : "estimated";
+  const auto is_sure = [](const TimeChange& time) {
+    return time.measured || time.kind == TimeChange::Kind::same;
+  };
+  const char* how = std::ranges::all_of(diff.times, is_sure) ? "measured" : "estimated";
   if (diff.times.size() == 1) return fmt::format("{} to be {}", how, diff.times[0].what);
   return fmt::format("of {} {}, {} {} to be slower and {} faster", diff.times.size(),
                      diff.by_call ? "calls" : "launches", count(slower, "is", "are"), how, faster);
@@ -81,22 +76,14 @@ void write_answer(Page& page, const Diff& diff) {
 }
 
 void write_times(Page& page, const Diff& diff) {
-  Table table{{{"time", Column::Align::left},
-               {"kernel", Column::Align::left},
-               {"before"},
-               {"after"},
-               {"source", Column::Align::left},
-               {"now", Column::Align::left}}};
+  Table table{{left("time"), left("kernel"), right("before"), right("after"), left("source"), left("now")}};
   for (const TimeChange& time : diff.times) {
     const bool is_news = time.kind != TimeChange::Kind::same && time.kind != TimeChange::Kind::unknown;
     if (!is_news && table.rows.size() >= kMostTimesListed) continue;
     const auto shown = time.measured ? duration : rough_duration;
-    table.rows.push_back({kind_cell(time.kind),
-                          {time.kernel},
-                          {time.before_ns > 0 ? shown(time.before_ns) : "-"},
-                          {shown(time.after_ns)},
-                          {time.measured ? "measured" : "estimated"},
-                          {time.what}});
+    const std::string source = time.measured ? "measured" : "estimated";
+    table.rows.push_back({kind_cell(time.kind), time.kernel, time.before_ns > 0 ? shown(time.before_ns) : "-",
+                          shown(time.after_ns), source, time.what});
   }
   if (table.rows.size() < diff.times.size()) {
     table.footnote =
@@ -106,22 +93,12 @@ void write_times(Page& page, const Diff& diff) {
 }
 
 void write_changes(Page& page, const Diff& diff) {
-  Table table{{{"change", Column::Align::left},
-               {"kernel", Column::Align::left},
-               {"line", Column::Align::left},
-               {"access", Column::Align::left},
-               {"before"},
-               {"after"},
-               {"now", Column::Align::left}}};
+  Table table{{left("change"), left("kernel"), left("line"), left("access"), right("before"), right("after"),
+               left("now")}};
   for (const Change& change : diff.changes) {
     if (change.kind == Kind::unchanged) continue;
-    table.rows.push_back({kind_cell(change.kind),
-                          {change.kernel},
-                          {change.place},
-                          {change.subject},
-                          {change.before},
-                          {change.after},
-                          {change.what}});
+    table.rows.push_back({kind_cell(change.kind), change.kernel, change.place, change.subject, change.before,
+                          change.after, change.what});
   }
   page.table(table);
   if (table.rows.empty()) return;

@@ -37,41 +37,36 @@ struct SweepTraits {
 };
 
 std::vector<Column> columns(const Report& report) {
-  std::vector<Column> all = {{"kernel", Column::Align::left}, {"label", Column::Align::left}};
+  std::vector<Column> all = {left("kernel"), left("label")};
   for (const std::string& name : report.swept) {
     const bool is_number =
         parameter_text(report.results[0], name).find_first_not_of("-0123456789") == std::string::npos;
-    all.push_back({name, is_number ? Column::Align::right : Column::Align::left});
+    all.push_back(is_number ? right(name) : left(name));
   }
   for (const Op op : kOps) all.insert(all.end(), {{std::string(name_of(op))}, {"minimum"}});
-  all.insert(all.end(), {{"efficiency"},
-                         {"estimate"},
-                         {"slowdown"},
-                         {"GB/s"},
-                         {"median"},
-                         {"time"},
-                         {"verdict", Column::Align::left}});
+  all.insert(all.end(), {right("efficiency"), right("estimate"), right("slowdown"), right("GB/s"),
+                         right("median"), right("time"), left("verdict")});
   return all;
 }
 
-void add_costs(std::vector<Cell>& row, const Result& result, Op op, bool with_sizes) {
+std::pair<std::string, std::string> cost_and_minimum(const Result& result, Op op, bool with_sizes) {
   const Traffic traffic = traffic_of(result, op);
-  const Cost each = cost(traffic, Space::global, result.arch);
-  if (traffic.requests == 0) {
-    row.resize(row.size() + 2);
-  } else if (with_sizes) {
-    row.push_back({transaction_sizes(traffic)});
-    row.push_back({fmt::format("{:.0f} B", ratio(traffic.ideal_bytes, traffic.requests))});
-  } else {
-    row.push_back({decimal(each.actual)});
-    row.push_back({decimal(each.minimum)});
+  if (traffic.requests == 0) return {};
+  if (with_sizes) {
+    return {transaction_sizes(traffic),
+            fmt::format("{:.0f} B", ratio(traffic.ideal_bytes, traffic.requests))};
   }
+  const Cost each = cost(traffic, Space::global, result.arch);
+  return {decimal(each.actual), decimal(each.minimum)};
 }
 
 std::vector<Cell> row_of(const Report& report, const Result& result, const SweepTraits& traits) {
   std::vector<Cell> row = {{traits.with_names ? result.name : ""}, {traits.with_labels ? result.label : ""}};
   for (const std::string& name : report.swept) row.push_back({parameter_text(result, name)});
-  for (const Op op : kOps) add_costs(row, result, op, traits.with_sizes);
+  for (const Op op : kOps) {
+    const auto [actual, minimum] = cost_and_minimum(result, op, traits.with_sizes);
+    row.insert(row.end(), {actual, minimum});
+  }
   const bool is_judged = result.verdict == Verdict::coalesced || result.verdict == Verdict::uncoalesced;
   row.push_back({is_judged ? percent(1 - totals({&result, 1}).excess_share()) : "?"});
   const std::optional<Estimate>& estimate = result.estimate;

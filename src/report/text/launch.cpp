@@ -26,15 +26,10 @@ bool needs_places(const Report& report, const Result& result) {
 Table access_table(const Result& result, Space space, bool with_places) {
   const bool global = space == Space::global;
   const bool with_sizes = global && !counts_sectors(result.arch);
-  Table table{{{"line", Column::Align::left},
-               {global ? "access" : fmt::format("{} access", name_of(space)), Column::Align::left},
-               {"width"},
-               {"requests"},
-               {"transactions"},
-               {fmt::format("{}/request", cost({}, space, result.arch).unit)},
-               {"minimum"},
-               {"efficiency"},
-               {"verdict", Column::Align::left}}};
+  Table table{{left("line"), left(global ? "access" : fmt::format("{} access", name_of(space))),
+               right("width"), right("requests"), right("transactions"),
+               right(fmt::format("{}/request", cost({}, space, result.arch).unit)), right("minimum"),
+               right("efficiency"), left("verdict")}};
   for (const Access& access : result.accesses) {
     if (access.space != space) continue;
     const Cost each = cost(access.traffic, space, result.arch);
@@ -42,15 +37,11 @@ Table access_table(const Result& result, Space space, bool with_places) {
     const auto known = [&](const std::string& text) {
       return Cell{access.verdict == Verdict::depends_on_data ? "?" : text};
     };
-    table.rows.push_back({{with_places ? short_place(access) : ""},
-                          {access_label(access)},
-                          {fmt::format("{} B", access.width_bytes)},
-                          {with_places ? std::to_string(access.traffic.requests) : ""},
-                          with_sizes ? known(transaction_sizes(access.traffic)) : Cell{},
-                          known(decimal(each.actual)),
-                          known(decimal(each.minimum)),
-                          known(percent(each.efficiency())),
-                          verdict_cell(access)});
+    table.rows.push_back(
+        {with_places ? short_place(access) : "", access_label(access),
+         fmt::format("{} B", access.width_bytes), with_places ? std::to_string(access.traffic.requests) : "",
+         with_sizes ? known(transaction_sizes(access.traffic)) : Cell(), known(decimal(each.actual)),
+         known(decimal(each.minimum)), known(percent(each.efficiency())), verdict_cell(access)});
   }
   return table;
 }
@@ -94,13 +85,11 @@ void write_findings(Page& page, const Report& report, const Result& result, cons
   const double moved_bytes = totals({&result, 1}).moved_bytes;
   for (size_t index = 0; index < std::min(style.listed(), entries.size()); ++index) {
     const Entry& entry = entries[index];
-    const std::string line = entry.harmless && !teller.has_room_for(entry)
-                                 ? entry_line(entry)
-                                 : fmt::format("{}. {}", index + 1, entry_line(entry));
+    const std::string numbered = fmt::format("{}. {}", index + 1, entry_line(entry));
     if (teller.has_room_for(entry)) {
-      teller.tell(entry, line, "", is_pattern ? "" : weight(entry, moved_bytes, "kernel"));
+      teller.tell(entry, numbered, "", is_pattern ? "" : weight(entry, moved_bytes, "kernel"));
     } else {
-      teller.mention(entry, line);
+      teller.mention(entry, entry.harmless ? entry_line(entry) : numbered);
     }
   }
   if (entries.size() > style.listed() || teller.left_some_out()) {

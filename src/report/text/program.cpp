@@ -54,10 +54,8 @@ double sum_of(std::span<const Entry> entries, double Entry::*figure) {
 // The columns that end both rankings.
 void add_place_columns(Table& table, std::span<const Entry> entries) {
   const bool calls = std::ranges::any_of(entries, &Entry::is_call);
-  for (const char* heading :
-       {calls ? "operator" : "kernel", "line", calls ? "operands" : "access", "cause"}) {
-    table.columns.push_back({heading, Column::Align::left});
-  }
+  table.columns.insert(table.columns.end(), {left(calls ? "operator" : "kernel"), left("line"),
+                                             left(calls ? "operands" : "access"), left("cause")});
 }
 
 void add_place_cells(std::vector<Cell>& cells, const Entry& entry) {
@@ -95,11 +93,9 @@ Table ranking_by_time(std::span<const Entry> entries, const Totals& all, size_t 
 }
 
 Table ranking_by_excess(std::span<const Entry> entries, Space space, size_t top) {
-  Table table{{{"#"},
-               {space == Space::global ? "excess" : "excess wavefronts"},
-               {"share"},
-               {space == Space::global ? "sectors/request" : "per request"},
-               {"minimum"}}};
+  const bool global = space == Space::global;
+  Table table{{right("#"), right(global ? "excess" : "excess wavefronts"), right("share"),
+               right(global ? "sectors/request" : "per request"), right("minimum")}};
   add_place_columns(table, entries);
   const double total = sum_of(entries, &Entry::excess);
   const auto row = [&](const std::string& number, double excess) -> std::vector<Cell>& {
@@ -137,8 +133,7 @@ void tell_first(Storyteller& teller, std::span<const Entry> entries, const Total
 Table range_table(const Report& report, size_t top) {
   std::map<std::string, Totals> by_range;
   for (const Result& result : report.results) by_range[result.nvtx_range].add(result);
-  Table table{
-      {{"NVTX range", Column::Align::left}, {"time"}, {"lost"}, {"moved"}, {"excess"}, {"efficiency"}}};
+  Table table{{left("NVTX range"), {"time"}, {"lost"}, {"moved"}, {"excess"}, {"efficiency"}}};
   if (by_range.size() == by_range.count("")) return table;
 
   std::vector<std::pair<std::string, Totals>> ranges(by_range.begin(), by_range.end());
@@ -156,12 +151,11 @@ Table range_table(const Report& report, size_t top) {
     ranges.resize(top + 1);
   }
   for (const auto& [name, sum] : ranges) {
-    table.rows.push_back({{name.empty() ? "(outside any)" : shorten(name, kTableNameBytes)},
-                          {sum.elapsed_ns > 0 ? duration(sum.elapsed_ns) : ""},
-                          {sum.lost_ns > 0 ? rough_duration(sum.lost_ns) : ""},
-                          {amount(sum.moved_bytes, Space::global)},
-                          {amount(sum.excess_bytes, Space::global)},
-                          {percent(1 - sum.excess_share())}});
+    table.rows.push_back({name.empty() ? "(outside any)" : shorten(name, kTableNameBytes),
+                          sum.elapsed_ns > 0 ? duration(sum.elapsed_ns) : "",
+                          sum.lost_ns > 0 ? rough_duration(sum.lost_ns) : "",
+                          amount(sum.moved_bytes, Space::global), amount(sum.excess_bytes, Space::global),
+                          percent(1 - sum.excess_share())});
   }
   return table;
 }
