@@ -176,9 +176,8 @@ std::string evidence(const Entry& entry) {
 
 std::string outcome(const Entry& entry, const Remedy& remedy) {
   if (entry.is_call()) {
-    return remedy.gain
-               ? fmt::format("By estimate, the call is then {} faster.", hedged(*entry.result, *remedy.gain))
-               : "";
+    if (!remedy.gain) return "";
+    return fmt::format("By estimate, the call is then {} faster.", hedged(*entry.result, *remedy.gain));
   }
   std::vector<std::string> effects;
   if (remedy.gain) {
@@ -194,10 +193,8 @@ std::string outcome(const Entry& entry, const Remedy& remedy) {
   std::string text = effects.empty() ? "" : fmt::format("Tried in the model: {}.", fmt::join(effects, ", "));
   if (const std::optional<MemoryPrice>& price = remedy.price) {
     const std::string_view kind = price->space == Space::shared ? "shared memory a block" : "memory";
-    add_sentence(text, fmt::format("It takes {} more {}.",
-                                   format_bytes(price->after_bytes -
-                                                std::min(price->before_bytes, price->after_bytes)),
-                                   kind));
+    const uint64_t more_bytes = price->after_bytes - std::min(price->before_bytes, price->after_bytes);
+    add_sentence(text, fmt::format("It takes {} more {}.", format_bytes(more_bytes), kind));
   }
   if (remedy.changes_layout) add_sentence(text, "It changes the data's layout.");
   return text;

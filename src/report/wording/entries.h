@@ -8,11 +8,10 @@
 
 namespace coalcheck::report {
 
-std::string place(const Entry& entry);  // "copy.cu:9", "instruction 0x1a0". Empty for a whole launch.
-std::string subject(
-    const Entry& entry);  // "load from 'in' and 7 more", "'table'", "the launch", "bfloat16 [8, 64]"
-std::string cause_text(const Entry& entry);    // "swapped axes", "bank conflict", "depends on data"
-std::string culprit(const Entry& entry);       // Its kernel's name, or its call's operator.
+std::string place(const Entry& entry);       // "copy.cu:9", "instruction 0x1a0". Empty for a whole launch.
+std::string subject(const Entry& entry);     // "load from 'in' and 7 more", "the launch", "bfloat16 [8, 64]"
+std::string cause_text(const Entry& entry);  // "swapped axes", "bank conflict", "depends on data"
+std::string culprit(const Entry& entry);     // Its kernel's name, or its call's operator.
 std::string_view rule_of(const Entry& entry);  // "swapped_axes"
 
 // "store to 'out': swapped axes, 32 sectors a request against 4"

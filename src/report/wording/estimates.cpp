@@ -20,8 +20,7 @@ double two_digits(double value) {
 }
 
 // "3 of 12 launches have". In a program, a result stands for many.
-template <class Holds>
-std::string some_have(std::span<const Result> results, Holds holds) {
+std::string some_have(std::span<const Result> results, auto holds) {
   uint64_t some = 0;
   uint64_t all = 0;
   for (const Result& result : results) {

@@ -208,12 +208,9 @@ Context::Context(const checks::Diagnosis& diagnosed, const Result& whole, const 
                                                     : situation.width_bytes) {}
 
 std::string Context::amount(int64_t bytes) const {
-  if (situation.declaration.element_bytes == 0 && situation.declaration.is_struct()) {
-    return format("{} B", bytes);
-  }
-  return bytes % unit != 0 || unit == 1
-             ? format("{} B", bytes)
-             : format("{} B ({} element{})", bytes, bytes / unit, bytes == unit ? "" : "s");
+  const bool unit_unknown = situation.declaration.element_bytes == 0 && situation.declaration.is_struct();
+  if (unit_unknown || bytes % unit != 0 || unit == 1) return format("{} B", bytes);
+  return format("{} B ({} element{})", bytes, bytes / unit, bytes == unit ? "" : "s");
 }
 
 std::string Context::with_index(const std::string& evidence) const {

@@ -76,11 +76,7 @@ std::string count(uint64_t number, std::string_view one, std::string_view many) 
   return fmt::format("{} {}", number, number == 1 ? one : many);
 }
 
-std::string words(std::string_view name) {
-  std::string spaced(name);
-  std::ranges::replace(spaced, '_', ' ');
-  return spaced;
-}
+std::string words(std::string_view name) { return replace_all(name, "_", " "); }
 
 std::string list(const std::vector<std::string>& items) {
   if (items.size() < 2) return items.empty() ? "" : items[0];
@@ -107,9 +103,8 @@ std::string launch_shape(const Result& result) {
 }
 
 std::string subject(const Access& access) {
-  const std::string kind =
-      fmt::format("{}{}", access.space == Space::global ? "" : fmt::format("{} ", name_of(access.space)),
-                  name_of(access.op));
+  std::string kind(name_of(access.op));
+  if (access.space != Space::global) kind = fmt::format("{} {}", name_of(access.space), kind);
   const std::string_view link = access.op == Op::load ? "from" : access.op == Op::store ? "to" : "on";
   return access.buffer.empty() ? kind : fmt::format("{} {} '{}'", kind, link, access.buffer);
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "support/text.h"
+
 namespace coalcheck::report {
 namespace {
 
@@ -45,9 +47,7 @@ bool respell(std::string& text, size_t start, const Spelling& spelling) {
     if (end == at) return false;
     at = end;
   }
-  std::string python(spelling.python);
-  if (const size_t star = python.find('*'); star != std::string::npos) python.replace(star, 1, word);
-  text.replace(start, at - start, python);
+  text.replace(start, at - start, replace_all(spelling.python, "*", word));
   return true;
 }
 

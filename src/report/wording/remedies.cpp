@@ -94,22 +94,18 @@ Advice vectors(const Remedy& remedy, const Context& c) {
   const int64_t count =
       std::max<int64_t>(1, (c.situation.parts * c.situation.width_bytes + bytes - 1) / bytes);
   const bool both = (c.situation.loads && c.situation.stores) || !c.situation.other_buffers.empty();
-  const char* what = both ? "access" : c.situation.loads ? "load" : "store";
+  const std::string what = both ? "access" : c.situation.loads ? "load" : "store";
   const bool one = count == 1 && c.situation.use_is_exact;
   const std::string number = !c.situation.use_is_exact ? "" : one ? "one " : format("{} ", count);
   // Where the code takes parts of elements, as through a cast to char, it counts in those.
   const int64_t part = std::min(c.unit, c.situation.width_bytes);
   const int64_t each = bytes / part;
   const std::string parts = part == c.unit ? "elements" : part == 1 ? "bytes" : format("{} B parts", part);
-  return {
-      format("Move each thread's elements of {} in {}{} {}{} of {} B. The pointer must be aligned to that.",
-             c.buffers, number, vector, what,
-             one    ? ""
-             : both ? "es"
-                    : "s",
-             bytes),
-      format("reinterpret_cast<{}{}*>({})[i / {}]  // {} i to i + {}", c.situation.stores ? "" : "const ",
-             vector, c.name, each, parts, each - 1)};
+  const std::string accesses = one ? what : what + (both ? "es" : "s");
+  return {format("Move each thread's elements of {} in {}{} {} of {} B. The pointer must be aligned to that.",
+                 c.buffers, number, vector, accesses, bytes),
+          format("reinterpret_cast<{}{}*>({})[i / {}]  // {} i to i + {}", c.situation.stores ? "" : "const ",
+                 vector, c.name, each, parts, each - 1)};
 }
 
 Advice coarsen(const Remedy& remedy, const Context& c) {

@@ -97,10 +97,7 @@ std::string kernel_tally(const Report& report) {
   return all.excess_bytes > 0 ? text + ": " + weighed_excess_phrase(all.excess_share(), Arch{}) : text;
 }
 
-bool has_doubts(std::span<const Result> results) {
-  return std::ranges::any_of(results,
-                             [](const Result& result) { return result.estimate && result.estimate->doubt; });
-}
+bool has_doubt(const Result& result) { return result.estimate && result.estimate->doubt; }
 
 bool loses_time(const Totals& all) { return all.share_of_time(all.lost_ns) >= kNegligibleShare; }
 
@@ -108,7 +105,7 @@ std::string program_headline(const Report& report) {
   const Totals all = totals(report.results);
   if (!loses_time(all)) return kernel_tally(report);
   const std::string lead = fmt::format("{}{}", all.verdict == Verdict::coalesced ? "but " : "",
-                                       has_doubts(report.results) ? "perhaps" : "about");
+                                       std::ranges::any_of(report.results, has_doubt) ? "perhaps" : "about");
   const std::string share = percent(all.share_of_time(all.lost_ns));
   return all.is_test_sized()
              ? fmt::format("{} {} of the time in kernels could be saved, on inputs that fill the GPU", lead,
@@ -225,9 +222,7 @@ std::string headline(const Report& report) {
 std::vector<std::string> grounds(const Result& result) {
   if (!result.estimate) return {};
   std::vector<std::string> sentences = {estimate_text(result)};
-  if (std::string measured = measured_text(result); !measured.empty()) {
-    sentences.push_back(std::move(measured));
-  }
+  if (const std::string measured = measured_text(result); !measured.empty()) sentences.push_back(measured);
   if (result.verdict == Verdict::uncoalesced && !time_phrase(result).empty()) {
     sentences.push_back(excess_phrase(totals({&result, 1}).excess_share(), result.arch) +
                         (is_harmless(result) ? ", but mending that wouldn't ease this limit." : "."));
@@ -283,12 +278,9 @@ std::vector<std::string> caveats(const Report& report) {
           "--launches all counts every one.";
     }
     add_sampling(report, *run, sentences);
-    if (run->failure && !report.interrupted) {
-      sentences.push_back(fmt::format("The program {}. This is what was counted until then.", *run->failure));
-    }
-    if (run->processes_unfinished > 0 && !run->failure && !report.interrupted) {
-      sentences.push_back(
-          fmt::format("{}. This is what was counted until then.", unfinished_processes(*run)));
+    if (!report.interrupted && (run->failure || run->processes_unfinished > 0)) {
+      const std::string ending = run->failure ? "The program " + *run->failure : unfinished_processes(*run);
+      sentences.push_back(ending + ". This is what was counted until then.");
     }
     if (run->refusal) {
       sentences.emplace_back("The CPU could not run and judge all of the program. This is what was counted.");

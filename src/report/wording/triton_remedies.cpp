@@ -105,19 +105,18 @@ Advice add_row_axis(const Strided& seen, const Context& c) {
   const checks::triton::Block& block = c.diagnosis.triton.value();
   const int64_t unit = block.array.element_bytes;
   const bool own_parts = seen.parts > 1 || seen.step_bytes == 0;
-  const auto most = static_cast<uint64_t>(own_parts && seen.parts > 1 ? seen.parts : kWarpSize);
+  const auto most = static_cast<uint64_t>(seen.parts > 1 ? seen.parts : kWarpSize);
   const uint64_t length = std::min<uint64_t>(std::bit_ceil(most), kWarpSize);
   const std::string step = seen.stride ? seen.stride->name : std::to_string(seen.step_bytes / unit);
-  return {
-      format(
-          "Give the block an axis that runs along the memory of {}: let it take at once what {} {} take now.",
-          c.buffers, own_parts ? "its" : std::to_string(length),
-          own_parts ? "separate accesses or steps" : "neighbouring programs"),
-      "",
-      seen.step_bytes == 0 || block.access.shape.size() != 1
-          ? ""
-          : format("{} + i[:, None] * {} + (start + tl.arange(0, {}))[None, :]  # i is the present index",
-                   block.array.name, step, length)};
+  Advice advice{format(
+      "Give the block an axis that runs along the memory of {}: let it take at once what {} {} take now.",
+      c.buffers, own_parts ? "its" : std::to_string(length),
+      own_parts ? "separate accesses or steps" : "neighbouring programs")};
+  if (seen.step_bytes == 0 || block.access.shape.size() != 1) return advice;
+  advice.python_code =
+      format("{} + i[:, None] * {} + (start + tl.arange(0, {}))[None, :]  # i is the present index",
+             block.array.name, step, length);
+  return advice;
 }
 
 Advice pad_rows(const Remedy& remedy, const Context& c) {

@@ -1,3 +1,4 @@
+#include "report/wording/phrases.h"
 #include "report/wording/words.h"
 #include "support/text.h"
 
@@ -13,12 +14,11 @@ std::string too_few(const std::string& reason, const checks::LowOccupancy& seen)
 
 Words too_few_blocks(const checks::LowOccupancy& seen) {
   const uint64_t threads = uint64_t{seen.amount} * seen.threads;
-  const std::string grid = format("The grid has {} block{}", seen.amount, seen.amount == 1 ? "" : "s");
-
+  const std::string grid = "The grid has " + count(seen.amount, "block", "blocks");
   return words_with(
       seen.amount < seen.sms
-          ? format("{} of {} thread{}, which leaves {} of the GPU's {} SMs idle.", grid, seen.threads,
-                   seen.threads == 1 ? "" : "s", seen.sms - seen.amount, seen.sms)
+          ? format("{} of {}, which leaves {} of the GPU's {} SMs idle.", grid,
+                   count(seen.threads, "thread", "threads"), seen.sms - seen.amount, seen.sms)
           : too_few(grid, seen),
       {format("Launch more blocks: spread the same work over at least {} blocks of {} threads. If the steps "
               "of a thread's loop don't depend on each other, deal them out to {} threads, and combine any "

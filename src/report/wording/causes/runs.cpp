@@ -37,9 +37,9 @@ Words words_for(const checks::Fragment&, const Context& c) {
 template <>
 Words words_for(const checks::Runs&, const Context& c) {
   const bool blocks_go_on = c.situation.row_axis >= checks::Axis::block_x;
-  return {c.with_index(describe_runs(c) + (blocks_go_on
-                                               ? ", and neighbouring blocks use the rest of their sectors."
-                                               : ", which fill their sectors only in part."))};
+  const char* rest = blocks_go_on ? ", and neighbouring blocks use the rest of their sectors."
+                                  : ", which fill their sectors only in part.";
+  return {c.with_index(describe_runs(c) + rest)};
 }
 
 }  // namespace coalcheck::report

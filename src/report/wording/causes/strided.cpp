@@ -5,14 +5,13 @@ namespace coalcheck::report {
 template <>
 Words words_for(const checks::Strided&, const Context& c) {
   const Situation& situation = c.situation;
-  return {c.with_index(format(
-              "Lanes are {} apart and take {} B each{}.", stretch_size(situation), situation.width_bytes,
-              situation.row_axis
-                  ? format(": they walk down a column, and {} picks it",
-                           situation.row_axis == checks::Axis::thread_x ? "the warp"
-                                                                        : axis_name(*situation.row_axis))
-                  : "")),
-          [&](const Remedy& remedy) -> Advice {
+  std::string evidence =
+      format("Lanes are {} apart and take {} B each", stretch_size(situation), situation.width_bytes);
+  if (const std::optional<checks::Axis> axis = situation.row_axis) {
+    evidence += format(": they walk down a column, and {} picks it",
+                       axis == checks::Axis::thread_x ? "the warp" : axis_name(*axis));
+  }
+  return {c.with_index(evidence + "."), [&](const Remedy& remedy) -> Advice {
             if (remedy.kind == RemedyKind::stage) return stage_tile(c);
             if (remedy.kind != RemedyKind::transpose || c.situation.row_axis) return common_advice(remedy, c);
             return {
