@@ -49,9 +49,7 @@ double rereads_that_dilute(const Result& result, const Judged& judged) {
   if (!result.estimate || result.estimate->distinct_bytes == 0) return 0;
   const double reread_bytes =
       judged.table_bytes - static_cast<double>(result.estimate->distinct_bytes) / result.coverage.scale();
-  return result.coverage.unit == Coverage::Unit::blocks && 2 * reread_bytes > judged.moved_bytes
-             ? reread_bytes
-             : 0;
+  return !in_program(result) && 2 * reread_bytes > judged.moved_bytes ? reread_bytes : 0;
 }
 
 void check_excess(const Result& result, double limit_percent, std::vector<std::string>& failures) {

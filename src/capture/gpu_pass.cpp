@@ -87,10 +87,6 @@ MeasuredLaunch GpuPass::count(size_t index, const std::function<simulate::Outcom
     if (error.code() != ExitCode::cannot_measure || !has_counters_) throw;
     return count_without_cpu(index, error.what());
   }
-  return count_with(index, std::move(outcome));
-}
-
-MeasuredLaunch GpuPass::count_with(size_t index, simulate::Outcome outcome) {
   if (!has_counters_ && !times()) return std::move(outcome.result);
   try {
     if (outcome.strayed) throw CannotMeasure("{}", why_it_would_fault(outcome.result));

@@ -40,7 +40,6 @@ class GpuPass {
   std::vector<std::string> notes() const { return {notes_.begin(), notes_.end()}; }
 
  private:
-  MeasuredLaunch count_with(size_t index, simulate::Outcome outcome);
   MeasuredLaunch count_without_cpu(size_t index, const std::string& reason);
   MeasuredLaunch measure(size_t index, Placement placement, Seconds grace);
   void fall_back(const std::string& reason);

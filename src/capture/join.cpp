@@ -41,22 +41,19 @@ int64_t ratio_distance(const Traffic& one, const Traffic& other) {
 }
 
 // A cubin has no columns.
-bool same_callers(const MeasuredAccess& one, const MeasuredAccess& other) {
-  return std::ranges::equal(one.callers, other.callers, [](const SourceLine& left, const SourceLine& right) {
-    return left.file == right.file && left.line == right.line;
-  });
-}
+bool same_line(const SourceLine& a, const SourceLine& b) { return a.file == b.file && a.line == b.line; }
 
 // Less is more alike. Equally alike partners share the measured requests in proportion to their own. The
 // counts weigh more than the callers, because ptxas gives an instruction that it has moved the callers of its
 // neighbour.
 auto unlikeness(const MeasuredAccess& measured, const Partner& partner) {
   const MeasuredAccess& computed = *partner.access;
-  return std::tuple(std::abs(static_cast<int>(measured.width_bytes) - static_cast<int>(computed.width_bytes)),
-                    has_excess(measured.traffic) != has_excess(computed.traffic),
-                    ratio_distance(measured.traffic, computed.traffic),
-                    partner.spare_requests != static_cast<int64_t>(measured.traffic.requests),
-                    partner.spare_requests <= 0, !same_callers(measured, computed), -partner.spare_requests);
+  return std::tuple(
+      std::abs(static_cast<int>(measured.width_bytes) - static_cast<int>(computed.width_bytes)),
+      has_excess(measured.traffic) != has_excess(computed.traffic),
+      ratio_distance(measured.traffic, computed.traffic),
+      partner.spare_requests != static_cast<int64_t>(measured.traffic.requests), partner.spare_requests <= 0,
+      !std::ranges::equal(measured.callers, computed.callers, same_line), -partner.spare_requests);
 }
 
 // Whether the CPU's addresses could be those behind the measured counts.
@@ -146,13 +143,6 @@ void note_disagreements(const std::map<LineAndOp, Totals>& totals, bool sampled,
   }
 }
 
-template <class Item>
-bool has_line(const std::vector<Item>& items, const SourceLine& source) {
-  return std::ranges::any_of(items, [&](const Item& item) {
-    return item.source.line == source.line && item.source.file == source.file;
-  });
-}
-
 }  // namespace
 
 MeasuredLaunch join(MeasuredLaunch measured, MeasuredLaunch computed) {
@@ -168,7 +158,10 @@ MeasuredLaunch join(MeasuredLaunch measured, MeasuredLaunch computed) {
   // The GPU ran every block, and its counts stand for those that the CPU left out.
   std::erase_if(computed.unreached, [](const Unreached& access) { return access.outside_sample; });
   for (Omitted& omission : measured.not_judged) {
-    if (!has_line(computed.not_judged, omission.source)) computed.not_judged.push_back(std::move(omission));
+    const auto on_line = [&](const Omitted& known) { return same_line(known.source, omission.source); };
+    if (std::ranges::none_of(computed.not_judged, on_line)) {
+      computed.not_judged.push_back(std::move(omission));
+    }
   }
   computed.accesses = std::move(measured.accesses);
   std::ranges::move(constants, std::back_inserter(computed.accesses));

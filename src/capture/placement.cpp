@@ -13,14 +13,6 @@ constexpr uint64_t kSampleSlackBytes = 1 << 20;
 constexpr uint64_t kGuessedBytesPerThread = 1024;
 constexpr uint64_t kLeastGuessBytes = 256 << 20;
 
-// The slots' sizes must fit in the GPU's memory, so that no sum overflows.
-void place(Placement& placement) {
-  for (Placement::Slot& slot : placement.slots) {
-    slot.offset_bytes = placement.total_bytes;
-    placement.total_bytes += (slot.size_bytes / kAlignmentBytes + 1) * kAlignmentBytes;
-  }
-}
-
 // Buffers without a size get the CPU pass's extent, if there was a pass.
 Placement least_layout(const launch::Launch& launch, const simulate::Outcome* outcome,
                        uint64_t memory_bytes) {
@@ -69,7 +61,11 @@ Placement place_buffers(const launch::Launch& launch, const simulate::Outcome* o
   } else if (outcome->result.coverage.sampled()) {
     add_slack(placement, launch, Placement::Sizes::from_sample, memory_bytes);
   }
-  place(placement);
+  // The sizes fit in the GPU's memory, so no sum overflows.
+  for (Placement::Slot& slot : placement.slots) {
+    slot.offset_bytes = placement.total_bytes;
+    placement.total_bytes += (slot.size_bytes / kAlignmentBytes + 1) * kAlignmentBytes;
+  }
   return placement;
 }
 

@@ -92,23 +92,21 @@ std::vector<Option> output_options(Outputs& outputs) {
   const auto take_accepted = [&outputs](std::string_view list) {
     outputs.limits.accepted.merge(report::parse_levels(list));
   };
-  return options +
-         std::vector<Option>{
-             choice("--format", {"text", "compiler"}, outputs.format,
-                    "Print the report for people, or as file:line:column warnings for editors"),
-             number("--top", "N", outputs.top, 1, 1'000'000,
-                    fmt::format("Spell out the N worst findings. By default {} are, and {} are listed",
-                                report::TextStyle{}.spelled_out(), report::TextStyle{}.listed())),
-             {"--fail-above", "PERCENT",
-              "Exit 1 if a result's excess bytes are more than this share of the bytes it moves", take_limit},
-             {"--fail-slowdown", "X",
-              "Exit 1 if a result is estimated to be more than X times slower than it need be",
-              take_slowdown},
-             {"--accept-unjudged", "LIST",
-              "Let those two pass what could not be judged: any of processes, launches and accesses, with "
-              "commas between",
-              take_accepted},
-         };
+  const std::vector<Option> others = {
+      choice("--format", {"text", "compiler"}, outputs.format,
+             "Print the report for people, or as file:line:column warnings for editors"),
+      number("--top", "N", outputs.top, 1, 1'000'000,
+             fmt::format("Spell out the N worst findings. By default {} are, and {} are listed",
+                         report::TextStyle{}.spelled_out(), report::TextStyle{}.listed())),
+      {"--fail-above", "PERCENT",
+       "Exit 1 if a result's excess bytes are more than this share of the bytes it moves", take_limit},
+      {"--fail-slowdown", "X",
+       "Exit 1 if a result is estimated to be more than X times slower than it need be", take_slowdown},
+      {"--accept-unjudged", "LIST",
+       "Let those two pass what could not be judged: any of processes, launches and accesses, with commas "
+       "between",
+       take_accepted}};
+  return options + others;
 }
 
 void check_outputs(const Outputs& outputs, const std::vector<std::string>& inputs) {

@@ -34,12 +34,11 @@ constexpr std::array<KnownFile, 9> kKnownFiles = {{
 
 const KnownFile* recognise(std::string_view text) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  const auto* known = std::ranges::find_if(kKnownFiles, [&](const KnownFile& file) {
-    return trim(text).starts_with(file.start) && std::ranges::all_of(file.marks, [&](std::string_view mark) {
-             return text.find(mark) != std::string_view::npos;
-           });
-  });
-  return known != kKnownFiles.end() ? known : nullptr;
+  const auto holds = [&](std::string_view mark) { return text.find(mark) != std::string_view::npos; };
+  for (const KnownFile& file : kKnownFiles) {
+    if (trim(text).starts_with(file.start) && std::ranges::all_of(file.marks, holds)) return &file;
+  }
+  return nullptr;
 }
 
 }  // namespace

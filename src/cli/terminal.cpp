@@ -35,17 +35,14 @@ bool wants_colour(std::FILE* stream) {
   return obeys_escapes(stream) && environment_variable("NO_COLOR").empty();
 }
 
-Progress::Progress(std::string unit)
-    : unit_(std::move(unit)),
-      enabled_(obeys_escapes(stderr)),
-      next_update_(Clock::now() + kProgressInterval) {}
+Progress::Progress() : enabled_(obeys_escapes(stderr)), next_update_(Clock::now() + kProgressInterval) {}
 
 void Progress::update(size_t done, size_t total) {
   if (done >= total) return erase();
   if (!enabled_ || Clock::now() < next_update_) return;
   next_update_ = Clock::now() + kProgressInterval;
   shown_ = true;
-  std::fprintf(stderr, "\r\x1b[K%zu of %zu %s", done, total, unit_.c_str());
+  std::fprintf(stderr, "\r\x1b[K%zu of %zu points", done, total);
 }
 
 void Progress::erase() {

@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <cstdio>
-#include <string>
 #include <string_view>
 
 namespace coalcheck::cli {
@@ -20,7 +19,7 @@ bool wants_colour(std::FILE* stream);
 // the work is done, and on destruction.
 class Progress {
  public:
-  explicit Progress(std::string unit);
+  Progress();
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() { erase(); }
@@ -29,7 +28,6 @@ class Progress {
   void erase();
 
  private:
-  std::string unit_;
   bool enabled_;
   bool shown_ = false;
   std::chrono::steady_clock::time_point next_update_;

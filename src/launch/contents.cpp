@@ -12,8 +12,7 @@ namespace coalcheck::launch {
 namespace {
 
 // `element(index)` gives the bits of one element.
-template <class Element>
-Contents generated(ptx::Type type, Element element) {
+Contents generated(ptx::Type type, auto element) {
   assert(std::has_single_bit(type.bytes()) && type.bytes() <= sizeof(uint64_t));
   return [size = uint64_t{type.bytes()}, element = std::move(element)](uint64_t offset,
                                                                        std::span<std::byte> bytes) {

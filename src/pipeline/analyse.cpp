@@ -42,25 +42,6 @@ class MutedStdout {
   int saved_ = dup(STDOUT_FILENO);
 };
 
-// Counts in points, of which each takes several steps.
-class Progress {
- public:
-  Progress(const capture::Settings& settings, size_t points, size_t steps_per_point)
-      : settings_(settings), points_(points), steps_per_point_(steps_per_point) {}
-
-  void step() {
-    const std::lock_guard lock(mutex_);
-    if (settings_.on_progress) settings_.on_progress(++steps_ / steps_per_point_, points_);
-  }
-
- private:
-  const capture::Settings& settings_;
-  size_t points_;
-  size_t steps_per_point_;
-  std::mutex mutex_;
-  size_t steps_ = 0;
-};
-
 // The GPU to estimate for, by architecture, which a sweep may vary. Any thread may ask.
 class GpuModels {
  public:
@@ -103,7 +84,13 @@ void analyse_points(const std::vector<launch::Point>& points, const capture::Set
                     capture::GpuPass* gpu, GpuModels& models, Report& report) {
   const SourceFiles files(settings.sources);
   const capture::CpuPass cpu(points, settings, arch);
-  Progress progress(settings, points.size(), 1 + (gpu != nullptr ? gpu->finishing_steps() : 0));
+  const size_t steps_per_point = 1 + (gpu != nullptr ? gpu->finishing_steps() : 0);
+  std::mutex mutex;
+  size_t steps = 0;
+  const auto on_step = [&] {
+    const std::lock_guard lock(mutex);
+    if (settings.on_progress) settings.on_progress(++steps / steps_per_point, points.size());
+  };
   report.results.resize(points.size());
   try {
     parallel_for(points.size(), cpu.workers(), [&](size_t index, unsigned) {
@@ -111,9 +98,9 @@ void analyse_points(const std::vector<launch::Point>& points, const capture::Set
       const auto run_on_cpu = [&] { return cpu.run(points[index]); };
       const MeasuredLaunch measured = gpu != nullptr ? gpu->count(index, run_on_cpu) : run_on_cpu().result;
       report.results[index] = result_of(measured, points[index], cpu, models.of(measured.arch), files);
-      progress.step();
+      on_step();
     });
-    if (gpu != nullptr) gpu->finish(report.results, [&] { progress.step(); });
+    if (gpu != nullptr) gpu->finish(report.results, on_step);
   } catch (const Interrupted&) {
     report.interrupted = true;
     std::erase_if(report.results, [](const Result& result) { return result.coverage.total == 0; });
@@ -147,12 +134,9 @@ Report analyse(const launch::Workload& workload, capture::Settings settings) {
   const std::unique_ptr<capture::GpuPass> gpu = source.gpu ? starting.get() : nullptr;
 
   Report report{.notes = source.notes};
-  if (!gpu) {
-    analyse_points(points, settings, source.arch, nullptr, models, report);
-    return report;
-  }
-  gpu->accept(points);
+  if (gpu) gpu->accept(points);
   analyse_points(points, settings, source.arch, gpu.get(), models, report);
+  if (!gpu) return report;
   std::ranges::copy(gpu->notes(), std::back_inserter(report.notes));
   const auto measured = [](const Result& result) { return result.via == Via::counters || result.timing; };
   if (std::ranges::any_of(report.results, measured)) report.device = source.gpu->device;

@@ -31,12 +31,12 @@ Declaration parameter_declaration(const launch::Launch& launch, const std::strin
 }  // namespace
 
 checks::SourceFacts source_facts(const launch::Launch& launch, const SourceFiles& files) {
-  return {[&](const MeasuredAccess& access) {
-            if (access.buffer.empty()) return Declaration{};
-            return access.space == Space::global ? parameter_declaration(launch, access.buffer)
-                                                 : launch::shared_declaration(access, files);
-          },
-          &files};
+  const auto declaration = [&](const MeasuredAccess& access) {
+    if (access.buffer.empty()) return Declaration{};
+    return access.space == Space::global ? parameter_declaration(launch, access.buffer)
+                                         : launch::shared_declaration(access, files);
+  };
+  return {declaration, &files};
 }
 
 }  // namespace coalcheck::pipeline

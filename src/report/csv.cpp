@@ -21,9 +21,7 @@ struct Row {
 
   double sectors_per_request() const { return ratio(access.traffic.sectors, access.traffic.requests); }
   std::string global(auto value) const { return access.space == Space::global ? fmt::to_string(value) : ""; }
-  std::string shared(uint64_t value) const {
-    return access.space == Space::shared ? fmt::to_string(value) : "";
-  }
+  std::string shared(auto value) const { return access.space == Space::shared ? fmt::to_string(value) : ""; }
 };
 
 struct Field {

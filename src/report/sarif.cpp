@@ -141,13 +141,12 @@ void write_run(JsonWriter& json, const Report& report) {
 
 std::string to_sarif(const Report& report) {
   JsonWriter json;
-  json.object(
-      [&] {
-        json.key("$schema").string("https://json.schemastore.org/sarif-2.1.0.json");
-        json.key("version").string("2.1.0");
-        json.key("runs").array([&] { json.object([&] { write_run(json, report); }, kLines); });
-      },
-      kLines);
+  const auto write_log = [&] {
+    json.key("$schema").string("https://json.schemastore.org/sarif-2.1.0.json");
+    json.key("version").string("2.1.0");
+    json.key("runs").array([&] { json.object([&] { write_run(json, report); }, kLines); });
+  };
+  json.object(write_log, kLines);
   return json.take();
 }
 

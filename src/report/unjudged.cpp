@@ -91,11 +91,10 @@ std::vector<Unjudged> unjudged_in(const Result& result) {
   }
   for (const Access& access : result.accesses) {
     if (access.accepted || is_judged(access)) continue;
-    found.push_back(
-        {Level::accesses, fmt::format("the {} at {} {}", subject(access), place(access),
-                                      access.missing_data.empty()
-                                          ? "was not judged"
-                                          : "depends on data: give " + data_flags(access.missing_data))});
+    const std::string why = access.missing_data.empty()
+                                ? "was not judged"
+                                : "depends on data: give " + data_flags(access.missing_data);
+    found.push_back({Level::accesses, fmt::format("the {} at {} {}", subject(access), place(access), why)});
   }
   add_omissions(result, found);
   add_unreached(result, found);

@@ -17,20 +17,6 @@ Request closed_up(const LaneMap& map) {
   return request;
 }
 
-// Wavefronts that are lost although the words are in different banks.
-bool explain_without_banks(const Subject& subject, const LaneMap& map, Queued& seen) {
-  Request distinct = *map.request;
-  distinct.active = first_at_each_address(distinct.addresses, distinct.active);
-  if (subject.access.op == Op::atomic && 2 * subject.excess(distinct) < subject.excess(*map.request)) {
-    seen.why = Queued::Why::same_word;
-    return true;
-  }
-  if (subject.width <= kBankBytes || subject.excess(closed_up(map)) != 0) return false;
-  seen.why = Queued::Why::sparse_lanes;
-  seen.amount = std::ssize(map.lanes);
-  return true;
-}
-
 // A copy that bypasses L1 is counted as its load, so the array that it fills is one that no other store does.
 bool is_filled_past_l1(const Group& group) {
   const auto bypasses = [](const MeasuredAccess& access) { return access.form == Form::bypassing_copy; };
@@ -46,7 +32,15 @@ Explanation explain_bank_conflict(const Subject& subject, const LaneMap& map) {
   const Traffic traffic = subject.cost(*map.request);
   Queued seen{.wavefronts = traffic.wavefronts, .ideal_wavefronts = traffic.ideal_wavefronts};
   const int64_t step = std::abs(map.usual_step.value_or(0));
-  if (!explain_without_banks(subject, map, seen) && step > subject.width) {
+  Request distinct = *map.request;
+  distinct.active = first_at_each_address(distinct.addresses, distinct.active);
+  // In the first two cases, wavefronts are lost although the words are in different banks.
+  if (subject.access.op == Op::atomic && 2 * subject.excess(distinct) < subject.excess(*map.request)) {
+    seen.why = Queued::Why::same_word;
+  } else if (subject.width > kBankBytes && subject.excess(closed_up(map)) == 0) {
+    seen.why = Queued::Why::sparse_lanes;
+    seen.amount = std::ssize(map.lanes);
+  } else if (step > subject.width) {
     seen.why = Queued::Why::even_step;
     seen.amount = step;
   }

@@ -12,10 +12,9 @@ void check_constant_divergence(Launch& launch) {
              launch.means[index].sectors >= 2;
     });
     if (reads.empty()) continue;
-    launch.found.push_back({Cause::constant_divergence,
-                            ConstantDivergence{launch.means[reads.front()].sectors},
-                            reads,
-                            {remedy(RemedyKind::move_to_global, edit::ToGlobal{})}});
+    const ConstantDivergence seen{launch.means[reads.front()].sectors};
+    const Remedy to_global = remedy(RemedyKind::move_to_global, edit::ToGlobal{});
+    launch.found.push_back({Cause::constant_divergence, seen, reads, {to_global}});
   }
 }
 

@@ -14,7 +14,7 @@ struct Arguments {
 
 ExitCode run_checks(const Arguments& arguments, const Invocation& invocation) {
   const Outputs& outputs = arguments.outputs;
-  Progress progress("points");
+  Progress progress;
   auto [report, limits] = api::check(invocation.operands.empty() ? "coalcheck.json" : invocation.operands[0],
                                      outputs.limits, with_progress(arguments.analysis, progress),
                                      [&](const auto& inputs) { check_outputs(outputs, inputs); });

@@ -37,8 +37,8 @@ std::string command_names(const std::vector<Command>& commands) {
 std::string case_arms(const std::vector<Command>& commands, std::string (*body)(const Command&)) {
   std::string arms;
   for (const Command& command : commands) {
-    arms.insert(
-        0, fmt::format("    {})\n{}      ;;\n", command.name.empty() ? "*" : command.name, body(command)));
+    const std::string pattern = command.name.empty() ? "*" : command.name;
+    arms.insert(0, fmt::format("    {})\n{}      ;;\n", pattern, body(command)));
   }
   return arms;
 }

@@ -58,7 +58,7 @@ ExitCode check_kernel(Arguments& arguments, const Invocation& invocation) {
   if (job.launches.empty()) return list_kernels(arguments);
 
   const Outputs& outputs = arguments.outputs;
-  Progress progress("points");
+  Progress progress;
   Report report = api::analyse_kernel(job, with_progress(arguments.analysis, progress),
                                       [&](const auto& inputs) { check_outputs(outputs, inputs); });
   progress.erase();
@@ -67,12 +67,10 @@ ExitCode check_kernel(Arguments& arguments, const Invocation& invocation) {
 }
 
 Option nvcc_flag(const std::string& name, std::string value, Arguments& arguments, std::string help) {
-  return {
-      .name = name,
-      .value = std::move(value),
-      .help = std::move(help),
-      .take = [name, &arguments](const std::string& given) { arguments.job.flags.push_back(name + given); },
-      .repeatable = true};
+  const auto take = [name, &arguments](const std::string& given) {
+    arguments.job.flags.push_back(name + given);
+  };
+  return {.name = name, .value = std::move(value), .help = std::move(help), .take = take, .repeatable = true};
 }
 
 Command kernel_command() {

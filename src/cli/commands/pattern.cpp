@@ -17,7 +17,7 @@ struct Arguments {
 
 ExitCode run_pattern(const Arguments& arguments, const Invocation& invocation) {
   const Outputs& outputs = arguments.outputs;
-  Progress progress("points");
+  Progress progress;
   Report report = api::analyse_pattern(arguments.job, with_progress(arguments.analysis, progress),
                                        [&](const auto& inputs) { check_outputs(outputs, inputs); });
   progress.erase();

@@ -78,12 +78,8 @@ class Header {
 
 std::string NpyArray::dtype() const {
   if (kind == 'b' || kind == 'V') return kind == 'b' ? "bool" : "record";
-  return fmt::format("{}{}",
-                     kind == 'i'   ? "int"
-                     : kind == 'u' ? "uint"
-                     : kind == 'f' ? "float"
-                                   : "complex",
-                     8 * item_bytes);
+  const char* stem = kind == 'i' ? "int" : kind == 'u' ? "uint" : kind == 'f' ? "float" : "complex";
+  return fmt::format("{}{}", stem, 8 * item_bytes);
 }
 
 bool looks_like_npy(std::string_view content) { return content.starts_with(kMagic); }

@@ -120,9 +120,9 @@ void attempt(const Batch& batch, const UserFile& file, const Target& target, con
     const auto [kernel, each] = batch[n];
     if (kernel->has_run()) continue;
     try {
-      try_launch((file.is_ptx() ? bind_line(code, LaunchLine(each->line, "--launch"))
-                                : launchers[n].evaluate(code, run))
-                     .first);
+      const auto [launch, pointees] = file.is_ptx() ? bind_line(code, LaunchLine(each->line, "--launch"))
+                                                    : launchers[n].evaluate(code, run);
+      try_launch(launch);
       each->obstacle = "";
     } catch (const Error& error) {
       throw_if_interrupted();

@@ -92,8 +92,7 @@ class Evaluator {
   }
 
   // As in C, an operand that isn't needed must be well formed, but may divide by zero or overflow.
-  template <class Parse>
-  Number operand(bool needed, Parse parse) {
+  Number operand(bool needed, auto parse) {
     const bool outer = std::exchange(needed_, needed_ && needed);
     const Number value = parse();
     needed_ = outer;
@@ -216,9 +215,8 @@ class Evaluator {
     if (is_keyword_value(token.text)) return int64_t{token.text == "true" ? 1 : 0};
     std::vector<std::string> known;
     for (const auto& [name, value] : variables_) known.push_back(name);
-    tokens_.fail(at,
-                 fmt::format("'{}' has no value. {}", token.text,
-                             known.empty() ? "Write a number in its place." : suggest(token.text, known)));
+    const std::string hint = known.empty() ? "Write a number in its place." : suggest(token.text, known);
+    tokens_.fail(at, fmt::format("'{}' has no value. {}", token.text, hint));
   }
 
   const Tokens& tokens_;

@@ -61,9 +61,7 @@ Launches launches_in(const Journal& journal, const inject::Selection& selection)
   return sum;
 }
 
-void add_coverage_notes(const Launches& launches, const inject::Selection& selection,
-                        std::vector<std::string>& notes) {
-  add_selection_notes(launches.unselected, launches.unrepresented, selection, notes);
+void add_uncounted_notes(const Launches& launches, std::vector<std::string>& notes) {
   if (launches.spared_trials) {
     notes.emplace_back(
         "Under JAX a kernel is counted from its third launch, as the autotuner times each candidate twice. "
@@ -155,7 +153,8 @@ Report collect(const fs::path& folder, Via via, const inject::Selection& selecti
   if (!journal.devices.empty()) report.device = journal.devices.front();
   add_trouble_notes(journal, report.notes);
   report.results = results_of(journal, via, lines, gpu, report.notes);
-  add_coverage_notes(launches, selection, report.notes);
+  add_selection_notes(launches.unselected, launches.unrepresented, selection, report.notes);
+  add_uncounted_notes(launches, report.notes);
   add_graph_note(journal, via, report.notes);
   add_time_note(report.results, via, report.notes);
   report.notes.insert(report.notes.end(), lines.notes().begin(), lines.notes().end());

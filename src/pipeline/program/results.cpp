@@ -49,15 +49,10 @@ void add_instructions(inject::Counts counts, capture::SourceLines& lines, Measur
     omission.source = lines.at(place).source;
     add_if_new(result.not_judged, omission);
   }
-  if ((counts.caveats & inject::kTableFull) != 0) {
-    result.not_judged.push_back({.kind = OmissionKind::table_full});
-  }
-  if ((counts.caveats & inject::kCutShort) != 0) {
-    result.not_judged.push_back({.kind = OmissionKind::cut_short});
-  }
-  if (result.accesses.empty() && result.not_judged.empty()) {
-    result.not_judged.push_back({.kind = OmissionKind::no_access});
-  }
+  const auto omit = [&](OmissionKind kind) { result.not_judged.push_back({.kind = kind}); };
+  if ((counts.caveats & inject::kTableFull) != 0) omit(OmissionKind::table_full);
+  if ((counts.caveats & inject::kCutShort) != 0) omit(OmissionKind::cut_short);
+  if (result.accesses.empty() && result.not_judged.empty()) omit(OmissionKind::no_access);
 }
 
 // The median, which a launch that another process or stream delayed doesn't move. A launch that is timed

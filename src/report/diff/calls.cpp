@@ -91,12 +91,8 @@ std::vector<Call> calls_in(const Report& report) {
 TimeChange compare_pair(const Call& before, const Call& after, bool same_gpu, double tolerance_percent) {
   const bool measured = same_gpu && before.measured && after.measured;
   if (!measured && before.model != after.model) {
-    return {Kind::unknown,
-            after.title(),
-            before.ns,
-            after.ns,
-            before.measured && after.measured,
-            "of another GPU or version"};
+    const bool both_timed = before.measured && after.measured;
+    return {Kind::unknown, after.title(), before.ns, after.ns, both_timed, "of another GPU or version"};
   }
   const double time = measured ? ratio(after.ns, before.ns) : after.slowdown / before.slowdown;
   const double work = measured ? after.elements() / before.elements() : 1;

@@ -98,9 +98,8 @@ size_t Diff::count(Change::Kind kind) const { return std::ranges::count(changes,
 size_t Diff::count(TimeChange::Kind kind) const { return std::ranges::count(times, kind, &TimeChange::kind); }
 
 bool Diff::regressed() const {
-  return count(Change::Kind::regressed) + count(TimeChange::Kind::slower) +
-             count(TimeChange::Kind::less_judged) !=
-         0;
+  const size_t times_regressed = count(TimeChange::Kind::slower) + count(TimeChange::Kind::less_judged);
+  return count(Change::Kind::regressed) + times_regressed != 0;
 }
 
 // The codes that can apply rank by their number.

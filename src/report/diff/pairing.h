@@ -25,8 +25,7 @@ class Pairing {
 
   // Pairs those still alone that have equal keys, first with first. `key_of(item)` returns an optional, which
   // is empty for an item that the sign says nothing about.
-  template <class KeyOf>
-  void pair_by(KeyOf key_of) {
+  void pair_by(auto key_of) {
     pair_by(key_of, [](const Item&) { return 0; });
   }
 

@@ -152,9 +152,8 @@ std::optional<TimeChange> compare_times(const Report& earlier, const Report& lat
   const double noise = measured ? measured_noise(before.ns, after.ns) : kNotableGain;
   const Growth grown = growth_of(before, after, same_code && same_accesses && before.blocks == after.blocks,
                                  same_hash == false, std::max(noise, 1 + tolerance_percent / 100));
-  TimeChange change{kind_of(grown), title(*launch.after[0]),
-                    before.ns,      after.ns,
-                    measured,       in_words(grown, growth(before.ns, after.ns))};
+  const std::string what = in_words(grown, growth(before.ns, after.ns));
+  TimeChange change{kind_of(grown), title(*launch.after[0]), before.ns, after.ns, measured, what};
   if (const std::optional<Doubt> doubt = after.doubt ? after.doubt : before.doubt) {
     // A doubt from counts comes with counting on a GPU, and not with the code.
     change.kind = before.doubt || doubt == Doubt::from_counts ? Kind::unknown : Kind::less_judged;

@@ -37,11 +37,8 @@ constexpr const char* kPage = R"(<!DOCTYPE html>
 )";
 
 std::string escaped(std::string_view text) {
-  std::string html;
-  for (const char byte : valid_utf8(printable(text, true))) {
-    html += byte == '<' ? "&lt;" : byte == '>' ? "&gt;" : byte == '&' ? "&amp;" : std::string(1, byte);
-  }
-  return html;
+  const std::string html = replace_all(valid_utf8(printable(text, true)), "&", "&amp;");
+  return replace_all(replace_all(html, "<", "&lt;"), ">", "&gt;");
 }
 
 std::string joined_files(std::string_view extension) {

@@ -69,11 +69,10 @@ class Saver {
     write_items(items, is_small ? Spacing::one_line : Spacing::line_per_item);
   }
   void write_items(const auto& items, Spacing spacing) {
-    json_.array(
-        [&] {
-          for (const auto& item : items) write(item);
-        },
-        spacing);
+    const auto write_each = [&] {
+      for (const auto& item : items) write(item);
+    };
+    json_.array(write_each, spacing);
   }
 
   void write(const std::vector<Parameter>& parameters) {
@@ -85,11 +84,10 @@ class Saver {
   }
   template <class Key, class T>
   void write(const std::map<Key, T>& members) {
-    json_.object(
-        [&] {
-          for (const auto& member : members) always(fmt::to_string(member.first), member.second);
-        },
-        Spacing::line_per_item);
+    const auto write_each = [&] {
+      for (const auto& member : members) always(fmt::to_string(member.first), member.second);
+    };
+    json_.object(write_each, Spacing::line_per_item);
   }
 
   JsonWriter json_;

@@ -14,16 +14,14 @@ class JsonWriter {
   enum class Spacing { one_line, line_per_item };
 
   // `fill` writes the members, each as key() and then a value.
-  template <std::invocable Fill>
-  void object(Fill fill, Spacing spacing = Spacing::one_line) {
+  void object(std::invocable auto fill, Spacing spacing = Spacing::one_line) {
     open('{', spacing);
     fill();
     close('}');
   }
 
   // `fill` writes the elements.
-  template <std::invocable Fill>
-  void array(Fill fill, Spacing spacing = Spacing::one_line) {
+  void array(std::invocable auto fill, Spacing spacing = Spacing::one_line) {
     open('[', spacing);
     fill();
     close(']');

@@ -70,10 +70,9 @@ void Storyteller::explain(const Entry& entry, const std::string& weight) {
 void Storyteller::draw(const Result& result, const Access& access) {
   const std::vector<std::string> rows = draw_request(access);
   if (!rows.empty() && captioned_.insert(access.space).second) {
-    page_.line(
-        fmt::format("One warp's {}{}, a character per {}:", name_of(access.op),
-                    result.via == Via::counters ? " (computed)" : "",
-                    access.space == Space::global ? "byte, |…| per 32 B sector" : "bank, |…| per pass"));
+    const char* computed = result.via == Via::counters ? " (computed)" : "";
+    const char* scale = access.space == Space::global ? "byte, |…| per 32 B sector" : "bank, |…| per pass";
+    page_.line(fmt::format("One warp's {}{}, a character per {}:", name_of(access.op), computed, scale));
   }
   for (const std::string& row : rows) page_.line(row);
 }
