@@ -1,7 +1,7 @@
 // All that coalcheck does, as functions. A front end, such as the command line, only turns what it was given
 // into these calls and prints what they return, so every front gives the same answers.
 //
-// Each function returns a judged report, which report/formats.h renders and library/gate.h passes or fails.
+// Each function returns a judged report, which report/formats.h renders and api/gate.h passes or fails.
 // None of them prints, exits or writes a file of the user's. A failure that the user can cure is an Error.
 // A job's fields hold text in the syntax of the flags that they are named after.
 //

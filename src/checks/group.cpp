@@ -1,6 +1,5 @@
 #include "checks/group.h"
 
-#include <algorithm>
 #include <set>
 
 #include "checks/rows/index_fit.h"

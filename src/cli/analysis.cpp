@@ -1,7 +1,5 @@
 #include "cli/analysis.h"
 
-#include "types/names.h"
-
 namespace coalcheck::cli {
 
 std::vector<Option> analysis_options(capture::Settings& settings) {

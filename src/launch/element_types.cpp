@@ -1,6 +1,5 @@
 #include "launch/element_types.h"
 
-#include <algorithm>
 #include <map>
 
 #include "support/error.h"

@@ -3,7 +3,6 @@
 
 #include "capture/settings.h"
 #include "launch/workload.h"
-#include "source/source_files.h"
 #include "types/result.h"
 
 namespace coalcheck::pipeline {

@@ -10,7 +10,6 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/hash.h"
-#include "support/text.h"
 #include "types/names.h"
 
 namespace coalcheck {

@@ -5,7 +5,6 @@
 
 #include "simulate/facts/data_flow.h"
 #include "simulate/host.h"
-#include "support/lists.h"
 #include "timing/instruction_cost.h"
 #include "timing/occupancy.h"
 #include "timing/warp_clock.h"

@@ -1,6 +1,5 @@
 #include "timing/relaunch.h"
 
-#include <algorithm>
 #include <numeric>
 
 #include "simulate/simulate.h"

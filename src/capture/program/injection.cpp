@@ -2,7 +2,6 @@
 
 #include "inject/journal/options.h"
 #include "support/error.h"
-#include "types/names.h"
 
 namespace coalcheck::capture {
 namespace fs = std::filesystem;

@@ -5,7 +5,6 @@
 #include "cli/terminal.h"
 #include "support/counts.h"
 #include "support/text.h"
-#include "types/names.h"
 
 namespace coalcheck::cli {
 namespace {

@@ -3,8 +3,6 @@
 // arguments. kernels/launcher.cuh has the device's side.
 #pragma once
 
-#include <set>
-
 #include "launch/data/pointee.h"
 #include "launch/kernel/bare_names.h"
 #include "launch/kernel/user_file.h"

@@ -4,7 +4,6 @@
 
 #include "support/error.h"
 #include "support/symbols.h"
-#include "support/text.h"
 
 namespace coalcheck::launch {
 namespace {

@@ -1,6 +1,5 @@
 #include "pipeline/session/session.h"
 
-#include <algorithm>
 #include <bit>
 #include <cfenv>
 

@@ -10,7 +10,6 @@
 #include "report/unjudged.h"
 #include "report/wording/phrases.h"
 #include "support/error.h"
-#include "types/names.h"
 #include "types/result_time.h"
 
 namespace coalcheck::report {

@@ -1,6 +1,5 @@
 #include "report/diff/launches.h"
 
-#include <algorithm>
 #include <cmath>
 #include <map>
 #include <set>

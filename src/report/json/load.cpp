@@ -11,7 +11,6 @@
 #include "support/files.h"
 #include "support/interrupt.h"
 #include "support/text.h"
-#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

@@ -10,7 +10,6 @@
 #include "report/wording/estimates.h"
 #include "report/wording/phrases.h"
 #include "report/wording/summary.h"
-#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
 #include <set>
 
-#include "report/wording/phrases.h"
 #include "support/lists.h"
 #include "support/text.h"
 

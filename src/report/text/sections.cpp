@@ -6,9 +6,9 @@
 #include <cctype>
 #include <map>
 
+#include "report/ranking.h"
 #include "report/wording/phrases.h"
 #include "report/wording/summary.h"
-#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

@@ -5,7 +5,6 @@
 
 #include "report/formats.h"
 #include "report/page.h"
-#include "report/ranking.h"
 #include "types/result.h"
 
 namespace coalcheck::report {

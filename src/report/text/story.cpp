@@ -9,7 +9,6 @@
 #include "report/wording/estimates.h"
 #include "report/wording/summary.h"
 #include "support/text.h"
-#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {

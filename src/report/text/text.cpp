@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "report/ranking.h"
 #include "report/formats.h"
 #include "report/text/sections.h"
 #include "report/wording/phrases.h"

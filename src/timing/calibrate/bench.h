@@ -1,8 +1,6 @@
 // Times the kernels of benchmarks.cu.
 #pragma once
 
-#include <memory>
-
 #include "gpu/driver/device.h"
 #include "gpu/driver/resources.h"
 
