@@ -126,8 +126,7 @@ std::string try_injection(Via via, const Gpus& gpus) {
   if (via == Via::trace && driver_version() < CUDA_VERSION) {
     throw CannotMeasure(
         "the driver is for CUDA {0}, older than the toolkit's {1}, whose Compute Sanitizer API may not work "
-        "with it. "
-        "Update the driver, or build coalcheck with CUDA {0}",
+        "with it. Update the driver, or build coalcheck with CUDA {0}",
         release_of(driver_version()), release_of(CUDA_VERSION));
   }
   if (via != Via::trace) return injection.library;

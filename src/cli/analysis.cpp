@@ -16,8 +16,7 @@ std::vector<Option> analysis_options(capture::Settings& settings) {
        [&](const std::string& name) { settings.choose_arch(name); }},
       text("--gpu", "NAME|FILE", settings.gpu,
            "Whose speeds the estimate uses: h100, h200, a100, b200, l4, t4, rtx3090, rtx4090, rtx5090, or a "
-           "file from "
-           "`coalcheck calibrate`. It implies its --arch"),
+           "file from `coalcheck calibrate`. It implies its --arch"),
       number("--device", "N", settings.device, 0, INT32_MAX, "The GPU to use"),
       flag("--quick", settings.quick, "Count each access, without the hardware's totals or timing"),
       flag("--time", settings.time,

@@ -159,9 +159,7 @@ std::string render(const Profiler& profiler, std::string_view format, std::optio
 std::string check(const Profiler& profiler, api::Limits limits) {
   if (!limits.any()) limits.excess_percent = 0;
   std::string reasons;
-  for (const std::string& reason : api::conclude(profiler.report(), limits).reasons) {
-    reasons += reason + '\n';
-  }
+  for (const std::string& reason : api::conclude(profiler.report(), limits).reasons) reasons += reason + '\n';
   return report::with_flags_for_python(reasons);
 }
 

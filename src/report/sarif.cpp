@@ -109,10 +109,9 @@ void write_driver(JsonWriter& json, const Report& report, const std::vector<Entr
     write_text(json, "fullDescription",
                fmt::format("A CUDA kernel's memory access costs more than it need, or can't be judged ({}).",
                            rule.second));
-    write_text(
-        json, "help",
-        "Each result says what the lanes of a warp do, and what to change. To let an access stand, put "
-        "`// coalcheck: accept REASON` on its line.");
+    write_text(json, "help",
+               "Each result says what the lanes of a warp do, and what to change. To let an access stand, "
+               "put `// coalcheck: accept REASON` on its line.");
   });
 }
 

@@ -21,8 +21,7 @@ fs::path our_library(std::string_view name, const fs::path& folder) {
   }
   throw CannotMeasure("{} is not beside coalcheck or in ../lib/coalcheck. {}", file,
                       name == name_of(Via::trace)
-                          ? "It is built where the Compute Sanitizer API is installed, as "
-                            "scripts/setup does"
+                          ? "It is built where the Compute Sanitizer API is installed, as scripts/setup does"
                           : "Install coalcheck again");
 }
 

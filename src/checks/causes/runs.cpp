@@ -8,8 +8,7 @@
 namespace coalcheck::checks {
 namespace {
 
-// In the operands of mma and wmma, four neighbouring lanes hold pairs of elements of one row, of eight
-// rows.
+// In the operands of mma and wmma, four neighbouring lanes hold pairs of elements of one row, of eight rows.
 bool is_fragment(const Stretches& use) {
   if (use.worst.access.form == Form::fragment) return true;
   if (use.terms.size() != 2 || use.terms[0].modulus != 4 || use.terms[0].step_bytes == 0) return false;
@@ -38,9 +37,7 @@ void check_runs(Stretches& use, Diagnosis& diagnosis) {
   }
   diagnosis.seen = fragment ? Seen(Fragment{}) : Runs{};
   use.propose_vectors();
-  if (!fragment && situation.row_axis) {
-    diagnosis.propose(RemedyKind::remap, {edit::Pack{}});
-  }
+  if (!fragment && situation.row_axis) diagnosis.propose(RemedyKind::remap, {edit::Pack{}});
   if (situation.op != Op::atomic) diagnosis.propose(RemedyKind::stage, {edit::Regroup{true}});
   if (!fragment && !situation.row_axis && situation.parts == 1 && use.worst.index() &&
       use.worst.index()->complete) {

@@ -20,8 +20,7 @@ void check_struct_field(Stretches& use, Diagnosis& diagnosis) {
   use.propose_staging();
   if (!is_own) return;
   diagnosis.propose(RemedyKind::split_fields, {edit::Pack{}});
-  // The compiler doesn't write a struct's padding, so padded stores would leave every sector partly
-  // written.
+  // The compiler doesn't write a struct's padding, so padded stores would leave every sector partly written.
   const auto bytes = static_cast<uint32_t>(use.size);
   if (use.size < kWidestAccessBytes && !std::has_single_bit(bytes) && situation.used_bytes == use.size &&
       !situation.stores) {

@@ -88,8 +88,7 @@ class Tile {
   }
 
  private:
-  // The declared length of a row, where that is known. Otherwise the distances between lanes hint at
-  // it.
+  // The declared length of a row, where that is known. Otherwise the distances between lanes hint at it.
   std::vector<int64_t> row_sizes() const {
     if (const auto row = static_cast<int64_t>(situation_.declaration.row_bytes)) {
       return row % unit_ == 0 ? std::vector{row} : std::vector<int64_t>{};

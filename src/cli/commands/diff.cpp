@@ -20,20 +20,19 @@ Command diff_command() {
   const auto take_tolerance = [tolerance](const std::string& given) {
     *tolerance = percentage("--tolerance", given);
   };
-  return {
-      .name = "diff",
-      .summary = "Show what improved and what regressed between two saved reports",
-      .description =
-          "Exits 1 if a launch got slower for its work; if an access got worse or narrower, unless "
-          "its launch is clearly faster; or if less could be judged than before. Where a run did not finish, "
-          "it exits as that run did. Lines may have moved, and the problem size may differ.",
-      .operands = {"BEFORE AFTER", 2, 2},
-      .options = {{"--tolerance", "PERCENT",
-                   fmt::format("Ignore changes in cost up to this, where the verdict stays (default {})",
-                               *tolerance),
-                   take_tolerance}},
-      .examples = {"coalcheck diff before.json after.json"},
-      .run = [tolerance](const Invocation& invocation) { return diff(invocation, *tolerance); }};
+  return {.name = "diff",
+          .summary = "Show what improved and what regressed between two saved reports",
+          .description =
+              "Exits 1 if a launch got slower for its work; if an access got worse or narrower, unless its "
+              "launch is clearly faster; or if less could be judged than before. Where a run did not finish, "
+              "it exits as that run did. Lines may have moved, and the problem size may differ.",
+          .operands = {"BEFORE AFTER", 2, 2},
+          .options = {{"--tolerance", "PERCENT",
+                       fmt::format("Ignore changes in cost up to this, where the verdict stays (default {})",
+                                   *tolerance),
+                       take_tolerance}},
+          .examples = {"coalcheck diff before.json after.json"},
+          .run = [tolerance](const Invocation& invocation) { return diff(invocation, *tolerance); }};
 }
 
 const Registration kRegistered(diff_command);

@@ -79,8 +79,7 @@ std::optional<int64_t> value_of(const std::string& extent, std::span<const std::
 }
 
 // Text can mislead, as under #if, so its figures count only if they multiply to the size that the compiler
-// gave the array. That size may include up to 15 B of padding, and is zero where a trace doesn't
-// know it.
+// gave the array. That size may include up to 15 B of padding, and is zero where a trace doesn't know it.
 void measure_rows(Declaration& declaration, uint64_t size_bytes, std::span<const std::string_view> above) {
   const bool size_known = size_bytes != 0;
   if (!size_known) size_bytes = declaration.element_bytes != 0 ? kStaticSharedBytes : 0;

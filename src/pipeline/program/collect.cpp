@@ -99,8 +99,7 @@ void add_time_note(const std::vector<Result>& results, Via via, std::vector<std:
   }
   notes.push_back(
       fmt::format("No time was measured for {} of {} result{}. A time needs a launch that isn't counted and "
-                  "isn't in a graph, of "
-                  "a kernel whose launches at that shape are alike.",
+                  "isn't in a graph, of a kernel whose launches at that shape are alike.",
                   untimed, results.size(), results.size() == 1 ? "" : "s"));
 }
 
@@ -118,9 +117,7 @@ void add_unseen_note(const Journal& journal, Via via, std::vector<std::string>& 
 }
 
 void add_trouble_notes(const Journal& journal, std::vector<std::string>& notes) {
-  for (const std::string& problem : journal.problems) {
-    notes.push_back(fmt::format("Warning: {}.", problem));
-  }
+  for (const std::string& problem : journal.problems) notes.push_back(fmt::format("Warning: {}.", problem));
   if (journal.header.full != 0) {
     notes.emplace_back(
         "Records were dropped for want of room. Set TMPDIR to a folder with more, or use --kernel.");

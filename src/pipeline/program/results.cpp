@@ -85,9 +85,7 @@ std::vector<MeasuredLaunch> measured_in(const Journal::Group& group, Arch arch, 
       caveats &= ~uint64_t{inject::kSamplesDropped};
     }
     for (const auto& [caveat, sentence] : kCaveats) {
-      if ((caveats & caveat) != 0) {
-        measured.notes.emplace_back(sentence);
-      }
+      if ((caveats & caveat) != 0) measured.notes.emplace_back(sentence);
     }
     launches.push_back(std::move(measured));
   }
