@@ -6,8 +6,8 @@
 #include "capture/kernel_workload.h"
 #include "launch/kernel/checks.h"
 #include "launch/pattern/plan.h"
+#include "report/formats.h"
 #include "report/merge.h"
-#include "report/saved.h"
 #include "source/attach.h"
 #include "support/lists.h"
 

@@ -1,4 +1,4 @@
-// Each format is a function of a judged report.
+// Each format is a function of a judged report. JSON can also be read back.
 #pragma once
 
 #include <optional>
@@ -25,5 +25,10 @@ std::string to_html_with_appendix(const Report& report, std::string_view appendi
 std::string to_sarif(const Report& report);
 // One `file:line:column: warning: …` line for each finding, as compilers write them.
 std::string to_diagnostics(const Report& report);
+
+// These read what to_json wrote, and pass over keys that this version doesn't know. They throw BadInput,
+// which calls the text `name`, if it is cut short, not a report, newer or inconsistent.
+Report from_json(std::string_view text, const std::string& name);
+Report load(const std::string& path);
 
 }  // namespace coalcheck::report

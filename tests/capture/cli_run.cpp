@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "report/saved.h"
+#include "report/formats.h"
 #include "support/files.h"
 #include "support/process.h"
 #include "support/text.h"

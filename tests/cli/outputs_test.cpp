@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "report/formats.h"
 #include "report/samples.h"
-#include "report/saved.h"
 #include "support/files.h"
 
 namespace coalcheck::cli {

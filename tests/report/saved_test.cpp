@@ -1,4 +1,3 @@
-#include "report/saved.h"
 
 #include <gmock/gmock.h>
 

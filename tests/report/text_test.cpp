@@ -9,6 +9,7 @@ namespace coalcheck::report {
 namespace {
 
 using namespace samples;
+using samples::load;
 using testing::AllOf;
 using testing::ContainsRegex;
 using testing::ElementsAre;

@@ -1,4 +1,4 @@
-// What the lanes of one wasteful request were seen to do. report/wording/rows.cpp puts it into words.
+// What the lanes of one wasteful request were seen to do. report/wording/say.cpp puts it into words.
 #pragma once
 
 #include <compare>

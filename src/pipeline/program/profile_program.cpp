@@ -8,24 +8,53 @@
 #include <memory>
 
 #include "capture/program/child.h"
-#include "capture/program/compile_program.h"
 #include "capture/program/injection.h"
 #include "gpu/driver/device.h"
 #include "inject/journal/records.h"
 #include "inject/journal/running.h"
+#include "launch/compile/nvcc.h"
 #include "pipeline/program/collect.h"
 #include "pipeline/program/stale_sources.h"
 #include "pipeline/program/summing.h"
+#include "report/formats.h"
 #include "report/merge.h"
-#include "report/saved.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/lists.h"
 #include "support/process.h"
+#include "support/text.h"
+#include "support/toolkit.h"
 
 namespace coalcheck::pipeline {
 namespace fs = std::filesystem;
 namespace {
+
+// `words` are source files and flags for nvcc, and then after any "--" the program's arguments. Compiles them
+// into `folder`, for `arch` unless they name one, and returns the command that runs the program.
+std::vector<std::string> compile_program(const std::vector<std::string>& words, Arch arch,
+                                         const fs::path& folder) {
+  const fs::path source = words.front();
+  if (!fs::is_regular_file(source)) throw BadInput("there is no file '{}'", source.string());
+  const auto dashes = std::ranges::find(words, "--");
+  const launch::NvccFlags flags({words.begin(), dashes});
+  const fs::path executable = folder / source.stem();
+  // NVIDIA's wheels have the runtime only under its versioned name, which nvcc doesn't look for.
+  const fs::path runtime = require_in_toolkit(versioned_library("libcudart"));
+  std::vector<std::string> command = launch::nvcc_command(flags, {.arch = arch});
+  command.insert(command.end(), {"--extended-lambda", "-cudart=none", "-L", runtime.parent_path(), "-Xlinker",
+                                 "-l:" + runtime.filename().string(), "-Xlinker",
+                                 "-rpath=" + runtime.parent_path().string(), "-o", executable});
+  const ToolRun run = run_tool(command);
+  if (!run.succeeded) {
+    throw BadInput(
+        "'{}' doesn't compile:\n{}{}", source.string(), trim(run.output),
+        dashes == words.end() && words.size() > 1 ? "\nThe program's own arguments go after --" : "");
+  }
+  std::vector<std::string> program(dashes, words.end());
+  program.resize(std::max<size_t>(program.size(), 1));
+  program.front() = executable;
+  return program;
+}
 
 inject::Environment environment_for(const capture::Injection& injection, const inject::Options& options) {
   const bool ours = inject::injection_is_for_python();
@@ -180,7 +209,7 @@ Report profile_program(const std::vector<std::string>& command, const ProgramSet
   if (extension_of(command.front()) == ".cu") {
     Arch arch = gpu_model ? gpu_model->device.arch : Arch{};
     if (!on_cpu) arch = gpu::open_gpu(0).device.arch;
-    compiled = capture::compile_program(command, arch, folder.emplace().path());
+    compiled = compile_program(command, arch, folder.emplace().path());
   }
   Report report = on_cpu ? run_on_cpu(compiled, settings) : run_on_gpu(compiled, settings, gpu_model);
   if (no_gpu) {

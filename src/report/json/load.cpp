@@ -4,9 +4,9 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "report/formats.h"
 #include "report/json/fields.h"
 #include "report/json/tree_builder.h"
-#include "report/saved.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/interrupt.h"
