@@ -73,9 +73,8 @@ Report analyse_kernel(const KernelJob& job, const Settings& settings, const OnIn
   std::vector<launch::UserFile> files = launch::UserFile(job.file, job.flags).as_built_in(job.build);
   const launch::Sweep sweep(job.sweeps);
   const std::vector<launch::LaunchGroup> groups = {{job.launches, launch::parse_data(job.data)}};
-  std::vector<launch::KernelPlan> plans;
-  plans.reserve(files.size());
-  for (launch::UserFile& file : files) plans.emplace_back(std::move(file), groups, sweep);
+  const auto plans =
+      transformed(files, [&](auto& file) { return launch::KernelPlan(std::move(file), groups, sweep); });
   if (on_inputs) on_inputs(plans.front().inputs());
 
   Report report = analyse(Report::Kind::kernel, capture::kernel_workload(plans), settings, sweep);

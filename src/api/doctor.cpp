@@ -106,19 +106,11 @@ std::string try_cupti() {
   return fmt::format("API version {}, {}", version, library.path());
 }
 
-// What the trials found of all the GPUs together.
-struct Gpus {
-  int count = 0;
-  bool counters_work = false;  // On any of them.
-};
-
 // The libraries can only be tried inside a program, so this checks all that they will need there.
-std::string try_injection(Via via, const Gpus& gpus) {
+std::string try_injection(Via via, int gpus, bool counters_work) {
   const capture::Injection injection = capture::find_injection(via, capture::executable_folder());
-  if (gpus.count == 0) {
-    throw CannotMeasure("{} is installed, but there is no GPU", injection.library.string());
-  }
-  if (via == Via::counters && !gpus.counters_work) {
+  if (gpus == 0) throw CannotMeasure("{} is installed, but there is no GPU", injection.library.string());
+  if (via == Via::counters && !counters_work) {
     throw CannotMeasure("it needs SASS metrics, which failed above");
   }
   // An older driver runs the toolkit's programs within a major release, but nothing promises that for its
@@ -170,15 +162,17 @@ bool examine_machine(const OnCapability& on_capability) {
 
   examine.purpose = "To measure on a GPU";
   examine("CUPTI", try_cupti);
-  Gpus gpus;
+  int gpus = 0;
+  bool counters_work = false;  // On any of them.
   if (examine("Driver", try_driver)) {
-    examine("GPUs", [&] { return std::to_string(gpus.count = gpu::count_gpus()); });
+    examine("GPUs", [&] { return std::to_string(gpus = gpu::count_gpus()); });
   }
-  for (int index = 0; index < gpus.count; ++index) gpus.counters_work |= examine_gpu(examine, index);
+  for (int index = 0; index < gpus; ++index) counters_work |= examine_gpu(examine, index);
 
   examine.purpose = "To profile a program, on a GPU";
   for (const Via via : {Via::trace, Via::counters}) {
-    examine(fmt::format("run --via {}", name_of(via)), [&] { return try_injection(via, gpus); });
+    examine(fmt::format("run --via {}", name_of(via)),
+            [&] { return try_injection(via, gpus, counters_work); });
   }
   return compiles_patterns && compiles_kernels;
 }

@@ -8,6 +8,7 @@
 #include "cli/replacing.h"
 #include "cli/terminal.h"
 #include "support/files.h"
+#include "support/lists.h"
 
 namespace coalcheck::cli {
 namespace fs = std::filesystem;
@@ -76,12 +77,10 @@ bool Outputs::claims_stdout() const {
 }
 
 std::vector<Option> output_options(Outputs& outputs) {
-  std::vector<Option> options;
-  options.reserve(kFileFormats.size());
-  for (const FileFormat& format : kFileFormats) {
-    options.push_back({format.flag, "FILE", format.help,
-                       [&outputs, &format](const std::string& path) { outputs.files[format.flag] = path; }});
-  }
+  const std::vector<Option> options = transformed(kFileFormats, [&](const FileFormat& format) {
+    return Option{format.flag, "FILE", format.help,
+                  [&outputs, &format](const std::string& path) { outputs.files[format.flag] = path; }};
+  });
   const auto take_limit = [&outputs](std::string_view limit) {
     outputs.limits.excess_percent = percentage("--fail-above", limit);
   };

@@ -37,12 +37,12 @@ std::string member(const std::optional<Whole>& whole, Member Whole::*part) {
   return whole ? text((*whole).*part) : "";
 }
 
-std::string extents(Dim3 dim) { return fmt::format("{}x{}x{}", dim.x, dim.y, dim.z); }
+std::string all_extents(Dim3 dim) { return fmt::format("{}x{}x{}", dim.x, dim.y, dim.z); }
 
 // After the name and the parameters. New columns go last.
 constexpr std::array kFields = std::to_array<Field>({
-    {"grid", [](const Row& row) { return extents(row.result.grid); }},
-    {"block", [](const Row& row) { return extents(row.result.block); }},
+    {"grid", [](const Row& row) { return all_extents(row.result.grid); }},
+    {"block", [](const Row& row) { return all_extents(row.result.block); }},
     {"arch", [](const Row& row) { return to_string(row.result.arch); }},
     {"via", [](const Row& row) { return text(name_of(row.result.via)); }},
     {"sampled", [](const Row& row) { return text(row.result.coverage.sampled()); }},

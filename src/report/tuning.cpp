@@ -67,21 +67,6 @@ void write_tuning(Page& page, const Tuning& tuning) {
   }
 }
 
-void write_parameters(JsonWriter& json, const std::vector<Parameter>& parameters) {
-  json.object([&] {
-    for (const Parameter& parameter : parameters) {
-      json.key(parameter.name);
-      if (const auto* number = std::get_if<int64_t>(&parameter.value)) {
-        json.integer(*number);
-      } else if (const auto* on = std::get_if<bool>(&parameter.value)) {
-        json.boolean(*on);
-      } else {
-        json.string(to_string(parameter.value));
-      }
-    }
-  });
-}
-
 }  // namespace
 
 std::string as_keywords(const std::vector<Parameter>& parameters) {
@@ -102,10 +87,10 @@ std::string to_json(std::span<const Tuning> tunings) {
   JsonWriter json;
   json.objects(tunings, [&](const Tuning& tuning) {
     json.key("kernel").string(tuning.kernel);
-    write_parameters(json.key("key"), tuning.key);
+    json.key("key").parameters(tuning.key);
     json.key("configurations").objects(tuning.configurations, [&](const Configuration& configuration) {
       const std::optional<Estimate>& estimate = configuration.estimate;
-      write_parameters(json.key("parameters"), configuration.parameters);
+      json.key("parameters").parameters(configuration.parameters);
       json.key("chosen").boolean(configuration.chosen);
       estimate ? json.key("ns").real(estimate->ns) : json.key("ns").null();
       estimate ? json.key("limit").string(name_of(estimate->limit)) : json.key("limit").null();

@@ -136,9 +136,8 @@ class GridReplay {
         visits_(recording.arrays.size()) {
     double visits = 0;
     for (const Stamp& stamp : stamps_) visits += static_cast<double>(stamp.lines.size() * blocks_);
-    period_ = static_cast<int64_t>(visits /
-                                   std::clamp(recording.requests() / 4, kLeastLineVisits, kMostLineVisits)) +
-              1;
+    const double affordable = std::clamp(recording.requests() / 4, kLeastLineVisits, kMostLineVisits);
+    period_ = static_cast<int64_t>(visits / affordable) + 1;
     if (period_ > 1) period_ = prime_from(std::max<int64_t>(period_, 7));
     capacity_lines_ = gpu.speeds.l2_kept_bytes / kLineBytes / static_cast<double>(period_) * kept_share;
     for (Stamp& stamp : stamps_) sort_by_remainder(stamp);
@@ -253,9 +252,8 @@ void play_regular(Recording& recording, const GpuModel& gpu, const std::vector<B
     std::map<uint32_t, Stamp> by_array;
     LineMap<LineUse> lines = footprint(recording, first, weights);
     for (auto& [array, line, use] : lines.entries()) {
-      if (bytes[0] != 0 && std::abs(bytes[0]) <= kLineBytes) {
-        use.places = 0.5;  // The next block has the next line.
-      }
+      // The next block has the next line.
+      if (bytes[0] != 0 && std::abs(bytes[0]) <= kLineBytes) use.places = 0.5;
       by_array.try_emplace(array, Stamp{array, bytes}).first->second.lines.emplace_back(line, use);
     }
     for (auto& entry : by_array) stamps.push_back(std::move(entry.second));

@@ -237,16 +237,14 @@ class Editor {
     recording_.block_length *= blocks / recording_.block_count;
   }
 
-  template <class Change>
-  void for_each_stream(Change change) {
+  void for_each_stream(auto change) {
     for (size_t index = 0; index < chosen_.size(); ++index) {
       if (chosen_[index]) change(recording_.streams[index]);
     }
   }
 
   // Requests that are left without lanes are dropped, and the launch makes that many fewer.
-  template <class Change>
-  void change_requests(Change change) {
+  void change_requests(auto change) {
     for (RecordedBlock& block : recording_.blocks) {
       change(block);
       std::erase_if(block.requests, [](const RecordedRequest& request) { return request.active == 0; });
@@ -262,8 +260,7 @@ class Editor {
     }
   }
 
-  template <class Change>
-  void for_each_request(Change change) {
+  void for_each_request(auto change) {
     change_requests([&](RecordedBlock& block) { std::ranges::for_each(block.requests, change); });
   }
 
@@ -282,8 +279,7 @@ class Editor {
   }
 
   // `moved` counts from the start of the array.
-  template <class Map>
-  void move_data(Map moved) {
+  void move_data(auto moved) {
     for_each_request([&](RecordedRequest& request) {
       const uint32_t array = recording_.streams[request.stream].array;
       if (!arrays_.contains(array)) return;
@@ -375,9 +371,8 @@ class Editor {
         for (uint64_t at = start + turn.mapped() * kLineBytes; at < end; at += step) {
           RecordedRequest& words = requests.emplace_back(request);
           words.stream = mover;
-          words.active = kAllLanes >>
-                         (kWarpSize - std::min<uint64_t>(
-                                          kWarpSize, round_up<uint64_t>(end - at, kBankBytes) / kBankBytes));
+          const uint64_t words_left = round_up<uint64_t>(end - at, kBankBytes) / kBankBytes;
+          words.active = kAllLanes >> (kWarpSize - std::min<uint64_t>(kWarpSize, words_left));
           for (uint32_t lane = 0; lane < kWarpSize; ++lane) words.addresses[lane] = at + lane * kBankBytes;
         }
       }

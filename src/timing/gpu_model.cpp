@@ -172,16 +172,12 @@ std::string short_name(const std::string& device_name) {
 }
 
 GpuModel usual_gpu(Arch arch) {
-  // From each of these generations on, until the next.
-  constexpr auto kUsual = std::to_array<std::pair<uint32_t, const char*>>({{120, "rtx5090"},
-                                                                           {100, "b200"},
-                                                                           {90, "h100"},
-                                                                           {89, "rtx4090"},
-                                                                           {86, "rtx3090"},
-                                                                           {80, "a100"},
-                                                                           {0, "t4"}});
-  return load_gpu(
-      std::ranges::find_if(kUsual, [&](const auto& usual) { return usual.first <= arch.sm; })->second);
+  if (arch.sm >= 120) return load_gpu("rtx5090");
+  if (arch.sm >= 100) return load_gpu("b200");
+  if (arch.sm >= 90) return load_gpu("h100");
+  if (arch.sm >= 89) return load_gpu("rtx4090");
+  if (arch.sm >= 86) return load_gpu("rtx3090");
+  return load_gpu(arch.sm >= 80 ? "a100" : "t4");
 }
 
 // Unset unless the driver has told every size.

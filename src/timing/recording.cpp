@@ -1,25 +1,17 @@
 #include "timing/recording.h"
 
-#include <algorithm>
 #include <set>
 
 #include "types/rules.h"
 #include "types/spacing.h"
 
 namespace coalcheck::timing {
-namespace {
-
-uint32_t sector_word(LineTouch::Bytes bytes, uint32_t sector) {
-  return static_cast<uint32_t>(bytes >> sector * kSectorBytes);
-}
-
-}  // namespace
 
 uint32_t Recording::stream_for(const Stream& like, const std::string& array_name) {
-  const auto array = static_cast<uint32_t>(
-      std::ranges::find_if(
-          arrays, [&](const Array& known) { return known.space == like.space && known.name == array_name; }) -
-      arrays.begin());
+  const auto is_it = [&](const Array& known) {
+    return known.space == like.space && known.name == array_name;
+  };
+  const auto array = static_cast<uint32_t>(std::ranges::find_if(arrays, is_it) - arrays.begin());
   if (array == arrays.size()) arrays.push_back({.name = array_name, .space = like.space});
   for (uint32_t index = 0; like.site && index < streams.size(); ++index) {
     if (streams[index].site == like.site && streams[index].array == array) return index;
@@ -92,7 +84,7 @@ LineTouches::LineTouches(const RecordedRequest& request, uint32_t width_bytes) {
 uint32_t touched_sectors(LineTouch::Bytes bytes) {
   uint32_t sectors = 0;
   for (uint32_t sector = 0; sector < kSectorsPerLine; ++sector) {
-    sectors |= sector_word(bytes, sector) != 0 ? 1U << sector : 0;
+    sectors |= static_cast<uint32_t>(bytes >> sector * kSectorBytes) != 0 ? 1U << sector : 0;
   }
   return sectors;
 }

@@ -1,7 +1,5 @@
 #include "timing/warp_clock.h"
 
-#include <algorithm>
-
 #include "timing/instruction_cost.h"
 
 namespace coalcheck::timing {

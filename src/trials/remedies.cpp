@@ -99,9 +99,7 @@ std::optional<Trial> try_alone(Candidate& candidate, const Trials& trials, doubl
   for (Remedy& remedy : candidate.finding.remedies) {
     std::optional<Trial> trial = try_remedy(remedy, candidate, trials, counted_share);
     if (trial && *remedy.gain < kLeastGain && candidate.may_take_more_work) {
-      if (auto better = try_with_more_work(remedy, candidate, trials, counted_share)) {
-        trial = std::move(better);
-      }
+      if (auto more = try_with_more_work(remedy, candidate, trials, counted_share)) trial = std::move(more);
     }
     if (!trial || *remedy.gain < 0.999) continue;
     const auto rank = [](const Remedy& of) { return std::pair(*of.gain >= kLeastGain, merit(of)); };

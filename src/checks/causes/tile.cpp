@@ -99,9 +99,8 @@ class Tile {
     std::set<int64_t> steps;
     for (const Subject* subject : group_.on_buffer) {
       if (!subject->index()) {
-        if (const int64_t step = common_distance(*subject); step > unit_ && step % unit_ == 0) {
-          steps.insert(step);
-        }
+        const int64_t step = common_distance(*subject);
+        if (step > unit_ && step % unit_ == 0) steps.insert(step);
         continue;
       }
       for (const Term& term : subject->index()->terms) {

@@ -44,8 +44,7 @@ void sort_along(std::vector<Point>& points, Axis axis) {
 }
 
 // Calls `visit(from, units, bytes)` for each two successive points on a line along `axis`.
-template <class Visit>
-void for_each_stride(const std::vector<Point>& sorted, Axis axis, Visit visit) {
+void for_each_stride(const std::vector<Point>& sorted, Axis axis, auto visit) {
   for (size_t n = 1; n < sorted.size(); ++n) {
     Point moved = sorted[n - 1];
     moved[axis] = sorted[n][axis];
@@ -62,10 +61,8 @@ void peel(std::vector<Point>& points, const Term& term) {
     int64_t& coordinate = point[term.axis];
     const int64_t units = term.modulus == 0 ? coordinate : coordinate % term.modulus;
     // Addresses that are far apart may overflow, which only spoils the fit.
-    point.rest = static_cast<int64_t>(static_cast<uint64_t>(point.rest) -
-                                      static_cast<uint64_t>(term.step_bytes) * static_cast<uint64_t>(units))
-                     << 8 >>
-                 8;
+    const uint64_t share = static_cast<uint64_t>(term.step_bytes) * static_cast<uint64_t>(units);
+    point.rest = static_cast<int64_t>(static_cast<uint64_t>(point.rest) - share) << 8 >> 8;
     coordinate = term.modulus == 0 ? 0 : coordinate / term.modulus;
   }
   points.erase(std::unique(points.begin(), points.end()), points.end());
@@ -131,10 +128,8 @@ void peel_other_axes(std::vector<Point>& points, Index& index) {
   for (int round = 0; round < 2; ++round) {
     for (const Axis axis :
          {Axis::thread_y, Axis::thread_z, Axis::block_x, Axis::block_y, Axis::block_z, Axis::visit}) {
-      if (std::ranges::all_of(points,
-                              [&](const Point& point) { return point[axis] == points.front()[axis]; })) {
-        continue;
-      }
+      const auto is_level = [&](const Point& point) { return point[axis] == points.front()[axis]; };
+      if (std::ranges::all_of(points, is_level)) continue;
       sort_along(points, axis);
       const std::optional<int64_t> step = even_step(points, axis);
       if (!step) continue;
@@ -200,11 +195,9 @@ std::optional<Index> fit_index(std::span<const LaneMap> maps, const MeasuredAcce
 
 std::vector<Term> lane_terms(const Index& index, int64_t lanes) {
   std::vector<Term> terms;
-  for (const Term& term : index.terms) {
-    if (term.axis == Axis::thread_x && (term.divisor < kWarpSize || term.divisor <= lanes)) {
-      terms.push_back(term);
-    }
-  }
+  std::ranges::copy_if(index.terms, std::back_inserter(terms), [&](const Term& term) {
+    return term.axis == Axis::thread_x && (term.divisor < kWarpSize || term.divisor <= lanes);
+  });
   return terms;
 }
 

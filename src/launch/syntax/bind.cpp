@@ -9,7 +9,6 @@
 #include "launch/shape.h"
 #include "launch/syntax/pointer_use.h"
 #include "launch/syntax/signature.h"
-#include "ptx/module.h"
 #include "support/error.h"
 #include "support/numbers.h"
 #include "support/symbols.h"

@@ -10,6 +10,7 @@
 #include "source/attach.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/lists.h"
 #include "support/toolkit.h"
 #include "trials/slowdown.h"
 
@@ -83,8 +84,7 @@ size_t accepted_findings(const Result& result) {
 
 void attach_current_sources(Report& report, const fs::path& folder) {
   const std::map<std::string, std::string> stale = stale_sources(folder);
-  std::vector<size_t> accepted(report.results.size());
-  std::ranges::transform(report.results, accepted.begin(), accepted_findings);
+  const std::vector<size_t> accepted = transformed(report.results, accepted_findings);
   std::vector<std::string> warnings;
   attach_sources(report, [&](const std::string& file) -> std::optional<std::string> {
     const auto binary = stale.find(file);

@@ -49,11 +49,9 @@ uint64_t kind_of(const simulate::Outcome& outcome) {
   uint64_t widest_bytes = 0;
   for (const MeasuredAccess& access : measured.accesses) {
     const Traffic& traffic = access.traffic;
-    hash.add(access.site.value_or(0))
-        .add(std::hash<std::string>{}(access.buffer))
-        .add(access.missing_data.size());
-    hash.add(access.pinned_host ? 1U : 0U)
-        .add(traffic.excess_bytes() + traffic.excess_wavefronts() != 0 ? 1U : 0U);
+    hash.add(access.site.value_or(0)).add(std::hash<std::string>{}(access.buffer));
+    hash.add(access.missing_data.size()).add(access.pinned_host ? 1U : 0U);
+    hash.add(traffic.excess_bytes() + traffic.excess_wavefronts() != 0 ? 1U : 0U);
     cost += traffic.sectors + traffic.wavefronts;
     if (access.space == Space::global) widest_bytes = std::max(widest_bytes, covered_bytes(access));
   }

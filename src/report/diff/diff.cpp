@@ -9,7 +9,6 @@
 #include "report/diff/times.h"
 #include "report/unjudged.h"
 #include "report/wording/phrases.h"
-#include "support/error.h"
 #include "types/result_time.h"
 
 namespace coalcheck::report {

@@ -59,9 +59,7 @@ void write_answer(Page& page, const Diff& diff) {
   std::vector<std::string> tallies;
   for (const Kind kind : {Kind::regressed, Kind::improved, Kind::unknown, Kind::accepted, Kind::outweighed,
                           Kind::gone, Kind::unchanged}) {
-    if (diff.count(kind) != 0) {
-      tallies.push_back(fmt::format("{} {}", diff.count(kind), kind_cell(kind).text));
-    }
+    if (const size_t n = diff.count(kind)) tallies.push_back(fmt::format("{} {}", n, kind_cell(kind).text));
   }
   const bool improved = diff.count(Kind::improved) + diff.count(TimeChange::Kind::faster) != 0;
   const Cell answer = diff.regressed() ? Cell{"REGRESSED", Tone::bad}

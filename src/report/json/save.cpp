@@ -75,13 +75,7 @@ class Saver {
     json_.array(write_each, spacing);
   }
 
-  void write(const std::vector<Parameter>& parameters) {
-    json_.object([&] {
-      for (const Parameter& parameter : parameters) {
-        std::visit([&](const auto& value) { always(parameter.name, value); }, parameter.value);
-      }
-    });
-  }
+  void write(const std::vector<Parameter>& parameters) { json_.parameters(parameters); }
   template <class Key, class T>
   void write(const std::map<Key, T>& members) {
     const auto write_each = [&] {

@@ -50,6 +50,21 @@ void JsonWriter::strings(const std::vector<std::string>& texts) {
   });
 }
 
+void JsonWriter::parameters(const std::vector<Parameter>& list) {
+  object([&] {
+    for (const Parameter& parameter : list) {
+      key(parameter.name);
+      if (const auto* number = std::get_if<int64_t>(&parameter.value)) {
+        integer(*number);
+      } else if (const auto* on = std::get_if<bool>(&parameter.value)) {
+        boolean(*on);
+      } else {
+        string(std::get<std::string>(parameter.value));
+      }
+    }
+  });
+}
+
 void JsonWriter::real(double value) {
   if (!std::isfinite(value)) return null();
   const std::string digits = fmt::format("{}", value);

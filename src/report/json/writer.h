@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "types/parameter.h"
+
 namespace coalcheck::report {
 
 class JsonWriter {
@@ -38,6 +40,7 @@ class JsonWriter {
   // `<` is escaped, so that the text is also safe within a <script> element.
   void string(std::string_view text);
   void strings(const std::vector<std::string>& texts);
+  void parameters(const std::vector<Parameter>& list);  // As an object.
   void integer(std::integral auto value) { literal(std::to_string(value)); }
   void real(double value);  // Null if it isn't finite.
   void boolean(bool value) { literal(value ? "true" : "false"); }

@@ -37,11 +37,12 @@ Table access_table(const Result& result, Space space, bool with_places) {
     const auto known = [&](const std::string& text) {
       return Cell{access.verdict == Verdict::depends_on_data ? "?" : text};
     };
-    table.rows.push_back(
-        {with_places ? short_place(access) : "", access_label(access),
-         fmt::format("{} B", access.width_bytes), with_places ? std::to_string(access.traffic.requests) : "",
-         with_sizes ? known(transaction_sizes(access.traffic)) : Cell(), known(decimal(each.actual)),
-         known(decimal(each.minimum)), known(percent(each.efficiency())), verdict_cell(access)});
+    const std::string requests = with_places ? std::to_string(access.traffic.requests) : "";
+    const Cell sizes = with_sizes ? known(transaction_sizes(access.traffic)) : Cell();
+    table.rows.push_back({with_places ? short_place(access) : "", access_label(access),
+                          fmt::format("{} B", access.width_bytes), requests, sizes,
+                          known(decimal(each.actual)), known(decimal(each.minimum)),
+                          known(percent(each.efficiency())), verdict_cell(access)});
   }
   return table;
 }

@@ -58,18 +58,10 @@ std::vector<std::string> statements_by_kind(const std::vector<Omission>& omissio
 
 }  // namespace
 
-Tone tone(Verdict verdict) {
-  switch (verdict) {
-    case Verdict::coalesced:
-    case Verdict::conflict_free: return Tone::good;
-    case Verdict::uncoalesced: return Tone::bad;
-    default: return Tone::doubtful;
-  }
-}
-
 Tone tone(Verdict verdict, double slowdown) {
   if (slowdown >= kNotableGain) return Tone::bad;
-  return slowdown != 0 && verdict == Verdict::uncoalesced ? Tone::doubtful : tone(verdict);
+  if (verdict == Verdict::uncoalesced) return slowdown != 0 ? Tone::doubtful : Tone::bad;
+  return verdict == Verdict::coalesced || verdict == Verdict::conflict_free ? Tone::good : Tone::doubtful;
 }
 
 void write_verdict(Page& page, Verdict verdict, double slowdown, std::string_view headline) {

@@ -14,9 +14,8 @@ void write_launch(Page& page, const Report& report, const Result& result, const 
 void write_comparison(Page& page, const Report& report, const TextStyle& style);
 void write_program(Page& page, const Report& report, const TextStyle& style);
 
-Tone tone(Verdict verdict);
 // The verdict's tone, unless an estimate knows better. `slowdown` is zero if there is none.
-Tone tone(Verdict verdict, double slowdown);
+Tone tone(Verdict verdict, double slowdown = 0);
 void write_verdict(Page& page, Verdict verdict, double slowdown, std::string_view headline);
 Cell verdict_cell(const Access& access);
 std::string access_label(const Access& access);  // "load  in"

@@ -180,11 +180,9 @@ std::string describe_index(const Context& c) {
 
 std::string buffers_of(const Situation& situation) {
   if (situation.buffer.empty()) return "the buffer";
-  std::string names = fmt::format("'{}'", situation.buffer);
-  for (const std::string& other : situation.other_buffers) {
-    names += fmt::format("{}'{}'", &other == &situation.other_buffers.back() ? " and " : ", ", other);
-  }
-  return names;
+  std::vector<std::string> names = {"'" + situation.buffer + "'"};
+  for (const std::string& other : situation.other_buffers) names.push_back("'" + other + "'");
+  return list(names);
 }
 
 std::string identifier(const std::string& name) {

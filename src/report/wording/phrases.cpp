@@ -15,11 +15,6 @@
 namespace coalcheck::report {
 namespace {
 
-std::string extent(Dim3 dim) {
-  if (dim.z != 1) return fmt::format("{}×{}×{}", dim.x, dim.y, dim.z);
-  return dim.y != 1 ? fmt::format("{}×{}", dim.x, dim.y) : std::to_string(dim.x);
-}
-
 // Empty for a switch that is off.
 std::string describe(const Parameter& parameter) {
   if (const bool* on = std::get_if<bool>(&parameter.value)) return *on ? words(parameter.name) : "";
@@ -83,6 +78,11 @@ std::string list(const std::vector<std::string>& items) {
   return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
 }
 
+std::string extents(Dim3 dim, std::string_view between) {
+  if (dim.z != 1) return fmt::format("{1}{0}{2}{0}{3}", between, dim.x, dim.y, dim.z);
+  return dim.y != 1 ? fmt::format("{}{}{}", dim.x, between, dim.y) : std::to_string(dim.x);
+}
+
 std::string title(const Result& result) {
   std::string details = result.label;
   if (result.library_kernel && result.operator_call) {
@@ -98,8 +98,9 @@ std::string title(const Result& result) {
 }
 
 std::string launch_shape(const Result& result) {
-  return fmt::format("{} block{} of {} thread{}", extent(result.grid), result.grid.volume() == 1 ? "" : "s",
-                     extent(result.block), result.block.volume() == 1 ? "" : "s");
+  return fmt::format("{} block{} of {} thread{}", extents(result.grid, "×"),
+                     result.grid.volume() == 1 ? "" : "s", extents(result.block, "×"),
+                     result.block.volume() == 1 ? "" : "s");
 }
 
 std::string subject(const Access& access) {
@@ -193,7 +194,7 @@ std::vector<Measurement> measurements(const Result& result) {
     lines.push_back(
         {"Time", fmt::format("median {} of {} ({} to {}) on a grid of {}", duration(timing->median_ns),
                              count(timing->runs, "run", "runs"), duration(timing->min_ns),
-                             duration(timing->max_ns), extent(timing->grid))});
+                             duration(timing->max_ns), extents(timing->grid, "×"))});
     if (timing->dram_read_bytes && timing->dram_write_bytes) {
       lines.push_back({"DRAM", fmt::format("{} read and {} written by the timed launch",
                                            format_bytes(*timing->dram_read_bytes),

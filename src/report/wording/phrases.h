@@ -25,6 +25,7 @@ std::string duration(double elapsed_ns);  // "12.3 µs"
 std::string count(uint64_t number, std::string_view one, std::string_view many);  // "1 launch", "2 launches"
 std::string words(std::string_view name);                                         // "bank conflict"
 std::string list(const std::vector<std::string>& items);                          // "a, b and c"
+std::string extents(Dim3 dim, std::string_view between = ", ");                   // "32, 8"
 
 std::string title(const Result& result);         // "copy (stride 4, offset 0, char)"
 std::string launch_shape(const Result& result);  // "64 blocks of 32×8 threads"

@@ -1,30 +1,23 @@
 // The remedies that several causes share: what to do, and what to type.
-#include <map>
+#include <algorithm>
 #include <stdexcept>
 
 #include "report/wording/words.h"
+#include "support/text.h"
 
 namespace coalcheck::report {
 namespace {
 
 // CUDA's vector of so many bytes of an element type, or else one of plain words.
 std::string vector_type(const Declaration& declaration, int64_t bytes) {
-  static const std::map<std::string_view, std::string_view> kStems = {{"char", "char"},
-                                                                      {"signed char", "char"},
-                                                                      {"unsigned char", "uchar"},
-                                                                      {"short", "short"},
-                                                                      {"unsigned short", "ushort"},
-                                                                      {"int", "int"},
-                                                                      {"unsigned int", "uint"},
-                                                                      {"long", "long"},
-                                                                      {"unsigned long", "ulong"},
-                                                                      {"long long", "longlong"},
-                                                                      {"unsigned long long", "ulonglong"},
-                                                                      {"float", "float"},
-                                                                      {"double", "double"}};
+  constexpr std::array kHaveVectors = {"char",      "unsigned char",      "short", "unsigned short",
+                                       "int",       "unsigned int",       "long",  "unsigned long",
+                                       "long long", "unsigned long long", "float", "double"};
+  const std::string type = declaration.type == "signed char" ? "char" : declaration.type;
   const int64_t count = declaration.element_bytes == 0 ? 0 : bytes / declaration.element_bytes;
-  const auto stem = kStems.find(declaration.type);
-  if (stem != kStems.end() && count <= 4) return format("{}{}", stem->second, count);
+  if (std::ranges::count(kHaveVectors, type) != 0 && count <= 4) {
+    return format("{}{}", replace_all(replace_all(type, "unsigned", "u"), " ", ""), count);
+  }
   if (count == 2 && declaration.type == "__half") return "half2";
   if (count == 2 && declaration.type == "__nv_bfloat16") return "__nv_bfloat162";
   return bytes == 16 ? "uint4" : bytes == 8 ? "uint2" : bytes == 4 ? "unsigned" : "unsigned short";
@@ -215,11 +208,6 @@ std::string launch_in_python(Dim3 block, const Context& c) {
   if (!c.is(Language::numba)) return "";
   return format("kernel[blocks, {}](...)",
                 block.y * block.z > 1 ? format("({})", extents(block)) : extents(block));
-}
-
-std::string extents(Dim3 dim) {
-  if (dim.z != 1) return format("{}, {}, {}", dim.x, dim.y, dim.z);
-  return dim.y != 1 ? format("{}, {}", dim.x, dim.y) : std::to_string(dim.x);
 }
 
 std::optional<MemoryPrice> price_of(const edit::Pad& padding, const Context& c) {

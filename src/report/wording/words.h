@@ -8,6 +8,7 @@
 #include <string>
 
 #include "checks/diagnosis.h"
+#include "report/wording/phrases.h"
 #include "types/result.h"
 
 namespace coalcheck::report {
@@ -68,7 +69,6 @@ Advice stage_tile(const Context& c);
 char lanes_axis(const Context& c);
 std::string aligned_struct(uint64_t bytes, const Context& c);
 std::string launch_in_python(Dim3 block, const Context& c);
-std::string extents(Dim3 dim);  // "32, 8"
 std::optional<MemoryPrice> price_of(const edit::Pad& padding, const Context& c);
 
 // All remedies in Triton's terms, in triton_remedies.cpp.

@@ -27,11 +27,9 @@ class Calibration {
     speeds_.block_starts_per_ns = 64 * blocks_ / busy_ns({"nothing", 64 * blocks_, kThreads});
     // With more than half of the shared memory each, blocks run one at a time.
     constexpr uint32_t kTurns = 500;
-    speeds_.block_turnaround_ns = busy_ns({.kernel = "nothing",
-                                           .blocks = kTurns * model_.sms,
-                                           .threads = kThreads,
-                                           .shared_bytes = model_.shared_bytes_per_sm / 4 * 3}) /
-                                  kTurns;
+    Benchmark in_turn{"nothing", kTurns * model_.sms, kThreads};
+    in_turn.shared_bytes = model_.shared_bytes_per_sm / 4 * 3;
+    speeds_.block_turnaround_ns = busy_ns(in_turn) / kTurns;
   }
 
   void measure_dram() {

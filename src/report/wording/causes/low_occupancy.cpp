@@ -1,4 +1,3 @@
-#include "report/wording/phrases.h"
 #include "report/wording/words.h"
 #include "support/text.h"
 

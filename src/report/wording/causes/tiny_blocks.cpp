@@ -18,8 +18,8 @@ Words words_for(const checks::TinyBlocks& seen, const Context& c) {
   const uint64_t threads = seen.block.volume();
   return {
       threads < kWarpSize
-          ? format("A block has {} thread{}, so {} of its warp's 32 lanes are idle.", threads,
-                   threads == 1 ? "" : "s", kWarpSize - threads)
+          ? format("A block has {}, so {} of its warp's 32 lanes are idle.",
+                   count(threads, "thread", "threads"), kWarpSize - threads)
           : format("A block of {} threads has so little to do that the GPU can't start blocks fast enough.",
                    threads),
       [&, threads](const Remedy& remedy) -> Advice {
