@@ -19,13 +19,13 @@ namespace coalcheck::capture {
 // Under `auto`, what the GPU can't do becomes a note. Under `--via counters` it is thrown.
 class GpuPass {
  public:
-  // Takes about as long as compiling, and needs none of it. Throws CannotMeasure if the GPU can't be used at
-  // all.
+  // Starting a GPU takes about as long as compiling, and can overlap with it. Throws CannotMeasure if the GPU
+  // can't be used at all.
   GpuPass(const gpu::Gpu& gpu, const Settings& settings);
   ~GpuPass();
 
-  // Comes first, on the thread that will destroy this. Throws BadInput if a point can't fit in the GPU's
-  // memory.
+  // Call this first, on the thread that will destroy the pass. Throws BadInput if a point can't fit in the
+  // GPU's memory.
   void accept(const std::vector<launch::Point>& points);
 
   // How many times each point is reported to `on_step` by `finish`.

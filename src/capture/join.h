@@ -6,9 +6,9 @@
 
 namespace coalcheck::capture {
 
-// `computed` with the accesses of `measured`, neither yet judged. Every count is the measured one. Of its
-// partner an access takes only what the GPU can't see, such as its buffer and samples. Lines on which the
-// two disagree get a note.
+// `computed` with the accesses of `measured`, neither yet judged. Every count is the measured one. A measured
+// access takes from its PTX partner only what the GPU can't see, such as its buffer and samples. Lines on
+// which the two disagree get a note.
 MeasuredLaunch join(MeasuredLaunch measured, MeasuredLaunch computed);
 
 }  // namespace coalcheck::capture

@@ -20,7 +20,7 @@ class Stopwatch {
   void load();
 
  private:
-  // Sorted.
+  // The time of each run, the shortest first.
   std::vector<double> time_runs_ns();
 
   Runner& runner_;

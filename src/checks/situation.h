@@ -19,7 +19,7 @@ struct Situation {
   uint64_t buffer_bytes = 0;  // Zero if unknown.
   Space space = Space::global;
   Op op = Op::load;    // Of the worst access.
-  bool loads = false;  // Whether any of the accesses does.
+  bool loads = false;  // Whether any of the accesses is a load.
   bool stores = false;
   int64_t width_bytes = 0;  // Of the worst access.
   Dim3 grid;

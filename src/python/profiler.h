@@ -65,7 +65,7 @@ class Profiler : private simulate::Host {
 
   Settings settings_;
   std::optional<pipeline::TracedBlock> tracing_;
-  std::optional<Report> traced_;  // Once that has finished.
+  std::optional<Report> traced_;  // Set once tracing has finished.
   pipeline::Session session_;
   std::vector<Loaded> kernels_;
   std::deque<Use> uses_;

@@ -1,5 +1,5 @@
-// Lays out text for a terminal. Everything passes through printable(), so callers needn't mind whose text it
-// is.
+// Lays out text for a terminal. Everything passes through printable(), so callers needn't escape the
+// user's text.
 #pragma once
 
 #include <string>

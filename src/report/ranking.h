@@ -53,8 +53,8 @@ struct Entry {
 // by their gain.
 //
 // `rank_each` has the entries of every result. `rank` makes one entry of those that have the same kernel,
-// place and cause, as like launches and the points of a sweep do. So it does of the calls on one line that
-// need the same change. It points at the result where that weighs most.
+// place and cause, as like launches and the points of a sweep do. It also merges the calls on one line that
+// need the same change. A merged entry points at the result in which it costs most.
 std::vector<Entry> rank_each(std::span<const Result> results);
 std::vector<Entry> rank(std::span<const Result> results);
 

@@ -5,7 +5,7 @@
 
 namespace coalcheck::checks {
 
-// The halves of a sector land apart. A copy that bypasses L1 then fetches it twice.
+// The halves of a sector are copied to separate places. A copy that bypasses L1 then fetches it twice.
 struct SplitSectors {};
 
 bool splits_sectors(const Judged& judged);

@@ -1,4 +1,4 @@
-// Atomics that update the same address, and so take turns.
+// Atomics that update the same address, and so are serialized.
 #pragma once
 
 #include "checks/check.h"

@@ -28,7 +28,7 @@ struct Block {
   int64_t width_bytes = 0;
   int64_t warps = 0;
   Obstacles obstacles;
-  bool lost_remedies = false;  // CUDA would have had some.
+  bool lost_remedies = false;  // Remedies exist for CUDA C++, but none for Triton.
 };
 
 // A thread has neighbouring elements, but moves them one by one.

@@ -17,9 +17,9 @@ inline constexpr const char* kGridsVarySentence =
 // counted ones are.
 void share_out(uint64_t launches, std::span<Coverage* const> variants);
 
-// To the results that have none. Also makes each one's symbol the stable one, by which runs are matched.
+// Names the unnamed results. Also makes each one's symbol the stable one, by which runs are matched.
 void add_short_names(std::vector<Result>& results);
-// Does that, and puts those with the most excess first.
+// Calls add_short_names, and puts the results with the most excess first.
 void name_and_rank(std::vector<Result>& results);
 
 // `unselected` launches are of kernels that --kernel doesn't match, and `unrepresented` ones of groups in

@@ -1,4 +1,4 @@
-// Pairs the items of two lists by a series of ever weaker signs that two are the same thing.
+// Pairs the items of two lists by a series of keys, from the most reliable to the least.
 #pragma once
 
 #include <algorithm>
@@ -24,7 +24,7 @@ class Pairing {
   }
 
   // Pairs those still alone that have equal keys, first with first. `key_of(item)` returns an optional, which
-  // is empty for an item that the sign says nothing about.
+  // is empty for an item that has no such key.
   void pair_by(auto key_of) {
     pair_by(key_of, [](const Item&) { return 0; });
   }

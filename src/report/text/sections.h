@@ -1,4 +1,4 @@
-// The parts that the shapes of the text report are made of.
+// The layouts of the text report, and the parts that they share.
 #pragma once
 
 #include <span>
@@ -9,7 +9,7 @@
 
 namespace coalcheck::report {
 
-// The shapes.
+// The layouts: one launch in full, a table of results, and a ranking for a program.
 void write_launch(Page& page, const Report& report, const Result& result, const TextStyle& style);
 void write_comparison(Page& page, const Report& report, const TextStyle& style);
 void write_program(Page& page, const Report& report, const TextStyle& style);

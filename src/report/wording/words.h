@@ -38,8 +38,8 @@ struct Context {
 // A remedy in words. Its numbers should come from its edits, so that the words say what was tried.
 struct Advice {
   std::string text;
-  std::string code;                  // Shown only to the author of C++,
-  std::string python_code;           // and this to all others.
+  std::string code;                  // Shown for kernels in C++.
+  std::string python_code;           // Shown for kernels in any other language.
   std::optional<MemoryPrice> price;  // The memory that the code takes.
 };
 
