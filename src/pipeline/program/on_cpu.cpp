@@ -1,0 +1,99 @@
+#include "pipeline/program/on_cpu.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+
+#include "capture/program/child.h"
+#include "capture/program/injection.h"
+#include "inject/journal/records.h"
+#include "inject/journal/running.h"
+#include "pipeline/program/stale_sources.h"
+#include "pipeline/program/summing.h"
+#include "report/formats.h"
+#include "report/merge.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/process.h"
+
+namespace coalcheck::pipeline {
+namespace fs = std::filesystem;
+namespace {
+
+// LD_PRELOAD can't hold a path with a space or a colon, but it can name a file that this process has open.
+class Preloaded {
+ public:
+  explicit Preloaded(std::string_view name)
+      : path_(capture::our_library(name, capture::executable_folder())),
+        file_(std::fopen(path_.c_str(), "re"), std::fclose) {
+    if (!file_) throw CannotMeasure("cannot read '{}'", path_);
+    if (path_.find_first_of(" :") != std::string::npos) {
+      path_ = fmt::format("/proc/{}/fd/{}", getpid(), fileno(file_.get()));
+    }
+  }
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+  std::unique_ptr<FILE, int (*)(FILE*)> file_;
+};
+
+Report collect_reports(const fs::path& folder) {
+  std::vector<std::string> paths;
+  std::error_code removed;  // By a program that clears out temporary files.
+  for (const fs::path& path : fs::directory_iterator(folder, removed)) {
+    if (path.filename().string().starts_with(inject::kReportPrefix) && path.extension() == ".json") {
+      paths.push_back(path);
+    }
+  }
+  if (paths.empty()) return {.kind = Report::Kind::program, .program = ProgramRun{}};
+  std::ranges::sort(paths);
+  std::vector<Report> reports(paths.size());
+  std::ranges::transform(paths, reports.begin(), report::load);
+  Report report = report::merge(std::move(reports));
+  // Each process told only its own kernels apart.
+  for (Result& result : report.results) result.name.clear();
+  name_and_rank(report.results);
+  return report;
+}
+
+}  // namespace
+
+Report run_on_cpu(const std::vector<std::string>& command, const ProgramSettings& settings) {
+  const Preloaded runtime("runtime");
+  const Preloaded driver("driver");
+  const TemporaryFolder folder;
+  std::string gpu = settings.gpu.value_or("");
+  if (fs::is_regular_file(gpu)) gpu = fs::absolute(gpu);
+  inject::Environment environment =
+      inject::to_environment({.folder = folder.path(),
+                              .selection = settings.selection,
+                              .gpu = gpu,
+                              .stop_after = settings.stop_after.value_or(inject::kAllLaunches),
+                              .working_folder = fs::current_path()});
+  environment["LD_PRELOAD"] =
+      fmt::format("{} {} {}", environment_variable("LD_PRELOAD"), runtime.path(), driver.path());
+  environment[capture::kNvtxInjection] = runtime.path();
+  // A program built with AddressSanitizer would otherwise refuse to start after a preloaded library.
+  environment["ASAN_OPTIONS"] = "verify_asan_link_order=0:" + environment_variable("ASAN_OPTIONS");
+  const capture::Ending ending = capture::run_child({command, environment, settings.stdout_to_stderr});
+
+  Report report = collect_reports(folder.path());
+  ProgramRun& run = report.program.value();
+  if (!run.failure && !run.refusal) run.failure = ending.failure;
+  run.processes_unfinished = inject::count_unfinished(folder.path());
+  report.interrupted = ending.interrupted;
+  if (run.launches_seen == 0 && !run.refusal && !report.interrupted) {
+    report.notes.emplace_back(
+        run.processes > 0
+            ? "The program started CUDA, but launched no kernel."
+            : "The program never started CUDA, or did so in a process that lost its environment.");
+  }
+  attach_current_sources(report, folder.path());
+  return report;
+}
+
+}  // namespace coalcheck::pipeline
