@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cctype>
 #include <cerrno>
@@ -82,6 +83,14 @@ std::string read_start(const fs::path& path, size_t count) {
   std::ifstream file(path, std::ios::binary);
   start.resize(file.read(start.data(), static_cast<std::streamsize>(count)).gcount());
   return start;
+}
+
+std::vector<fs::path> files_starting(const fs::path& folder, std::string_view prefix) {
+  std::error_code removed;
+  std::vector<fs::path> paths(fs::directory_iterator(folder, removed), {});
+  std::erase_if(paths, [&](const fs::path& path) { return !path.filename().string().starts_with(prefix); });
+  std::ranges::sort(paths);
+  return paths;
 }
 
 std::string extension_of(const fs::path& path) {

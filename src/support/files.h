@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/interrupt.h"
 
@@ -19,6 +20,10 @@ std::string read_text(const std::filesystem::path& path, uint64_t limit_bytes);
 
 // Up to `count` bytes from the start of a regular file. Empty if it is none, or can't be read.
 std::string read_start(const std::filesystem::path& path, size_t count);
+
+// The files in `folder` whose names start with `prefix`, sorted. None if the folder has been removed.
+std::vector<std::filesystem::path> files_starting(const std::filesystem::path& folder,
+                                                  std::string_view prefix);
 
 // With its dot, and in lower case: ".ptx" for "K.PTX".
 std::string extension_of(const std::filesystem::path& path);

@@ -24,7 +24,6 @@ class Gate {
   CUcontext context() const { return context_; }
 
   void expect_launch(CUstream stream);
-  bool has_several_streams() const { return several_streams_; }
 
   // Around each of the program's calls, on its thread.
   void enter(const Call& call);

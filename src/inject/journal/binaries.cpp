@@ -28,9 +28,7 @@ void save_binary_code(const BinaryCode& code, const fs::path& folder) {
 
 std::vector<BinaryCode> read_binary_code(const fs::path& folder) {
   std::vector<BinaryCode> all;
-  std::error_code removed;  // By a program that clears out temporary files.
-  for (const fs::path& file : fs::directory_iterator(folder, removed)) {
-    if (!file.filename().string().starts_with(kPrefix)) continue;
+  for (const fs::path& file : files_starting(folder, kPrefix)) {
     const std::string text = read_file(file, kMaxBytes);
     const std::vector<std::string_view> fields = split(text, '\0');
     if (fields.size() < 2) continue;

@@ -3,8 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <string>
+
+#include "support/files.h"
 
 namespace coalcheck::inject {
 namespace fs = std::filesystem;
@@ -25,11 +26,6 @@ void mark_finished(const fs::path& folder) {
   if (!folder.empty()) rmdir(own_mark(folder).c_str());
 }
 
-uint64_t count_unfinished(const fs::path& folder) {
-  std::error_code removed;  // By a program that clears out temporary files.
-  return std::ranges::count_if(fs::directory_iterator(folder, removed), [](const fs::path& path) {
-    return path.filename().string().starts_with(kPrefix);
-  });
-}
+uint64_t count_unfinished(const fs::path& folder) { return files_starting(folder, kPrefix).size(); }
 
 }  // namespace coalcheck::inject

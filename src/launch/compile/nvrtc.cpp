@@ -7,6 +7,7 @@
 #include "launch/compile/ptxas.h"
 #include "ptx/parse.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/process.h"
 #include "support/shared_library.h"
 #include "support/text.h"
@@ -20,10 +21,9 @@ namespace fs = std::filesystem;
 SharedLibrary open_nvrtc() {
   const fs::path path = require_in_toolkit(versioned_library("libnvrtc"));
   // NVRTC opens this by its bare name, which fails unless it is loaded or on the system's search path.
-  for (const fs::directory_entry& entry : fs::directory_iterator(path.parent_path())) {
-    if (entry.path().filename().string().starts_with(versioned_library("libnvrtc-builtins"))) {
-      static_cast<void>(SharedLibrary(entry.path()));
-    }
+  for (const fs::path& builtins :
+       files_starting(path.parent_path(), versioned_library("libnvrtc-builtins"))) {
+    static_cast<void>(SharedLibrary(builtins));
   }
   return SharedLibrary(path);
 }

@@ -18,13 +18,7 @@ namespace {
 using inject::Journal;
 
 std::vector<Journal> read_journals(const fs::path& folder) {
-  std::vector<fs::path> paths;
-  std::error_code removed;  // By a program that clears out temporary files.
-  for (const fs::path& path : fs::directory_iterator(folder, removed)) {
-    if (path.filename().string().starts_with(inject::kJournalPrefix)) paths.push_back(path);
-  }
-  std::ranges::sort(paths);
-  return transformed(paths, [](const fs::path& path) {
+  return transformed(files_starting(folder, inject::kJournalPrefix), [](const fs::path& path) {
     return inject::read_journal(read_file(path, inject::kMaxJournalBytes));
   });
 }

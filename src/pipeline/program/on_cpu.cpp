@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <memory>
 
@@ -17,6 +16,7 @@
 #include "report/merge.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/lists.h"
 #include "support/process.h"
 
 namespace coalcheck::pipeline {
@@ -42,18 +42,10 @@ class Preloaded {
 };
 
 Report collect_reports(const fs::path& folder) {
-  std::vector<std::string> paths;
-  std::error_code removed;  // By a program that clears out temporary files.
-  for (const fs::path& path : fs::directory_iterator(folder, removed)) {
-    if (path.filename().string().starts_with(inject::kReportPrefix) && path.extension() == ".json") {
-      paths.push_back(path);
-    }
-  }
+  std::vector<fs::path> paths = files_starting(folder, inject::kReportPrefix);
+  std::erase_if(paths, [](const fs::path& path) { return path.extension() != ".json"; });
   if (paths.empty()) return {.kind = Report::Kind::program, .program = ProgramRun{}};
-  std::ranges::sort(paths);
-  std::vector<Report> reports(paths.size());
-  std::ranges::transform(paths, reports.begin(), report::load);
-  Report report = report::merge(std::move(reports));
+  Report report = report::merge(transformed(paths, report::load));
   // Each process told only its own kernels apart.
   for (Result& result : report.results) result.name.clear();
   name_and_rank(report.results);

@@ -36,8 +36,7 @@ void warn_if_held_back(const std::filesystem::path& folder, const ProgramSetting
   warned = true;
   settings.on_warning(
       "CUPTI is holding the program back until its running kernels end. If those wait for a later launch, it "
-      "hangs "
-      "here: press Ctrl-C, and use --via trace");
+      "hangs here: press Ctrl-C, and use --via trace");
 }
 
 // The GPU isn't looked for before the program runs, which would delay every run that has one.

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "report/ranking.h"
 #include "report/formats.h"
+#include "report/ranking.h"
 #include "report/text/sections.h"
 #include "report/wording/phrases.h"
 #include "report/wording/summary.h"
