@@ -162,8 +162,7 @@ void Runtime::save() {
   if (events_were_timed) {
     report.notes.push_back(
         fmt::format("The times that the program got from CUDA's events are estimates for the {}, with no "
-                    "overlap between streams. "
-                    "Those from its own clocks are the CPU's.",
+                    "overlap between streams. Those from its own clocks are the CPU's.",
                     session.gpu.device.name));
   }
   if (session.launches_counted() >= options.stop_after) {

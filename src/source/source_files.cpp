@@ -1,6 +1,5 @@
 #include "source/source_files.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <set>
 

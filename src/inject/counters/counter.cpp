@@ -136,8 +136,7 @@ void Counter::save_counts(Context& context, Clock::duration patience) {
 void Counter::warn_of_waiting() {
   ledger().add_problem(
       "CUPTI held back a launch until the running kernels had ended. If those wait for it, the program "
-      "hangs: "
-      "use --via trace");
+      "hangs: use --via trace");
   const std::filesystem::path file = options().folder / kHeldBackFile;
   guarded([&] {
     if (!std::filesystem::exists(file)) write_file(file, "");

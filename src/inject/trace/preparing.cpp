@@ -48,8 +48,7 @@ void Tracer::unpatch_for_graph(TraceVisit& visit) {
   if (!poll(30s, [&] { return visit.gate->if_idle_within(2s, unpatch_all); })) {
     throw CannotMeasure(
         "the GPU was never idle, so coalcheck's instrumentation stayed in a graph that the GPU launches "
-        "kernels "
-        "from. If the program faulted, use --via counters");
+        "kernels from. If the program faulted, use --via counters");
   }
 }
 

@@ -141,8 +141,7 @@ void Tracer::before(Visit& visit) {
   if (visit.call.kind == Call::Kind::unload && !visit.gate->hold_captures()) {
     ledger().add_problem(
         "the program unloaded a module while it captured a graph, which under the Compute Sanitizer API "
-        "makes the "
-        "capture fail. Use --via counters");
+        "makes the capture fail. Use --via counters");
   }
   if (visit.call.prepares_graph()) {
     before_preparing(static_cast<TraceVisit&>(visit));

@@ -173,10 +173,10 @@ std::string without_spaces(std::string text) {
   const Range argument = line.tokens.split(line.arguments).at(position);
   line.tokens.fail(
       argument.begin,
-      fmt::format("the kernel expects a pointer here, and this gives it a number. {} The PTX has {} "
-                  "parameters to fill, which "
-                  "may be fewer than its source has: Triton drops constexprs, and integers that are 1",
-                  position < required ? "Write a buffer's name, or 0 for none." : "Leave it out.", required));
+      fmt::format(
+          "the kernel expects a pointer here, and this gives it a number. {} The PTX has {} parameters to "
+          "fill, which may be fewer than its source has: Triton drops constexprs, and integers that are 1",
+          position < required ? "Write a buffer's name, or 0 for none." : "Leave it out.", required));
 }
 
 }  // namespace

@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
 #include "ptx/module.h"
 #include "support/lists.h"
 #include "types/names.h"
@@ -103,18 +101,15 @@ void add_notes(const RunLog& log, const Program& program, const launch::Code& co
     if (log.extents_bytes[region] != 0) add_if_new(stand_ins, memory.region(region).buffer.name);
   }
   if (!stand_ins.empty()) {
-    notes.push_back(
-        fmt::format("The kernel follows pointers that it loads from memory, where they were null. A fresh "
-                    "buffer stood in for "
-                    "each, named by where the pointer lies: '{}'. The real ones are taken to be as "
-                    "well aligned.",
-                    fmt::join(stand_ins, "', '")));
+    notes.push_back(fmt::format(
+        "The kernel follows pointers that it loads from memory, where they were null. A fresh buffer stood "
+        "in for each, named by where the pointer lies: '{}'. The real ones are taken to be as well aligned.",
+        fmt::join(stand_ins, "', '")));
   }
   if (!found_blocks.empty()) {
     notes.push_back(
         fmt::format("Block {}{} joined the sample for making accesses that the rest of it doesn't. Rare "
-                    "blocks weigh more in "
-                    "a sample than in the launch: --exact gives their true share.",
+                    "blocks weigh more in a sample than in the launch: --exact gives their true share.",
                     to_string(found_blocks.front()),
                     found_blocks.size() > 1 ? fmt::format(" and {} more", found_blocks.size() - 1) : ""));
   }

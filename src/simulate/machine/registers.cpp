@@ -1,7 +1,5 @@
 #include "simulate/machine/registers.h"
 
-#include <algorithm>
-
 namespace coalcheck::simulate {
 
 Registers::Registers(const Program& program)

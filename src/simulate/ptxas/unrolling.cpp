@@ -1,7 +1,5 @@
 #include "simulate/ptxas/unrolling.h"
 
-#include <algorithm>
-
 #include "simulate/ptxas/counted_loop.h"
 
 namespace coalcheck::simulate {
