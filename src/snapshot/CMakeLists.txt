@@ -1,0 +1,1 @@
+coalcheck_library(snapshot USES coalcheck::types)
