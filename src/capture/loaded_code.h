@@ -7,7 +7,7 @@
 
 namespace coalcheck::capture {
 
-// A module on the GPU, whose __device__ variables can be put back as they were loaded. Loading it again would
+// A module on the GPU, whose variables can be put back as they were loaded. Loading it again would
 // do that too, but the process crashes when a module is replaced while CUPTI's SASS metrics are on.
 class LoadedCode {
  public:

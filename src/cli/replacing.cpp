@@ -20,7 +20,7 @@ struct KnownFile {
 };
 
 // The first that fits is the one. Inputs come last, as a report may quote them.
-constexpr std::array<KnownFile, 9> kKnownFiles = {{
+constexpr std::array<KnownFile, 10> kKnownFiles = {{
     {"a JSON report", "--json", ".json", "{", {"\"schema_version\"", "\"tool_version\""}},
     {"a SARIF report", "--sarif", ".sarif .json", "{", {"sarif", "\"runs\""}},
     {"an HTML report", "--html", ".html .htm", "<", {"<title>coalcheck", ""}},
@@ -29,6 +29,7 @@ constexpr std::array<KnownFile, 9> kKnownFiles = {{
     {"a pattern", "", "", "{", {"\"source\"", "\"launch\""}},
     {"a GPU's description", "", "", "{", {"\"warps_per_sm\"", ""}},
     {"a compilation database", "", "", "[", {"\"directory\"", "\"file\""}},
+    {"a recorded launch", "", "", "coalcheck launch", {}},
     {"a NumPy array", "", "", "\x93NUMPY", {}},
 }};
 

@@ -46,6 +46,11 @@ struct Buffer {
   // Kernels can also reach managed and pinned memory at the host address of `storage`.
   enum class Home : uint8_t { device, managed, pinned_host };
   Home home = Home::device;
+
+  // The rest are for a buffer of a recorded launch.
+  uint64_t recorded_address = 0;
+  bool holds_pointers = false;  // Its contents have recorded addresses in them. See relocate.h.
+  std::string variable;         // If set, the buffer is the module's variable of this name in the PTX.
 };
 
 // The texels of a one-dimensional texture object over a buffer, read as they are.

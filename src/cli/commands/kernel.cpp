@@ -78,7 +78,7 @@ Command kernel_command() {
   const std::vector<Option> own = {
       texts("--launch", "LINE", arguments->job.launches,
             "A launch in CUDA's own syntax, after an optional 'label:'. A bare name for a pointer is a "
-            "zero-filled buffer"),
+            "zero-filled buffer. Or a FILE.launch from `coalcheck run --record`"),
       {"-p", "BUILD", "Take the file's flags from compile_commands.json in this folder",
        [&job = arguments->job](const std::string& folder) { job.build = folder.empty() ? "." : folder; }},
       nvcc_flag("-I", "DIR", *arguments, "Look for headers there"),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "launch/recorded/file.h"
 #include "launch/syntax/json_node.h"
 #include "support/files.h"
 
@@ -38,8 +39,13 @@ LaunchGroup group_of(const JsonNode& check, const fs::path& folder) {
   const JsonNode launches = check.at("launch");
   LaunchGroup group{.lines = launches.strings(), .label = check.string_or("label", "")};
   if (group.lines.empty()) launches.fail("expected at least one launch line");
-  for (const std::string& line : group.lines) {
-    static_cast<void>(LaunchLine(split_label(line).line, launches.place()));
+  for (std::string& line : group.lines) {
+    const auto [label, launch] = split_label(line);
+    if (names_recording(launch)) {
+      line = label + ": " + (folder / launch).lexically_normal().string();
+    } else {
+      static_cast<void>(LaunchLine(launch, launches.place()));
+    }
   }
   if (const auto data = check.find("data")) {
     for (const auto& [name, source] : data->members()) {

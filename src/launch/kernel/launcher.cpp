@@ -148,14 +148,15 @@ std::pair<Launch, std::vector<Pointee>> Launcher::evaluate(const std::shared_ptr
 }
 
 NvccOutput compile_launchers(const UserFile& file, const Macros& macros,
-                             const std::vector<Launcher>& launchers, const Target& target) {
+                             const std::vector<Launcher>& launchers, const Target& target,
+                             const std::string& more) {
   std::set<std::string> candidates;
   for (const Launcher& launcher : launchers) {
     candidates.insert(launcher.candidates().begin(), launcher.candidates().end());
   }
   BareNames names(candidates);
   for (;;) {
-    std::string appendix = Launcher::prelude() + names.checks();
+    std::string appendix = more + Launcher::prelude() + names.checks();
     for (const Launcher& launcher : launchers) appendix += launcher.source(names);
     NvccOutput output = file.compile(macros, appendix, target);
     if (output.ptx || !names.revise(output.messages)) return output;

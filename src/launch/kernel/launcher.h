@@ -42,9 +42,11 @@ class Launcher {
   std::string statement_;
 };
 
-// Compiles the file followed by the launchers, repeating until BareNames has classified every name.
+// Compiles the file followed by `more` and the launchers, repeating until BareNames has classified every
+// name.
 NvccOutput compile_launchers(const UserFile& file, const Macros& macros,
-                             const std::vector<Launcher>& launchers, const Target& target);
+                             const std::vector<Launcher>& launchers, const Target& target,
+                             const std::string& more = "");
 
 // `ptx` without the launchers and what only they need.
 std::string without_launchers(std::string ptx, const ptx::Module& module);

@@ -6,6 +6,8 @@
 #include "launch/compile/ptxas.h"
 #include "launch/kernel/swept_macros.h"
 #include "launch/kernel/variable_data.h"
+#include "launch/recorded/bind.h"
+#include "launch/recorded/file.h"
 #include "launch/syntax/bind.h"
 #include "support/error.h"
 #include "support/lists.h"
@@ -48,10 +50,15 @@ ParameterValue reported_value(const std::string& text) {
 
 KernelPlan::KernelPlan(UserFile file, std::vector<LaunchGroup> groups, Sweep sweep)
     : file_(std::move(file)), groups_(std::move(groups)), sweep_(std::move(sweep)) {
-  const std::vector<std::string> all = lines();
-  for (const std::string& line : all) with_values(line, {});
-  if (all.size() * sweep_.size() > kMaxLaunches) {
+  for (const std::string& line : lines()) with_values(line, {});
+  if (launch_count() > kMaxLaunches) {
     throw BadInput("that is more than the limit of {} launches of one file", kMaxLaunches);
+  }
+  for (const LaunchGroup& group : groups_) {
+    for (const std::string& line : group.lines) {
+      const std::string path = split_label(line).line;
+      if (names_recording(path) && !recordings_.contains(path)) recordings_[path] = load_recording(path);
+    }
   }
   for (const Axis& axis : sweep_.axes()) {
     for (const std::string& value : axis.values) {
@@ -66,12 +73,20 @@ std::vector<std::string> KernelPlan::lines() const {
   for (const LaunchGroup& group : groups_) {
     for (const std::string& line : group.lines) all.push_back(split_label(line).line);
   }
+  std::erase_if(all, names_recording);
   return all;
+}
+
+size_t KernelPlan::launch_count() const {
+  size_t count = 0;
+  for (const LaunchGroup& group : groups_) count += group.lines.size() * sweep_.size();
+  return count;
 }
 
 std::vector<std::string> KernelPlan::inputs() const {
   std::vector<std::string> files = {file_.path()};
   for (const LaunchGroup& group : groups_) std::ranges::copy(files_of(group.data), std::back_inserter(files));
+  for (const auto& [path, recording] : recordings_) files.push_back(path);
   return files;
 }
 
@@ -103,7 +118,8 @@ std::vector<Point> KernelPlan::points(const Target& target, const RunLauncher& r
         compilation = {compilation.macros, arch, suffix};
       }
     }
-    jobs[compilation].push_back({group, with_values(typed.line, in_line), points.size() - 1});
+    Job& job = jobs[compilation].emplace_back(Job{.group = group, .point = points.size() - 1});
+    if (!names_recording(typed.line)) job.line = with_values(typed.line, in_line);
   };
   for (size_t group = 0; group < groups_.size(); ++group) {
     for (const std::string& line : groups_[group].lines) {
@@ -124,18 +140,44 @@ std::vector<Point> KernelPlan::points(const Target& target, const RunLauncher& r
   return points;
 }
 
+// A recorded kernel that the file doesn't yield as it is may be a template's instance.
+std::string KernelPlan::compile(const Macros& macros, const std::vector<Launcher>& launchers,
+                                const std::set<std::string>& recordings, const Target& target) const {
+  std::string ptx = file_.require_ptx(compile_launchers(file_, macros, launchers, target), macros);
+  if (recordings.empty() || file_.is_ptx()) return ptx;
+  const std::shared_ptr<const Code> code = file_.parse(ptx);
+  std::string instances;
+  for (const std::string& path : recordings) {
+    if (has_namesake(*code->module, recordings_.at(path))) continue;
+    for (const bool with_parameters : {false, true}) {
+      const std::string more =
+          instances + instantiation(recordings_.at(path), instances.size(), with_parameters);
+      NvccOutput output = compile_launchers(file_, macros, launchers, target, more);
+      if (!output.ptx) continue;
+      ptx = std::move(*output.ptx);
+      instances = more;
+      break;
+    }
+  }
+  return ptx;
+}
+
 void KernelPlan::build(const Macros& macros, const std::vector<Job>& jobs, const Target& target,
                        const RunLauncher& run, std::vector<Point>& points) const {
   std::vector<Launcher> launchers;
-  for (size_t n = 0; n < jobs.size() && !file_.is_ptx(); ++n) launchers.emplace_back(jobs[n].line, n);
-  const std::string plain_ptx =
-      file_.require_ptx(compile_launchers(file_, macros, launchers, target), macros);
+  std::set<std::string> recordings;
+  for (const Job& job : jobs) {
+    if (!job.line) recordings.insert(points[job.point].line);
+    if (job.line && !file_.is_ptx()) launchers.emplace_back(*job.line, launchers.size());
+  }
+  const std::string plain_ptx = compile(macros, launchers, recordings, target);
   const std::shared_ptr<Code> plain = file_.parse(plain_ptx);
 
   // Groups whose data fills no variable share one module.
   std::map<std::string, std::pair<std::shared_ptr<Code>, std::vector<std::string>>> modules = {
       {plain_ptx, {plain, {}}}};
   auto module = modules.begin();
+  auto launcher = launchers.begin();
   for (size_t n = 0; n < jobs.size(); ++n) {
     const auto& [group, line, index] = jobs[n];
     const DataByName& data = groups_[group].data;
@@ -148,7 +190,10 @@ void KernelPlan::build(const Macros& macros, const std::vector<Job>& jobs, const
       code->filled_variables = filled_variables(*code->module, data);
     }
 
-    auto [launch, pointees] = file_.is_ptx() ? bind_line(code, line) : launchers[n].evaluate(code, run);
+    const std::string& typed = points[index].line;
+    auto [launch, pointees] = !line            ? bind_snapshot(code, recordings_.at(typed), typed)
+                              : file_.is_ptx() ? bind_line(code, *line)
+                                               : (launcher++)->evaluate(code, run);
     give_data(launch, pointees, data);
     add_if_new(symbols, launch.symbol);
     points[index].name = kernel_name(launch.symbol);
@@ -164,7 +209,7 @@ void KernelPlan::build(const Macros& macros, const std::vector<Job>& jobs, const
 }
 
 void KernelPlan::require_data_used(const std::vector<Point>& points) const {
-  assert(points.size() == lines().size() * sweep_.size());
+  assert(points.size() == launch_count());
   auto point = points.begin();
   for (const LaunchGroup& group : groups_) {
     std::set<std::string> names;

@@ -5,12 +5,13 @@
 #include "launch/kernel/launcher.h"
 #include "launch/kernel/user_file.h"
 #include "launch/sweep.h"
+#include "snapshot/snapshot.h"
 
 namespace coalcheck::launch {
 
 // Launch lines that share their data. Each launch starts from it afresh.
 struct LaunchGroup {
-  std::vector<std::string> lines;  // Each may start with a label.
+  std::vector<std::string> lines;  // Each may start with a label, and may be the path of a recording.
   DataByName data;
   std::string label;  // For the lines that have none of their own.
 };
@@ -20,7 +21,7 @@ class KernelPlan {
   // Checks all that can be checked without compiling. Throws BadInput.
   KernelPlan(UserFile file, std::vector<LaunchGroup> groups, Sweep sweep);
 
-  // The source file and the data files.
+  // The source file, the data files and the recordings.
   std::vector<std::string> inputs() const;
 
   // Compiles the file once for each setting of the swept macros and architectures. The points go group by
@@ -30,11 +31,14 @@ class KernelPlan {
  private:
   struct Job {
     size_t group;
-    LaunchLine line;
+    std::optional<LaunchLine> line;  // Unset for a recording.
     size_t point;
   };
 
-  std::vector<std::string> lines() const;
+  std::vector<std::string> lines() const;  // Without the recordings.
+  size_t launch_count() const;
+  std::string compile(const Macros& macros, const std::vector<Launcher>& launchers,
+                      const std::set<std::string>& recordings, const Target& target) const;
   void build(const Macros& macros, const std::vector<Job>& jobs, const Target& target, const RunLauncher& run,
              std::vector<Point>& points) const;
   void require_data_used(const std::vector<Point>& points) const;
@@ -42,6 +46,7 @@ class KernelPlan {
   UserFile file_;
   std::vector<LaunchGroup> groups_;
   Sweep sweep_;
+  std::map<std::string, snapshot::Snapshot> recordings_;  // By path.
 };
 
 }  // namespace coalcheck::launch

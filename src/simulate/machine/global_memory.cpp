@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "launch/contents.h"
+#include "launch/recorded/relocate.h"
 #include "support/error.h"
 #include "support/symbols.h"
 #include "support/text.h"
@@ -169,7 +170,24 @@ void GlobalMemory::start_launch(const Program& program, const launch::Launch& la
   }
   for (const uint32_t variable : program.global_variables) variable_region(program.module, variable);
   buffer_regions_.clear();
-  for (const launch::Buffer& buffer : launch.buffers) buffer_regions_.push_back(add(buffer));
+  std::vector<uint64_t> addresses;
+  for (const launch::Buffer& buffer : launch.buffers) {
+    const ptx::Variable* variable = launch::variable_of(buffer, *program.module);
+    const uint32_t index = variable == nullptr
+                               ? reserve()
+                               : variable_region(program.module, variable - program.module->variables.data());
+    Region& region = create(index, buffer);
+    region.is_variable = variable != nullptr;
+    region.constant = variable != nullptr && variable->space == ptx::StateSpace::constant;
+    buffer_regions_.push_back(index);
+    addresses.push_back(region_address(index));
+  }
+  const std::vector<launch::Contents> contents = launch::relocated_contents(launch.buffers, addresses);
+  for (size_t index = 0; index < contents.size(); ++index) {
+    if (launch.buffers[index].holds_pointers) {
+      region(buffer_regions_[index]).buffer.contents = contents[index];
+    }
+  }
   parameters_ = launch.parameters;
   for (const launch::BufferArgument& argument : launch.buffer_arguments) {
     const uint64_t tag = argument.texture ? static_cast<uint64_t>(*argument.texture) + 1 : 0;
