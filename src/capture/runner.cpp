@@ -5,6 +5,7 @@
 #include <cstring>
 #include <thread>
 
+#include "launch/recorded/relocate.h"
 #include "support/error.h"
 #include "support/interrupt.h"
 #include "support/parallel.h"
@@ -110,7 +111,21 @@ void Runner::wait(Seconds grace) {
   explain_fault(result);
 }
 
+std::vector<std::byte> Runner::read(size_t buffer) const {
+  std::vector<std::byte> bytes(placement_->slots.at(buffer).size_bytes);
+  check(driver().cuMemcpyDtoH(bytes.data(), address_of(buffer), bytes.size()), "read a buffer");
+  return bytes;
+}
+
 CUdeviceptr Runner::address_of(size_t buffer) const {
+  // A variable is missing from the machine code if only other kernels use it.
+  CUdeviceptr address = 0;
+  const ptx::Variable* variable = launch::variable_of(launch_->buffers[buffer], *launch_->code->module);
+  if (variable != nullptr &&
+      driver().cuModuleGetGlobal(&address, nullptr, modules_.at(launch_->code).module().get(),
+                                 variable->name.c_str()) == CUDA_SUCCESS) {
+    return address;
+  }
   return memory_.get() + placement_->slots.at(buffer).offset_bytes;
 }
 
@@ -130,12 +145,25 @@ void Runner::load_kernel() {
 }
 
 void Runner::fill(bool only_written) {
-  for (size_t index = 0; index < placement_->slots.size(); ++index) {
+  std::vector<uint64_t> addresses(placement_->slots.size());
+  for (size_t index = 0; index < addresses.size(); ++index) addresses[index] = address_of(index);
+  const std::vector<launch::Contents> contents = launch::relocated_contents(launch_->buffers, addresses);
+  for (size_t index = 0; index < addresses.size(); ++index) {
     const Placement::Slot& slot = placement_->slots[index];
-    if (const launch::Contents& contents = launch_->buffers[index].contents; !contents) {
-      check(driver().cuMemsetD8(address_of(index), 0, slot.size_bytes), "clear a buffer");
-    } else if (slot.written || !only_written) {
-      upload(contents, address_of(index), slot.size_bytes);
+    const launch::Buffer& buffer = launch_->buffers[index];
+    const std::pair key(buffer.name, slot.size_bytes);
+    if (!contents[index]) {
+      check(driver().cuMemsetD8(addresses[index], 0, slot.size_bytes), "clear a buffer");
+    } else if (const auto kept = kept_.find(key); kept != kept_.end()) {
+      check(driver().cuMemcpyDtoD(addresses[index], kept->second.get(), slot.size_bytes), "fill a buffer");
+    } else if (slot.written || !only_written || !buffer.variable.empty()) {
+      upload(contents[index], addresses[index], slot.size_bytes);
+      if (!keeps_contents_ || buffer.holds_pointers || slot.size_bytes == 0 ||
+          allocated_bytes_ > memory_bytes_ / 4) {
+        continue;
+      }
+      const CUdeviceptr copy = (kept_[key] = gpu::allocate(slot.size_bytes)).get();
+      check(driver().cuMemcpyDtoD(copy, addresses[index], slot.size_bytes), "keep a buffer's contents");
     }
   }
 }

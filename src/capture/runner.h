@@ -26,6 +26,10 @@ class Runner {
   // What a launch's buffers may take.
   uint64_t memory_bytes() const { return memory_bytes_; }
 
+  // For launches whose buffers of one name have the same contents. Where there is room, a copy of those
+  // stays on the GPU, which makes filling a buffer again much faster.
+  void keep_contents() { keeps_contents_ = true; }
+
   // Fills the buffers and readies the kernel, for this thread to start. Both arguments must last until the
   // next call.
   void load(const launch::Launch& launch, const Placement& placement);
@@ -34,6 +38,8 @@ class Runner {
   // Pushes the buffers out of the L2 cache.
   void evict();
   void start();
+  // The contents of one of the launch's buffers.
+  std::vector<std::byte> read(size_t buffer) const;
   // Throws BadInput if the kernel faults or outlasts the timeout by more than `grace`, and Interrupted.
   void wait(Seconds grace = {});
 
@@ -50,6 +56,8 @@ class Runner {
   uint64_t memory_bytes_;
   gpu::DeviceMemory memory_;
   uint64_t allocated_bytes_ = 0;
+  bool keeps_contents_ = false;
+  std::map<std::pair<std::string, uint64_t>, gpu::DeviceMemory> kept_;  // By a buffer's name and size.
   gpu::DeviceMemory eviction_memory_;
   std::map<std::shared_ptr<const launch::Code>, LoadedCode> modules_;
 

@@ -28,6 +28,8 @@ struct Driver {
   COALCHECK_IMPORT(library, cuMemsetD8);
   COALCHECK_IMPORT(library, cuMemcpyHtoD);
   COALCHECK_IMPORT(library, cuMemcpyDtoH);
+  COALCHECK_IMPORT(library, cuMemcpyDtoD);
+  COALCHECK_IMPORT(library, cuDeviceGetPCIBusId);
   COALCHECK_IMPORT(library, cuModuleLoadData);
   COALCHECK_IMPORT(library, cuModuleGetGlobal);
   COALCHECK_IMPORT(library, cuModuleUnload);

@@ -80,6 +80,11 @@ CUresult cuDeviceGetCount(int* count) { return has_started ? give(count, 1) : CU
 CUresult cuDeviceGet(CUdevice* device, int index) { return give(device, index); }
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) { return give(bytes, kMemoryBytes); }
 
+CUresult cuDeviceGetPCIBusId(char* id, int length, CUdevice) {
+  std::snprintf(id, length, "0000:00:00.0");
+  return CUDA_SUCCESS;
+}
+
 CUresult cuDeviceGetName(char* name, int length, CUdevice) {
   std::strncpy(name, "Fake H100", length);
   return CUDA_SUCCESS;
@@ -142,6 +147,11 @@ CUresult cuMemcpyHtoD(CUdeviceptr start, const void*, size_t size_bytes) {
 }
 
 CUresult cuMemcpyDtoH(void*, CUdeviceptr start, size_t size_bytes) {
+  FAKE_ENTER(CUresult, std::to_string(size_bytes));
+  return require_allocated(start, size_bytes);
+}
+
+CUresult cuMemcpyDtoD(CUdeviceptr start, CUdeviceptr, size_t size_bytes) {
   FAKE_ENTER(CUresult, std::to_string(size_bytes));
   return require_allocated(start, size_bytes);
 }
