@@ -1,5 +1,5 @@
 # With COALCHECK_FUZZ these are libFuzzer programs, which scripts/fuzz runs. Otherwise they replay their seeds.
-foreach(name ptx launch npy fatbin)
+foreach(name ptx launch npy fatbin recording)
   add_executable(${name}_fuzz ${name}_fuzz.cpp)
   target_link_libraries(${name}_fuzz PRIVATE
                         "$<IF:$<STREQUAL:${name},fatbin>,coalcheck::fatbin,coalcheck::checks>")
