@@ -5,13 +5,22 @@
 namespace coalcheck::gpu {
 namespace {
 
-void add_functions(const Sections& sections, const Elf64_Shdr& symbols, Cubin& cubin) {
+bool holds_variables(std::string_view section) {
+  return section.starts_with(".nv.global") || section == ".nv.constant3";
+}
+
+void add_symbols(const Sections& sections, const Elf64_Shdr& symbols, Cubin& cubin) {
   const std::string_view names = sections.contents(sections.at(symbols.sh_link));
   for (ByteReader table(sections.contents(symbols)); !table.done();) {
     const auto symbol = table.read<Elf64_Sym>();
-    if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
-    cubin.functions.emplace(ByteReader(names, symbol.st_name).c_string(),
-                            CodeAddress{symbol.st_shndx, symbol.st_value});
+    const std::string_view name = ByteReader(names, symbol.st_name).c_string();
+    if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC) {
+      cubin.functions.emplace(name, CodeAddress{symbol.st_shndx, symbol.st_value});
+    } else if (symbol.st_size != 0 && symbol.st_shndx < sections.all().size() && !name.starts_with('$') &&
+               !name.starts_with("__cudart_") &&
+               holds_variables(sections.name(sections.at(symbol.st_shndx)))) {
+      cubin.variables.emplace_back(name);
+    }
   }
 }
 
@@ -30,7 +39,7 @@ Cubin read_cubin(std::string_view image) {
   Cubin cubin;
   for (const Elf64_Shdr& section : sections.all()) {
     const std::string_view name = sections.name(section);
-    if (name == ".symtab") add_functions(sections, section, cubin);
+    if (name == ".symtab") add_symbols(sections, section, cubin);
     if (name == ".debug_line") cubin.debug_line = sections.contents(section);
     if (name == ".rel.debug_line" || name == ".rela.debug_line") add_line_addresses(sections, section, cubin);
   }

@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace coalcheck::gpu {
 
@@ -19,7 +20,8 @@ struct CodeAddress {
 
 struct Cubin {
   std::map<std::string, CodeAddress, std::less<>> functions;  // By mangled name.
-  std::string_view debug_line;                                // Empty without line information.
+  std::vector<std::string> variables;  // The __device__ and __constant__ ones, without the compiler's own.
+  std::string_view debug_line;         // Empty without line information.
   // By offset in `debug_line`: the address that the eight bytes there stand for.
   std::map<uint64_t, CodeAddress> debug_line_addresses;
 };

@@ -22,7 +22,15 @@ Call kernel(const cuLaunchKernel_params& call) { return launch_of(call, call, ca
 Call cooperative(const cuLaunchCooperativeKernel_params& call) { return launch_of(call, call, nullptr); }
 
 Call extended(const cuLaunchKernelEx_params& call) {
-  return call.config != nullptr ? launch_of(call, *call.config, call.extra) : Call{};
+  if (call.config == nullptr) return {};
+  Call decoded = launch_of(call, *call.config, call.extra);
+  const size_t count = call.config->attrs != nullptr ? call.config->numAttrs : 0;
+  for (const CUlaunchAttribute& attribute : std::span(call.config->attrs, count)) {
+    if (attribute.id != CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) continue;
+    const auto& size = attribute.value.clusterDim;
+    decoded.kernel.cluster = {size.x, size.y, size.z};
+  }
+  return decoded;
 }
 
 // The calls from before CUDA 4 don't give the block, which is then taken to be one thread.

@@ -42,14 +42,14 @@ Resources resources_of(CUfunction function) {
 }
 
 // The driver tells how many there are only by refusing the one after the last.
-std::vector<uint32_t> argument_sizes_of(CUfunction function) {
-  std::vector<uint32_t> sizes;
+void describe_arguments(CUfunction function, LoadedFunction& loaded) {
+  std::vector<uint32_t>& sizes = loaded.argument_bytes;
   size_t offset = 0;
   size_t size_bytes = 0;
   while (cuda().cuFuncGetParamInfo(function, sizes.size(), &offset, &size_bytes) == CUDA_SUCCESS) {
     sizes.push_back(size_bytes);
+    loaded.argument_offsets.push_back(offset);
   }
-  return sizes;
 }
 
 }  // namespace
@@ -82,7 +82,9 @@ LoadedFunction describe_function(CUfunction handle) {
     return cuda().cuKernelGetFunction(&handle, reinterpret_cast<CUkernel>(handle)) == CUDA_SUCCESS;
   };
   if (!describe() && !(load() && describe())) return {};
-  return {module, symbol, resources_of(handle), argument_sizes_of(handle)};
+  LoadedFunction loaded{module, symbol, resources_of(handle)};
+  describe_arguments(handle, loaded);
+  return loaded;
 }
 
 std::span<const std::byte> packed_in(void** extra) {

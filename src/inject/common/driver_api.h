@@ -59,6 +59,7 @@ struct LoadedFunction {
   std::string_view symbol;    // Lives as long as the module.
   Resources resources;        // Without a launch's dynamic shared memory.
   std::vector<uint32_t> argument_bytes;
+  std::vector<uint32_t> argument_offsets;  // Where they are packed.
 };
 
 // For a CUfunction or a CUkernel, which it loads into the current context.
@@ -72,6 +73,7 @@ struct KernelLaunch {
   // A pointer to each argument, or else the bytes of all. They last as long as the call or the graph.
   const void* const* arguments = nullptr;
   std::span<const std::byte> packed_arguments;
+  Dim3 cluster;  // Known only for a launch outside a graph.
 };
 
 // `extra` is a launch's list of keys and values.

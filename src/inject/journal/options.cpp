@@ -20,9 +20,11 @@ constexpr const char* kSkip = "COALCHECK_RUN_SKIP";
 constexpr const char* kLaunches = "COALCHECK_RUN_LAUNCHES";
 constexpr const char* kBudget = "COALCHECK_RUN_BUDGET";
 constexpr const char* kExact = "COALCHECK_RUN_EXACT";
+constexpr const char* kSnapshots = "COALCHECK_RUN_SNAPSHOTS";
 constexpr const char* kImporter = "COALCHECK_RUN_IMPORTER";  // The process that imported the package.
 constexpr const char* kGpu = "COALCHECK_RUN_GPU";
 constexpr const char* kStopAfter = "COALCHECK_RUN_STOP_AFTER";
+constexpr const char* kOutputsFile = "COALCHECK_RUN_OUTPUTS_FILE";
 constexpr const char* kWorkingFolder = "COALCHECK_RUN_WORKING_FOLDER";
 
 }  // namespace
@@ -36,10 +38,12 @@ Environment to_environment(const Options& options) {
           {kLaunches, selection.launches ? std::to_string(*selection.launches) : ""},
           {kBudget, selection.budget_percent ? fmt::to_string(*selection.budget_percent) : ""},
           {kExact, selection.exact ? "1" : ""},
+          {kSnapshots, std::to_string(static_cast<int>(options.snapshots))},
           {kImporter, ""},
           {kGpu, options.gpu},
           {kStopAfter, std::to_string(options.stop_after)},
-          {kWorkingFolder, options.working_folder}};
+          {kWorkingFolder, options.working_folder},
+          {kOutputsFile, options.outputs_file}};
 }
 
 std::filesystem::path run_folder() { return environment_variable(kFolder); }
@@ -52,9 +56,11 @@ Options options_from_environment() {
           {environment_variable(kKernel), parse_number<uint64_t>(environment_variable(kSkip)).value_or(0),
            parse_number<uint64_t>(environment_variable(kLaunches)),
            parse_number<double>(environment_variable(kBudget)), !environment_variable(kExact).empty()},
+          static_cast<Snapshots>(parse_number<int>(environment_variable(kSnapshots)).value_or(0)),
           environment_variable(kGpu),
           parse_number<uint64_t>(environment_variable(kStopAfter)).value_or(kAllLaunches),
-          environment_variable(kWorkingFolder)};
+          environment_variable(kWorkingFolder),
+          environment_variable(kOutputsFile)};
 }
 
 bool injection_is_for_python() { return !environment_variable(kImporter).empty(); }

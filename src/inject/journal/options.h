@@ -30,15 +30,22 @@ struct Selection {
   bool operator==(const Selection&) const = default;
 };
 
+// Which snapshots of its launches a process leaves. See snapshot/taker.h.
+enum class Snapshots { none, for_estimates, whole };
+
 struct Options {
   // For journals and cubins. Empty after `import coalcheck`, where a process profiles only its own blocks.
   std::filesystem::path folder;
   std::string sanitizer_library;
   Selection selection;
+  Snapshots snapshots = Snapshots::none;
   // The rest are for the stand-in runtime.
   std::string gpu;                       // As --gpu names it. Empty for the usual one.
   uint64_t stop_after = kAllLaunches;    // Counted launches.
   std::filesystem::path working_folder;  // coalcheck's own, from which the report names files.
+  // For `compare`: the file in which to leave what the program reads back. On the CPU, it starts with the
+  // addresses whose writers are wanted, separated by spaces.
+  std::filesystem::path outputs_file;
 
   bool operator==(const Options&) const = default;
 };

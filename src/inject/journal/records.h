@@ -22,6 +22,9 @@ namespace coalcheck::inject {
 inline constexpr std::string_view kJournalPrefix = "journal-";
 // Without a GPU, each process leaves a JSON report instead.
 inline constexpr std::string_view kReportPrefix = "report-";
+// In Options::outputs_file, each row that a GPU copied to the host follows its size as a uint64_t. This
+// value takes the place of a size once the program has results that no copy shows.
+inline constexpr uint64_t kUnseenOutputs = ~uint64_t{0};
 // An empty file of this name beside the journals says that CUPTI is holding a process back, perhaps for ever.
 inline constexpr std::string_view kHeldBackFile = "held-back";
 inline constexpr uint64_t kJournalMagic = 0x33'6c'6e'6a'6c'61'6f'63;  // "coaljnl3"

@@ -1,4 +1,4 @@
 if(Sanitizer_FOUND)
-  coalcheck_library(trace USES coalcheck::inject coalcheck::sanitizer)
+  coalcheck_library(trace USES coalcheck::inject coalcheck::sanitizer coalcheck::snapshot)
   coalcheck_injection(trace)
 endif()

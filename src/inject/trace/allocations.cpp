@@ -28,4 +28,12 @@ std::optional<Allocation> Allocations::find(uint64_t address) const {
   return found->second;
 }
 
+std::vector<Allocation> Allocations::all() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Allocation> list;
+  list.reserve(by_end_.size());
+  for (const auto& [end, allocation] : by_end_) list.push_back(allocation);
+  return list;
+}
+
 }  // namespace coalcheck::inject

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace coalcheck::inject {
 
@@ -26,6 +27,7 @@ class Allocations {
  public:
   void add(uint64_t start, uint64_t size_bytes, Allocation::Kind kind);
   std::optional<Allocation> find(uint64_t address) const;
+  std::vector<Allocation> all() const;
 
  private:
   mutable std::mutex mutex_;

@@ -3,6 +3,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "gpu/lines/cubin.h"
+#include "snapshot/taker.h"
 #include "support/error.h"
 
 namespace coalcheck::inject {
@@ -27,6 +29,8 @@ void Module::read(std::string_view image, Maker its_maker, const std::filesystem
   const gpu::MachineCode code(image);
   bypassing_copies = code.bypassing_copies();
   untraced = code.untraced();
+  variables = gpu::read_cubin(image).variables;
+  binary = snapshot::path_of_binary(loader_of_module());
 }
 
 void Module::patch(gpu::Sanitizer& sanitizer) {

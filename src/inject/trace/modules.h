@@ -23,9 +23,11 @@ struct Module {
   CUmodule handle = nullptr;
   Maker maker = Maker::library;
   SavedCubin cubin;
-  // These two are read only from the user's code.
+  std::string binary;  // The executable or library that loaded it.
+  // These three are read only from the user's code.
   std::set<gpu::InstructionAt> bypassing_copies;
   std::map<std::string, gpu::MachineCode::Untraced, std::less<>> untraced;
+  std::vector<std::string> variables;
   std::atomic<State> state = State::plain;
   std::atomic<uint64_t> idle_requests = 0;  // Uncounted requests slowed by the patch since the last count.
   std::atomic<int> pins = 0;                // The executable graphs that forbid patching it. See graphs.h.

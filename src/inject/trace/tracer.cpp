@@ -104,6 +104,11 @@ void Tracer::reserve_slots(TraceVisit& visit, size_t count) {
 
 void Tracer::before_launch(TraceVisit& visit) {
   if (is_plain_sailing(visit)) return;
+  try {
+    take_snapshot(visit);
+  } catch (const std::exception& failure) {
+    if (options().snapshots == Snapshots::whole) ledger().add_problem(failure.what());
+  }
   const Needs needs = needs_of(visit);
   if (!needs.to_change().empty()) {
     visit.gate->when_idle([&] { change_patches(needs, visit.gate->context()); });

@@ -16,12 +16,16 @@
 #include "inject/trace/node_callbacks.h"
 #include "inject/trace/slots.h"
 #include "inject/trace/stopwatch.h"
+#include "snapshot/taker.h"
 
 namespace coalcheck::inject {
 
 class Tracer : public Watcher {
  public:
-  explicit Tracer(const Options& options) : Watcher(options, true) {}
+  explicit Tracer(const Options& options)
+      : Watcher(options, true),
+        taker_(options.folder, options.snapshots == Snapshots::whole ? snapshot::kRecordingLimits
+                                                                     : snapshot::kEstimateLimits) {}
   void start() override;
   bool has_made_way() const { return has_made_way_; }  // It has detached for good, for a CUPTI tool.
 
@@ -91,6 +95,10 @@ class Tracer : public Watcher {
   bool relieve(const Flight& flight);
   void arriving(const Visit& visit) override;
 
+  // In snapshots.cpp.
+  void take_snapshot(const Visit& visit);
+  snapshot::Wanted wanted_of(const Module& module, const std::string& symbol);
+
   // In making_way.cpp.
   void make_way();
   bool restore_all();
@@ -134,6 +142,9 @@ class Tracer : public Watcher {
   NodeCallbacks node_callbacks_;
   Stopwatches stopwatches_;
   Allocations allocations_;
+  snapshot::Taker taker_;
+  // How much longer the program may be held up in vain, for snapshots that the user didn't ask for.
+  std::atomic<Clock::duration> snapshot_patience_{std::chrono::seconds(1)};
   std::mutex mutex_;
   std::map<CUcontext, std::shared_ptr<Slots>> slots_;
   std::list<Flight> flights_;
