@@ -1,2 +1,2 @@
 coalcheck_library(capture FOLDERS program
-                  USES coalcheck::cupti coalcheck::journal coalcheck::lines coalcheck::simulate)
+                  USES coalcheck::cupti coalcheck::fatbin coalcheck::journal coalcheck::lines coalcheck::simulate)

@@ -100,6 +100,15 @@ std::string_view fatbin_at(const void* start) {
           header.magic == kMagic ? header.header_bytes + header.entries_bytes : sizeof header};
 }
 
+std::vector<std::string_view> fatbins_in(std::string_view section) {
+  std::vector<std::string_view> fatbins;
+  for (;;) {
+    section.remove_prefix(std::min(section.find_first_not_of('\0'), section.size()));
+    if (section.size() < sizeof(Header)) return fatbins;
+    fatbins.push_back(take(section, std::max(fatbin_at(section.data()).size(), sizeof(Header))));
+  }
+}
+
 std::vector<PtxEntry> ptx_entries(std::string_view fatbin) {
   const auto header = take_header<Header>(fatbin);
   std::vector<PtxEntry> entries;

@@ -27,6 +27,9 @@ struct PtxEntry {
 // The whole of a fatbin that a program has loaded, by the size in its header.
 std::string_view fatbin_at(const void* start);
 
+// The fatbins that a linker has put one after another, in a binary's section .nv_fatbin.
+std::vector<std::string_view> fatbins_in(std::string_view section);
+
 // The entries point into `fatbin`. Throws BadInput if it is damaged.
 std::vector<PtxEntry> ptx_entries(std::string_view fatbin);
 
