@@ -12,11 +12,12 @@ namespace {
 
 trials::Trials trials_of(const MeasuredLaunch& measured, const Known& known) {
   timing::BlockNeeds needs = known.needs;
+  const std::optional<double> measured_ns = known.time ? std::optional(known.time->ns) : std::nullopt;
   if (const timing::Kernel* kernel = known.kernel) {
     try {
       timing::Recording recording = timing::record(*kernel, *known.gpu);
       timing::apply_counts(recording, measured);
-      return {std::move(recording), kernel, *known.gpu};
+      return {std::move(recording), kernel, *known.gpu, measured_ns};
     } catch (const Error& error) {
       if (error.code() == ExitCode::interrupted) throw;
     }
@@ -31,8 +32,7 @@ trials::Trials trials_of(const MeasuredLaunch& measured, const Known& known) {
                               .block_count = static_cast<double>(measured.grid.volume()),
                               .doubt = Doubt::from_counts};
   timing::apply_counts(recording, measured);
-  return {std::move(recording), nullptr, *known.gpu,
-          known.time ? std::optional(known.time->ns) : std::nullopt};
+  return {std::move(recording), nullptr, *known.gpu, measured_ns};
 }
 
 }  // namespace

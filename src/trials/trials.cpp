@@ -14,6 +14,10 @@ namespace {
 // A warp with fewer requests than this has no loop over memory, and its time may go into watching a clock.
 constexpr double kRequestsOfLoop = 32;
 
+// Where the CPU executed the kernel, the model may be too low by this factor without having missed a cost.
+// docs/figures.md has its errors.
+constexpr double kModelError = 1.5;
+
 // The schedulers that have a warp to run.
 double busy_schedulers(const timing::Demand& demand, const timing::LaunchTime& time,
                        const timing::GpuModel& gpu) {
@@ -37,9 +41,9 @@ Trials::Trials(timing::Recording recording, const timing::Kernel* kernel, const 
   if (timing::is_small(original_.recording, kernel, gpu, measured_ns.value_or(given_ns_))) {
     demand = timing::fill_gpu(original_.recording, gpu);
   } else if (measured_ns) {
-    // Time that memory doesn't explain is spent in the SMs, so only putting idle ones to work shortens it.
-    scale_ = std::min(1.0, *measured_ns / given_ns_);
-    unexplained_ns_ = std::max(0.0, *measured_ns - given_ns_);
+    // Time that the model doesn't explain is spent in the SMs, so only putting idle ones to work shortens it.
+    scale_ = std::min(kernel != nullptr ? kModelError : 1.0, *measured_ns / given_ns_);
+    unexplained_ns_ = std::max(0.0, *measured_ns - scale_ * given_ns_);
     if (loops_over_memory(original_.recording)) schedulers_ = busy_schedulers(demand, given, gpu);
   }
   original_.time = time_of(demand);

@@ -18,7 +18,7 @@ struct Trial {
 
 class Trials {
  public:
-  // `kernel` may be null. `measured_ns` is the launch's real time, where the model lacks its instructions.
+  // `kernel` may be null. `measured_ns` is the launch's real time, to which the model is held.
   Trials(timing::Recording recording, const timing::Kernel* kernel, const timing::GpuModel& model,
          std::optional<double> measured_ns = {});
 

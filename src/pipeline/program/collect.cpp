@@ -17,12 +17,6 @@ namespace {
 
 using inject::Journal;
 
-std::vector<Journal> read_journals(const fs::path& folder) {
-  return transformed(files_starting(folder, inject::kJournalPrefix), [](const fs::path& path) {
-    return inject::read_journal(read_file(path, inject::kMaxJournalBytes));
-  });
-}
-
 struct Launches {
   uint64_t counted = 0;
   uint64_t lost = 0;
@@ -126,8 +120,14 @@ void add_trouble_notes(const Journal& journal, std::vector<std::string>& notes) 
 
 }  // namespace
 
+std::vector<Journal> read_journals(const fs::path& folder) {
+  return transformed(files_starting(folder, inject::kJournalPrefix), [](const fs::path& path) {
+    return inject::read_journal(read_file(path, inject::kMaxJournalBytes));
+  });
+}
+
 Report collect(const fs::path& folder, Via via, const inject::Selection& selection,
-               std::optional<timing::GpuModel> gpu) {
+               std::optional<timing::GpuModel> gpu, capture::ProgramCode* code) {
   const std::vector<Journal> journals = read_journals(folder);
   const Journal journal = capture::merge_journals(journals);
   const Launches launches = launches_in(journal, selection);
@@ -143,13 +143,15 @@ Report collect(const fs::path& folder, Via via, const inject::Selection& selecti
   if (!selection.launches) report.program->budget_percent = selection.budget();
   if (!journal.devices.empty()) report.device = journal.devices.front();
   add_trouble_notes(journal, report.notes);
-  report.results = results_of(journal, via, lines, gpu, report.notes);
+  report.results = results_of(journal, via, lines, gpu, report.notes, code);
   add_selection_notes(launches.unselected, launches.unrepresented, selection, report.notes);
   add_uncounted_notes(launches, report.notes);
   add_graph_note(journal, via, report.notes);
   add_time_note(report.results, via, report.notes);
   report.notes.insert(report.notes.end(), lines.notes().begin(), lines.notes().end());
-  if (!report.results.empty()) add_unseen_note(journal, via, report.notes);
+  // Only a kernel that the CPU has executed has a hash of its code.
+  const auto only_counted = [](const Result& result) { return result.code_hash.empty(); };
+  if (std::ranges::any_of(report.results, only_counted)) add_unseen_note(journal, via, report.notes);
   return report;
 }
 

@@ -7,14 +7,16 @@
 
 #include "capture/program/shared_names.h"
 #include "launch/kernel/shared_arrays.h"
-#include "pipeline/conclude.h"
+#include "pipeline/program/executed.h"
 #include "pipeline/program/summing.h"
 #include "report/wording/phrases.h"
 #include "report/wording/say.h"
 #include "source/source_files.h"
 #include "support/lists.h"
+#include "support/parallel.h"
 #include "trials/calls.h"
 #include "types/omission_kind.h"
+#include "types/result_time.h"
 
 namespace coalcheck::pipeline {
 namespace {
@@ -116,10 +118,34 @@ void blame_pytorch(std::span<Result> results, std::span<const Journal::Group* co
   }
 }
 
+// Each takes up to about half a second of one core, which limits their number.
+void execute_longest(std::span<Result> results, std::span<const std::pair<MeasuredLaunch, Known>> inputs,
+                     capture::ProgramCode& code) {
+  constexpr double kLeastShare = 0.001;
+  const size_t most = std::clamp<size_t>(size_t{4} * available_cores(), 8, 32);
+  double all_ns = 0;
+  for (const Result& result : results) all_ns += total_ns(result);
+  std::vector<size_t> chosen;
+  for (size_t index = 0; index < results.size(); ++index) {
+    if (total_ns(results[index]) >= kLeastShare * all_ns &&
+        code.find(inputs[index].first.symbol) != nullptr) {
+      chosen.push_back(index);
+    }
+  }
+  std::ranges::stable_sort(chosen, std::greater{}, [&](size_t index) { return total_ns(results[index]); });
+  parallel_for(std::min(chosen.size(), most), available_cores(), [&](size_t rank, unsigned) {
+    const auto& [measured, known] = inputs[chosen[rank]];
+    if (auto better = conclude_by_executing(measured, known, code)) {
+      results[chosen[rank]] = std::move(*better);
+    }
+  });
+}
+
 }  // namespace
 
 std::vector<Result> results_of(const Journal& journal, Via via, capture::SourceLines& lines,
-                               const std::optional<timing::GpuModel>& gpu, std::vector<std::string>& notes) {
+                               const std::optional<timing::GpuModel>& gpu, std::vector<std::string>& notes,
+                               capture::ProgramCode* code) {
   const Arch arch = journal.devices.empty() ? Arch{} : journal.devices.front().arch;
   const SourceFiles files;
   const auto declaration = [&](const MeasuredAccess& access) {
@@ -128,16 +154,22 @@ std::vector<Result> results_of(const Journal& journal, Via via, capture::SourceL
   };
   std::vector<Result> results;
   std::vector<const Journal::Group*> groups;  // Of each result.
+  std::vector<std::pair<MeasuredLaunch, Known>> inputs;
   for (const Journal::Group& group : journal.groups) {
     for (MeasuredLaunch& measured : measured_in(group, arch, via, lines)) {
       if (via == Via::trace) capture::name_shared_arrays(measured, files);
-      Result& result = results.emplace_back(conclude(measured, {.source = {declaration, &files},
-                                                                .gpu = gpu ? &*gpu : nullptr,
-                                                                .needs = needs_of(group.record),
-                                                                .time = time_of(group)}));
+      const Known known{.source = {declaration, &files},
+                        .gpu = gpu ? &*gpu : nullptr,
+                        .needs = needs_of(group.record),
+                        .time = time_of(group)};
+      results.push_back(conclude(measured, known));
       groups.push_back(&group);
-      result.nvtx_range = group.nvtx_range;
+      inputs.emplace_back(std::move(measured), known);
     }
+  }
+  if (gpu && code != nullptr) execute_longest(results, inputs, *code);
+  for (size_t index = 0; index < results.size(); ++index) {
+    results[index].nvtx_range = groups[index]->nvtx_range;
   }
   if (gpu) blame_pytorch(results, groups, *gpu, files, notes);
   for (Result& result : results) report::say(result);
