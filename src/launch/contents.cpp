@@ -24,15 +24,14 @@ Contents generated(ptx::Type type, auto element) {
   };
 }
 
-// SplitMix64, which can jump to any place in its sequence.
+}  // namespace
+
 uint64_t random_bits(uint64_t seed, uint64_t index) {
   uint64_t bits = seed * 0xd1342543de82ef95 + (index + 1) * 0x9e3779b97f4a7c15;
   bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
   bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
   return bits ^ bits >> 31;
 }
-
-}  // namespace
 
 uint64_t float_bits(double value, ptx::Type type) {
   if (type == ptx::kF64) return std::bit_cast<uint64_t>(value);

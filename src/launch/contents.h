@@ -18,6 +18,9 @@ Contents generated_contents(ptx::Type type, std::function<uint64_t(uint64_t)> el
 // 0, 1, 2 and so on, as numbers of `type`.
 Contents iota_contents(ptx::Type type);
 
+// SplitMix64, which can jump to any place in its sequence.
+uint64_t random_bits(uint64_t seed, uint64_t index);
+
 // Random integers or reals in [0, limit). The same seed always gives the same values.
 Contents random_contents(ptx::Type type, uint64_t limit, uint64_t seed);
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "types/access.h"
+#include "types/comparison.h"
 #include "types/estimate.h"
 #include "types/finding.h"
 #include "types/gpu_identity.h"
@@ -125,6 +126,7 @@ struct Report {
   std::vector<std::string> swept;     // The parameters that vary between results, outermost first.
   std::vector<Result> results;
   std::optional<ProgramRun> program;
+  std::optional<Comparison> comparison;  // From `compare`. The results are then labelled "old" and "new".
   // By file and line: the text of the accesses' lines and their surroundings, so that a saved report renders
   // without the files.
   std::map<std::string, std::map<uint32_t, std::string>> sources;
