@@ -19,8 +19,6 @@
 namespace coalcheck::simulate {
 namespace {
 
-// Sampling stops after about this much RunLog::work, which is a few tenths of a second on one core.
-constexpr uint64_t kWorkBudget = 60'000'000;
 constexpr uint64_t kFirstRoundClusters = 4;
 
 // Runs a cluster to its end with no other running. A loop that looked like a spin-wait may end by itself.
@@ -98,14 +96,17 @@ class Execution {
   }
 
   // A launch that is nearly within the budget is finished, for the sake of exact counts.
-  bool will_finish() const { return options_.exact || total_ <= 2 * kWorkBudget / (work_done() / done_ + 1); }
+  bool will_finish() const {
+    return options_.exact || total_ <= 2 * options_.work_budget / (work_done() / done_ + 1);
+  }
 
   uint64_t next_round() const {
     if (options_.exact) return total_ - done_;
     if (done_ == 0) return std::min(total_, kFirstRoundClusters);
     const uint64_t work = work_done();
     const uint64_t affordable =
-        will_finish() ? total_ : (kWorkBudget - std::min(work, kWorkBudget)) / (work / done_ + 1);
+        will_finish() ? total_
+                      : (options_.work_budget - std::min(work, options_.work_budget)) / (work / done_ + 1);
     return std::min({total_ - done_, affordable, 7 * done_});
   }
 
@@ -179,7 +180,7 @@ class Execution {
 
   Reach look_further() {
     const Block& first = worker(0).blocks.front();
-    const uint64_t work_limit = first.log.work + kWorkBudget;
+    const uint64_t work_limit = first.log.work + options_.work_budget;
     std::unordered_set<uint64_t> added;
     const auto holds = [&](Dim3 position) {
       const uint64_t cluster = grid_.linear(in_clusters(position, cluster_size_));

@@ -38,6 +38,8 @@ struct Options {
   Host* host = nullptr;
   // For `run_blocks`: start from a copy of this device's memory as it was at Device::keep_originals.
   Device* rewound = nullptr;
+  // Sampling stops after about this much Outcome::work. The default is a few tenths of a second on one core.
+  uint64_t work_budget = 60'000'000;
 };
 
 // The RequestEvent::site_index and RequestEvent::region that an access was counted for.

@@ -93,7 +93,7 @@ void Extent::for_each_page(Each each) const {
       each((offset_ + done) / kPageBytes, within, done, length);
     }
   } catch (const OutOfMemory& full) {
-    by_.fault(describe_out_of_memory(*region_, full));
+    fault_out_of_memory(by_.warp, by_.op, LaneMask{1} << by_.lane, *region_, full);
   }
 }
 

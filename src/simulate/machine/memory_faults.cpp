@@ -1,4 +1,5 @@
 #include "simulate/machine/memory_request.h"
+#include "simulate/over_limit.h"
 #include "support/text.h"
 
 namespace coalcheck::simulate {
@@ -86,7 +87,8 @@ std::string describe_invalid_access(Block& block, const MemoryOperand& operand, 
 
 void fault_out_of_memory(const Warp& warp, const MicroOp& op, LaneMask lanes, const Region& region,
                          OutOfMemory full) {
-  warp.fault(op, *EachLane{lanes}, describe_out_of_memory(region, full));
+  throw OverLimit(
+      warp.error(op, *EachLane{lanes}, describe_out_of_memory(region, full), ExitCode::bad_input));
 }
 
 std::string describe_out_of_memory(const Region& region, OutOfMemory full) {

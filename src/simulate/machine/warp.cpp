@@ -4,6 +4,7 @@
 
 #include "simulate/machine/block.h"
 #include "simulate/machine/taint_steps.h"
+#include "simulate/over_limit.h"
 #include "types/names.h"
 
 namespace coalcheck::simulate {
@@ -242,10 +243,12 @@ void Warp::fault(const MicroOp& op, uint32_t lane, const std::string& what, Exit
 }
 
 void Warp::fault_endless() const {
-  fault(block.program.ops[last_path_.pc], *EachLane{last_path_.lanes},
-        fmt::format("is in a loop that seems endless: its block has run {} instructions. If it does end, "
-                    "raise --max-steps",
-                    block.options.max_steps));
+  throw OverLimit(
+      error(block.program.ops[last_path_.pc], *EachLane{last_path_.lanes},
+            fmt::format("is in a loop that seems endless: its block has run {} instructions. If it does end, "
+                        "raise --max-steps",
+                        block.options.max_steps),
+            ExitCode::bad_input));
 }
 
 void Warp::fault_waiting(const std::string& why) const {
