@@ -1,10 +1,6 @@
 #include "pipeline/analyse.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdio>
 #include <future>
 #include <map>
 #include <memory>
@@ -12,6 +8,7 @@
 
 #include "capture/cpu_pass.h"
 #include "capture/gpu_pass.h"
+#include "capture/muted_stdout.h"
 #include "capture/source.h"
 #include "pipeline/conclude.h"
 #include "pipeline/source_facts.h"
@@ -23,24 +20,6 @@
 
 namespace coalcheck::pipeline {
 namespace {
-
-// Discards standard output while it lives. The driver writes a kernel's printf there, into the report.
-class MutedStdout {
- public:
-  MutedStdout() { point_at(open("/dev/null", O_WRONLY)); }
-  MutedStdout(const MutedStdout&) = delete;
-  MutedStdout& operator=(const MutedStdout&) = delete;
-  ~MutedStdout() { point_at(saved_); }
-
- private:
-  static void point_at(int descriptor) {
-    std::fflush(stdout);
-    dup2(descriptor, STDOUT_FILENO);
-    close(descriptor);
-  }
-
-  int saved_ = dup(STDOUT_FILENO);
-};
 
 // The GPU to estimate for, by architecture, which a sweep may vary. Any thread may ask.
 class GpuModels {
@@ -125,7 +104,7 @@ Report analyse(const launch::Workload& workload, capture::Settings settings) {
   capture::Source source = capture::choose_source(settings);
   GpuModels models(chosen, source.gpu ? std::optional(source.gpu->device) : std::nullopt);
   // Until the modules are unloaded, which is when the driver prints.
-  std::optional<MutedStdout> muted;
+  std::optional<capture::MutedStdout> muted;
   if (source.gpu) muted.emplace();
   std::future<std::unique_ptr<capture::GpuPass>> starting;
   if (source.gpu) starting = std::async(std::launch::async, [&] { return start_gpu_pass(source, settings); });
