@@ -50,6 +50,7 @@ void release(Runtime& runtime, const void* pointer) {
   const launch::Buffer& buffer = *runtime.session.device.locate(address).buffer;
   if (buffer.home == Home::device) runtime.allocated_bytes -= buffer.size_bytes.value_or(0);
   free_name(buffer.name);
+  if (runtime.read_backs) runtime.read_backs->freeing(address);
   runtime.session.device.release(address);
 }
 

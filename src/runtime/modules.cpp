@@ -23,13 +23,15 @@ std::string reported_file(const std::string& path, const std::string& working_fo
   return path.empty() || is_toolkit_source(path) ? "" : display_path(path, working_folder);
 }
 
-void note_binary(const void* fatbin, const ptx::Module& module, const std::filesystem::path& folder) {
+// Returns the binary's name.
+std::string note_binary(const void* fatbin, const ptx::Module& module, const std::filesystem::path& folder) {
   Dl_info info{};
   link_map* binary = nullptr;
-  if (dladdr1(fatbin, &info, reinterpret_cast<void**>(&binary), RTLD_DL_LINKMAP) == 0) return;
+  if (dladdr1(fatbin, &info, reinterpret_cast<void**>(&binary), RTLD_DL_LINKMAP) == 0) return "";
   inject::BinaryCode code{.binary = binary->l_name};
   for (const auto& [number, path] : module.files) code.sources.push_back(path);
   inject::save_binary_code(code, folder);
+  return code.binary;
 }
 
 }  // namespace
@@ -53,7 +55,7 @@ void Module::load(Arch gpu, const inject::Options& options) {
   }
   if (parts.empty()) return;
   const auto module = std::make_shared<ptx::Module>(ptx::link(std::move(parts)));
-  note_binary(fatbins_.front(), *module, options.folder);
+  binary = note_binary(fatbins_.front(), *module, options.folder);
   const std::vector<std::string> flags(fatbins_.size() > 1 ? 1 : 0, "--compile-only");
   for (auto& [text, arch] : texts) {
     const auto for_ptxas = std::make_shared<launch::PtxText>(std::move(text), flags);

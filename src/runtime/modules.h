@@ -32,6 +32,7 @@ class Module {
   // The oldest architecture that can run its PTX. Unset if it has no PTX.
   std::optional<Arch> oldest_arch() const;
 
+  std::string binary;  // As the dynamic linker names the file that holds it. Set once it is loaded.
   std::vector<std::pair<void**, std::string>> managed;  // The host's pointer to each __managed__ variable.
   std::atomic<bool> unloaded = false;                   // Its library may be gone, and its fatbins with it.
 

@@ -9,8 +9,10 @@
 #include "inject/journal/records.h"
 #include "inject/journal/running.h"
 #include "launch/compile/user_files.h"
+#include "pipeline/compare/verdict.h"
 #include "report/formats.h"
 #include "runtime/buffer_names.h"
+#include "runtime/snapshots.h"
 #include "support/files.h"
 
 // Programs launch kernels from their own destructors, so none of this library's statics is ever destroyed.
@@ -70,6 +72,11 @@ std::string cannot_run(std::string_view reason) {
     const std::unique_lock lock(registry().mutex, std::try_to_lock);
     if (!lock) return;
     only->save();
+    try {
+      if (only->read_backs) only->read_backs->save();
+    } catch (const std::exception& error) {
+      only->refuse(error.what());
+    }
   }
   if (marked_folder != nullptr) inject::mark_finished(*marked_folder);
 }
@@ -84,7 +91,9 @@ void announce_process() {
 Runtime::Runtime()
     : options(inject::options_from_environment()),
       session(choose_gpu(options.gpu), options.selection, console, sources_below(options.working_folder)),
-      process(getpid()) {}
+      process(getpid()) {
+  if (!options.outputs_file.empty()) read_backs.emplace(options.outputs_file, session.device);
+}
 
 Runtime& Runtime::get() {
   if (only != nullptr) return *only;
@@ -129,9 +138,17 @@ void Runtime::execute(Module& module, const launch::Launch& launch) {
   pipeline::Session::Launched launched;
   try {
     const BufferNames names(session.device, launch, options.working_folder);
-    launched =
-        session.launch(launch, {.nvtx_range = std::string(inject::current_range()),
-                                .facts = [&](const SourceFiles& files) { return names.facts(files); }});
+    const auto prepare = [&](const simulate::Program& program, const SourceFiles& files,
+                             simulate::Options& how) {
+      if (how.counts && options.snapshots == inject::Snapshots::whole) take_snapshot(*this, module, launch);
+      if (read_backs) {
+        read_backs->watch.prepare(program, launch.block, pipeline::declared_types(names.facts(files)), how);
+      }
+    };
+    launched = session.launch(launch, {.nvtx_range = std::string(inject::current_range()),
+                                       .facts = [&](const SourceFiles& files) { return names.facts(files); },
+                                       .prepare = prepare});
+    if (read_backs) read_backs->launched();
   } catch (const simulate::FailedAssertion& failed) {
     std::fflush(stdout);
     std::fprintf(stderr, "%s\n", failed.what());

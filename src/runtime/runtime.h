@@ -13,6 +13,7 @@
 #include "pipeline/session/session.h"
 #include "runtime/console.h"
 #include "runtime/modules.h"
+#include "runtime/read_backs.h"
 
 namespace coalcheck::runtime {
 
@@ -42,6 +43,7 @@ class Runtime {
   const inject::Options options;
   Console console;
   pipeline::Session session;
+  std::optional<ReadBacks> read_backs;            // Only for `compare`.
   std::map<const void*, Allocation> allocations;  // By the pointer that the program has.
   uint64_t allocated_bytes = 0;                   // Of device memory.
   double now_ns = 0;                              // The estimated time of all work so far.

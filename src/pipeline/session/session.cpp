@@ -151,6 +151,7 @@ Session::Launched Session::launch(const launch::Launch& launch, const Occasion& 
     options.exact = true;
     options.max_steps = kMaxSteps;
     options.host = &host_;
+    if (occasion.prepare) occasion.prepare(*kernel.program, files_, options);
     outcome = simulate::run(device, *kernel.program, launch, options);
   } else if (counts) {
     outcome = simulate::run(*kernel.program, launch, options);

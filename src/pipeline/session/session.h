@@ -30,6 +30,8 @@ struct Occasion {
   // Unset if nothing is known of the kernel's source.
   std::function<checks::SourceFacts(const SourceFiles&)> facts;
   bool wants_advice = true;
+  // If set, it is called just before the launch executes, and can change how, as by adding an observer.
+  std::function<void(const simulate::Program&, const SourceFiles&, simulate::Options&)> prepare;
 };
 
 class Session {

@@ -90,6 +90,9 @@ Work copy_work(Runtime& runtime, const cudaMemcpy3DParms& copy) {
     for (size_t plane = 0; plane < extent.depth; ++plane) {
       for (size_t row = 0; row < extent.height; ++row) {
         std::memmove(target + to.offset(row, plane), source + from.offset(row, plane), extent.width);
+        if (!later.read_backs) continue;
+        later.read_backs->copied(to.first + to.offset(row, plane), from.first + from.offset(row, plane),
+                                 {target + to.offset(row, plane), extent.width});
       }
     }
     later.now_ns += ns;
