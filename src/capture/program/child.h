@@ -14,6 +14,7 @@ struct Child {
   std::map<std::string, std::string> environment;  // On top of ours.
   bool stdout_to_stderr = false;
   std::function<void()> while_running = [] {};  // Called about twice a second.
+  bool is_silent = false;                       // Its stdin and stdout are /dev/null.
 };
 
 struct Ending {

@@ -2,6 +2,7 @@
 
 #include "inject/journal/options.h"
 #include "support/error.h"
+#include "support/process.h"
 
 namespace coalcheck::capture {
 namespace fs = std::filesystem;
@@ -37,5 +38,19 @@ Injection find_injection(std::optional<Via> via, const fs::path& folder) {
 }
 
 fs::path executable_folder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
+
+inject::Environment environment_for(const Injection& injection, const inject::Options& options) {
+  const bool ours = inject::injection_is_for_python();
+  if (!environment_variable(kCudaInjection).empty() && !ours) {
+    throw CannotMeasure("{} is set, so another tool is attached to CUDA. Run without that tool",
+                        kCudaInjection);
+  }
+  inject::Environment environment = inject::to_environment(options);
+  environment[kCudaInjection] = injection.library;
+  if (environment_variable(kNvtxInjection).empty() || ours) {
+    environment[kNvtxInjection] = injection.library;
+  }
+  return environment;
+}
 
 }  // namespace coalcheck::capture

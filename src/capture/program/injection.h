@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "inject/journal/options.h"
 #include "types/measured.h"
 
 namespace coalcheck::capture {
@@ -27,5 +28,8 @@ Injection find_injection(std::optional<Via> via, const std::filesystem::path& fo
 std::filesystem::path our_library(std::string_view name, const std::filesystem::path& folder);
 
 std::filesystem::path executable_folder();
+
+// What makes the driver load the library in a program. Throws CannotMeasure if another tool is attached.
+inject::Environment environment_for(const Injection& injection, const inject::Options& options);
 
 }  // namespace coalcheck::capture

@@ -14,6 +14,7 @@ struct RunOptions {
   std::optional<std::string> gpu;
   inject::Selection selection;
   std::optional<uint64_t> stop_after;
+  std::optional<std::string> record;
   Outputs outputs{.text_on_stderr = true};
 };
 
@@ -55,8 +56,8 @@ ExitCode run_program(const RunOptions& options, const Invocation& invocation) {
     if (!selection.has_schedule()) selection.launches = inject::kAllLaunches;
   }
   const pipeline::ProgramSettings settings{
-      from_name<Via>(options.via), selection, options.outputs.claims_stdout(), options.gpu, complain,
-      options.stop_after};
+      from_name<Via>(options.via), selection,     options.outputs.claims_stdout(), options.gpu, complain,
+      options.stop_after,          options.record};
   Report report = api::run_program(invocation.operands, settings);
   report.command = invocation.words;
   return finish(report, options.outputs, api::conclude(report, options.outputs.limits));
@@ -73,6 +74,9 @@ Command run_command() {
                           "is also the GPU that the program sees");
   const Option stop = number("--stop-after", "N", options->stop_after, 1, inject::kAllLaunches,
                              "On the CPU, end the program once N launches have been counted");
+  const Option record =
+      text("--record", "DIR", options->record,
+           "Save one launch of each result, with its memory, as DIR/NAME.launch for --launch");
   return {
       .name = "run",
       .summary = "Run an unmodified program, with or without a GPU, and rank the lines that lose time",
@@ -83,7 +87,7 @@ Command run_command() {
           "a program, name .cu files and flags for nvcc, with the program's arguments after --. "
           "coalcheck's own flags may then stand anywhere before that.",
       .operands = {"-- PROGRAM [ARGUMENT]...", 1, Operands::kAny, Operands::Rest::is_program},
-      .options = std::vector{via, gpu} + selection_options(options->selection) + std::vector{stop} +
+      .options = std::vector{via, gpu} + selection_options(options->selection) + std::vector{stop, record} +
                  output_options(options->outputs),
       .examples = {"coalcheck run -- ./app", "coalcheck run --via cpu main.cu -- input.dat",
                    "coalcheck run --html report.html -- python train.py",

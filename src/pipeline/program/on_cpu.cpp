@@ -10,6 +10,7 @@
 #include "capture/program/injection.h"
 #include "inject/journal/records.h"
 #include "inject/journal/running.h"
+#include "pipeline/program/recordings.h"
 #include "pipeline/program/stale_sources.h"
 #include "pipeline/program/summing.h"
 #include "report/formats.h"
@@ -58,22 +59,30 @@ Report run_on_cpu(const std::vector<std::string>& command, const ProgramSettings
   const Preloaded runtime("runtime");
   const Preloaded driver("driver");
   const TemporaryFolder folder;
+  capture::ProgramCode code(folder.path());
+  if (settings.record) fs::create_directory(code.folder.path);
   std::string gpu = settings.gpu.value_or("");
   if (fs::is_regular_file(gpu)) gpu = fs::absolute(gpu);
-  inject::Environment environment =
-      inject::to_environment({.folder = folder.path(),
-                              .selection = settings.selection,
-                              .gpu = gpu,
-                              .stop_after = settings.stop_after.value_or(inject::kAllLaunches),
-                              .working_folder = fs::current_path()});
+  inject::Environment environment = inject::to_environment(
+      {.folder = folder.path(),
+       .selection = settings.selection,
+       .snapshots = settings.record ? inject::Snapshots::whole : inject::Snapshots::none,
+       .gpu = gpu,
+       .stop_after = settings.stop_after.value_or(inject::kAllLaunches),
+       .working_folder = fs::current_path(),
+       .outputs_file = settings.outputs_file});
   environment["LD_PRELOAD"] =
       fmt::format("{} {} {}", environment_variable("LD_PRELOAD"), runtime.path(), driver.path());
   environment[capture::kNvtxInjection] = runtime.path();
   // A program built with AddressSanitizer would otherwise refuse to start after a preloaded library.
   environment["ASAN_OPTIONS"] = "verify_asan_link_order=0:" + environment_variable("ASAN_OPTIONS");
-  const capture::Ending ending = capture::run_child({command, environment, settings.stdout_to_stderr});
+  const capture::Ending ending = capture::run_child({.command = command,
+                                                     .environment = environment,
+                                                     .stdout_to_stderr = settings.stdout_to_stderr,
+                                                     .is_silent = !settings.outputs_file.empty()});
 
   Report report = collect_reports(folder.path());
+  if (settings.record) save_recordings(report, code, *settings.record);
   ProgramRun& run = report.program.value();
   if (!run.failure && !run.refusal) run.failure = ending.failure;
   run.processes_unfinished = inject::count_unfinished(folder.path());

@@ -8,6 +8,7 @@
 #include "inject/journal/running.h"
 #include "pipeline/program/collect.h"
 #include "pipeline/program/on_cpu.h"
+#include "pipeline/program/recordings.h"
 #include "pipeline/program/stale_sources.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -15,20 +16,6 @@
 
 namespace coalcheck::pipeline {
 namespace {
-
-inject::Environment environment_for(const capture::Injection& injection, const inject::Options& options) {
-  const bool ours = inject::injection_is_for_python();
-  if (!environment_variable(capture::kCudaInjection).empty() && !ours) {
-    throw CannotMeasure("{} is set, so another tool is attached to CUDA. Run without that tool",
-                        capture::kCudaInjection);
-  }
-  inject::Environment environment = inject::to_environment(options);
-  environment[capture::kCudaInjection] = injection.library;
-  if (environment_variable(capture::kNvtxInjection).empty() || ours) {
-    environment[capture::kNvtxInjection] = injection.library;
-  }
-  return environment;
-}
 
 void warn_if_held_back(const std::filesystem::path& folder, const ProgramSettings& settings, bool& warned) {
   std::error_code ignored;
@@ -67,13 +54,23 @@ Report run_on_gpu(const std::vector<std::string>& command, const ProgramSettings
                   const std::optional<timing::GpuModel>& gpu_model) {
   const capture::Injection injection = capture::find_injection(settings.via, capture::executable_folder());
   const TemporaryFolder folder;
-  const inject::Options options{folder.path(), injection.sanitizer_library, settings.selection};
+  if (settings.record && injection.via != Via::trace) {
+    throw BadInput("--record needs --via trace or --via cpu");
+  }
+  const inject::Options options{
+      folder.path(), injection.sanitizer_library, settings.selection,
+      settings.record ? inject::Snapshots::whole : inject::Snapshots::for_estimates};
+  capture::ProgramCode code(folder.path());
+  std::filesystem::create_directory(code.folder.path);
+  std::jthread answering = settings.record ? std::jthread() : code.answer_questions();
   bool warned = false;
   const capture::Ending ending =
       capture::run_child({command, environment_for(injection, options), settings.stdout_to_stderr,
                           [&] { warn_if_held_back(folder.path(), settings, warned); }});
 
-  Report report = collect(folder.path(), injection.via, settings.selection, gpu_model);
+  answering.request_stop();
+  Report report = collect(folder.path(), injection.via, settings.selection, gpu_model, &code);
+  if (settings.record) save_recordings(report, code, *settings.record);
   report.program->failure = ending.failure;
   report.program->processes_unfinished += inject::count_unfinished(folder.path());
   report.interrupted = ending.interrupted;
@@ -93,6 +90,7 @@ Report profile_program(const std::vector<std::string>& command, const ProgramSet
   const std::optional<std::string> no_gpu = settings.via ? std::nullopt : why_no_gpu();
   const bool on_cpu = settings.via == Via::cpu || no_gpu;
   if (settings.stop_after && !on_cpu) throw BadInput("--stop-after is for --via cpu. On a GPU, press Ctrl-C");
+  if (settings.record) prepare_for_recordings(*settings.record);
 
   std::optional<TemporaryFolder> folder;
   std::vector<std::string> compiled = command;

@@ -20,6 +20,9 @@ struct ProgramSettings {
   // For what can't wait for the report, because the program may be hanging.
   std::function<void(std::string_view)> on_warning = [](std::string_view) {};
   std::optional<uint64_t> stop_after;  // Counted launches, in any one process. Only without a GPU.
+  std::optional<std::string> record;   // The folder in which to save a launch of each result.
+  // For `compare`, as in inject::Options. The program then gets no input, and its stdout is dropped.
+  std::filesystem::path outputs_file;
 };
 
 // A command that starts with a .cu file is compiled first: its words are for nvcc, up to a "--" after which
