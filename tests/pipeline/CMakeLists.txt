@@ -4,4 +4,4 @@ target_compile_definitions(program_cli_run PUBLIC "COALCHECK=\"$<TARGET_FILE:coa
 target_compile_options(program_cli_run PRIVATE -O0)
 add_dependencies(program_cli_run coalcheck)
 
-coalcheck_tests(program USES coalcheck::pipeline program_cli_run)
+coalcheck_tests(program USES coalcheck::pipeline program_cli_run nlohmann_json::nlohmann_json)
