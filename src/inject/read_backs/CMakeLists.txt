@@ -1,0 +1,5 @@
+if(Sanitizer_FOUND)
+  coalcheck_library(read_backs USES coalcheck::journal coalcheck::driver)
+  target_include_directories(coalcheck_read_backs SYSTEM PUBLIC "${Sanitizer_INCLUDE_DIR}")
+  coalcheck_injection(read_backs)
+endif()

@@ -1,0 +1,256 @@
+#include "pipeline/compare/programs.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "capture/program/child.h"
+#include "capture/program/compile_program.h"
+#include "capture/program/injection.h"
+#include "capture/program/merge_journals.h"
+#include "capture/source.h"
+#include "pipeline/compare/verdict.h"
+#include "pipeline/program/collect.h"
+#include "pipeline/program/profile_program.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/lists.h"
+#include "support/parallel.h"
+
+namespace coalcheck::pipeline {
+namespace {
+
+namespace fs = std::filesystem;
+using Command = std::vector<std::string>;
+using compare::Observed;
+
+// The CPU is thousands of times slower, so it takes some seconds for kernels that take this long on a GPU.
+constexpr double kMostNsForCpu = 500'000;
+constexpr uint64_t kMaxFileBytes = 3 * compare::kMaxOutputBytes;
+
+void add_failure(const std::optional<std::string>& failure, Observed& observed) {
+  if (failure) add_if_new(observed.hazards, {HazardKind::fault, "the program " + *failure});
+}
+
+// Throws CannotMeasure if the stand-in can't run the program.
+Observed run_on_cpu(const Command& command, const std::optional<std::string>& gpu,
+                    const std::vector<uint64_t>& follow, std::vector<Result>* results) {
+  const TemporaryFolder folder;
+  const fs::path file = folder.path() / "outputs";
+  const std::string addresses = fmt::format("{} ", fmt::join(follow, " "));
+  write_file(file, addresses);
+  Report report = profile_program(command, {.via = Via::cpu, .gpu = gpu, .outputs_file = file});
+  if (report.interrupted) throw Interrupted("interrupted");
+  const ProgramRun& run = report.program.value();
+  if (run.refusal) throw CannotMeasure("{}", *run.refusal);
+  if (run.processes > 1) throw CannotMeasure("the program uses CUDA in several processes");
+  const std::string saved = read_file(file, kMaxFileBytes);
+  Observed observed = saved != addresses ? compare::decode(saved) : Observed{};
+  add_failure(run.failure, observed);
+  if (results != nullptr) *results = std::move(report.results);
+  return observed;
+}
+
+capture::Ending run_injected(const Command& command, const capture::Injection& injection,
+                             const inject::Options& options) {
+  const capture::Ending ending = capture::run_child(
+      {.command = command, .environment = environment_for(injection, options), .is_silent = true});
+  if (ending.interrupted) throw Interrupted("interrupted");
+  return ending;
+}
+
+// `truncated` is set if the program has results that no copy shows, as in managed memory.
+Observed run_on_gpu(const Command& command) {
+  const TemporaryFolder folder;
+  const fs::path file = folder.path() / "outputs";
+  write_file(file, "");
+  capture::Injection injection = capture::find_injection(Via::trace, capture::executable_folder());
+  injection.library = capture::our_library("read_backs", capture::executable_folder());
+  Observed observed;
+  add_failure(
+      run_injected(
+          command, injection,
+          {.folder = folder.path(), .sanitizer_library = injection.sanitizer_library, .outputs_file = file})
+          .failure,
+      observed);
+  const std::string saved = read_file(file, kMaxFileBytes);
+  for (std::span rest = std::as_bytes(std::span(saved)); rest.size() >= sizeof(uint64_t);) {
+    uint64_t size_bytes = 0;
+    std::memcpy(&size_bytes, rest.data(), sizeof size_bytes);
+    rest = rest.subspan(sizeof size_bytes);
+    if (size_bytes > rest.size()) {
+      observed.truncated = true;
+      continue;
+    }
+    observed.outputs.push_back({.name = fmt::format("copy {}", observed.outputs.size() + 1),
+                                .bytes = {rest.data(), rest.data() + size_bytes}});
+    rest = rest.subspan(size_bytes);
+  }
+  return observed;
+}
+
+// The time of all of a program's launches, none of which is counted. Zero if some could not be timed.
+double kernel_ns(const Command& command) {
+  const TemporaryFolder folder;
+  const capture::Injection injection = capture::find_injection(Via::trace, capture::executable_folder());
+  run_injected(command, injection,
+               {folder.path(), injection.sanitizer_library, {.skip = inject::kAllLaunches, .launches = 1}});
+  double total = 0;
+  for (inject::Journal::Group& group : capture::merge_journals(read_journals(folder.path())).groups) {
+    if (group.times_ns.empty()) return 0;
+    std::ranges::sort(group.times_ns);
+    total += group.times_ns[group.times_ns.size() / 2] * static_cast<double>(group.record.launches);
+  }
+  return total;
+}
+
+class Comparer {
+ public:
+  Comparer(Both<Command> commands, compare::Tolerance tolerance, Report& report)
+      : commands_(std::move(commands)),
+        tolerance_(tolerance),
+        report_(report),
+        comparison_(report.comparison.value()) {}
+
+  // Returns the longer of the two times, or zero if they are unknown.
+  double time_on_gpu(const gpu::Gpu& gpu) {
+    warn_if_busy(gpu, report_);
+    measure_gain(
+        [&](size_t version) {
+          const double ns = kernel_ns(commands_[version]);
+          return VersionTime{ns, ns, ns};
+        },
+        report_);
+    return std::max(comparison_.old_time.ns, comparison_.new_time.ns);
+  }
+
+  void on_cpu(const std::optional<std::string>& gpu) {
+    Both<Observed> seen;
+    Both<std::vector<Result>> results;
+    for (size_t index = 0; index < 2; ++index) {
+      seen[index] = run_on_cpu(commands_[index], gpu, {}, &results[index]);
+    }
+    for (size_t index = 0; index < 2; ++index) {
+      for (Result& result : results[index]) {
+        report_.results.emplace_back(std::move(result)).label = kVersionLabels[index];
+      }
+    }
+    if (!comparison_.gain) estimate_gain(report_);
+    const Both<std::vector<uint64_t>> follow = compare_outputs(seen, tolerance_, false, comparison_);
+    if (!comparison_.differences.empty()) {
+      Both<Observed> old_runs = {std::move(seen[0]), run_on_cpu(commands_[0], gpu, follow[0], nullptr)};
+      const bool is_repeatable = repeats(old_runs, tolerance_);
+      seen = {std::move(old_runs[1]), run_on_cpu(commands_[1], gpu, follow[1], nullptr)};
+      compare_outputs(seen, tolerance_, false, comparison_);
+      if (!is_repeatable) give_up_on_differences();
+    }
+    seen_ = std::move(seen);
+    ran_on_cpu_ = true;
+  }
+
+  void on_gpu() {
+    Both<Observed> seen = {run_on_gpu(commands_[0]), run_on_gpu(commands_[1])};
+    const bool has_unseen = std::exchange(seen[0].truncated, false) | std::exchange(seen[1].truncated, false);
+    for (size_t index = 0; index < 2; ++index) {
+      take_types(seen_[index], seen[index]);
+      if (std::ranges::count(seen_[index].hazards, HazardKind::fault, &Hazard::kind) == 0) {
+        add_each_new(seen_[index].hazards, seen[index].hazards);
+      }
+    }
+    Comparison there;
+    compare_outputs(seen, tolerance_, false, there);
+    for (Difference& difference : there.differences) difference.on_gpu = true;
+    if (!there.differences.empty()) {
+      const auto run = [&](size_t version) {
+        Observed again = run_on_gpu(commands_[version]);
+        again.truncated = false;
+        return again;
+      };
+      // If results vary on the GPU, the CPU's answer stands.
+      const bool is_repeatable = always_differ(std::move(seen[0]), run, tolerance_);
+      if (!is_repeatable && !ran_on_cpu_) obstruct(comparison_, Obstacle::not_repeatable);
+      if (is_repeatable && !ran_on_cpu_ && (tolerance_.relative > 0 || tolerance_.absolute > 0)) {
+        obstruct(comparison_, Obstacle::cannot_run,
+                 "the bytes differ, and a tolerance needs their types, which only a run on the CPU shows");
+      } else if (is_repeatable) {
+        comparison_.differences = there.differences;
+      }
+    }
+    if (ran_on_cpu_) return;
+    std::tie(comparison_.outputs, comparison_.elements) = std::tie(there.outputs, there.elements);
+    if (there.obstacle) obstruct(comparison_, *there.obstacle, there.obstacle_detail);
+    if (has_unseen) {
+      obstruct(comparison_, Obstacle::cannot_run,
+               "it may have results in managed or mapped memory or from a graph, which only a run on the CPU "
+               "shows");
+    }
+  }
+
+  void finish() {
+    const bool old_fails = std::ranges::count(seen_[0].hazards, HazardKind::fault, &Hazard::kind) != 0;
+    if (old_fails && comparison_.elements == 0) obstruct(comparison_, Obstacle::old_fails);
+    decide(seen_, report_);
+  }
+
+ private:
+  void give_up_on_differences() {
+    comparison_.differences.clear();
+    obstruct(comparison_, Obstacle::not_repeatable);
+  }
+
+  // A GPU's copies are bare bytes. The CPU's copy at the same position has their name and types.
+  static void take_types(const Observed& on_cpu, Observed& on_gpu) {
+    for (size_t index = 0; index < std::min(on_cpu.outputs.size(), on_gpu.outputs.size()); ++index) {
+      const compare::Output& typed = on_cpu.outputs[index];
+      compare::Output& bare = on_gpu.outputs[index];
+      if (typed.bytes.size() != bare.bytes.size()) return;
+      std::tie(bare.name, bare.offset_bytes, bare.kinds) =
+          std::tie(typed.name, typed.offset_bytes, typed.kinds);
+    }
+  }
+
+  Both<Command> commands_;
+  compare::Tolerance tolerance_;
+  Report& report_;
+  Comparison& comparison_;
+  Both<Observed> seen_;
+  bool ran_on_cpu_ = false;
+};
+
+}  // namespace
+
+Report compare_programs(const Both<Command>& commands, capture::Settings settings,
+                        compare::Tolerance tolerance) {
+  const auto model = settings.gpu ? std::optional(timing::load_gpu(*settings.gpu)) : std::nullopt;
+  if (model && !settings.arch) settings.arch = model->device.arch;
+  const capture::Source source = capture::choose_source(settings);
+  const Both<TemporaryFolder> folders;
+  Both<Command> compiled;
+  parallel_for(2, available_cores(), [&](size_t index, unsigned) {
+    compiled[index] = capture::compile_program(commands[index], source.arch, folders[index].path());
+  });
+  Report report{.kind = Report::Kind::program,
+                .comparison = Comparison{.name = fs::path(commands[0][0]).stem()}};
+  Comparer comparer(std::move(compiled), tolerance, report);
+  if (source.gpu) report.device = source.gpu->device;
+  const double gpu_ns = source.gpu ? comparer.time_on_gpu(*source.gpu) : 0;
+  try {
+    if (gpu_ns > kMostNsForCpu && !settings.exact) {
+      throw CannotMeasure("that would take long. Give a smaller input, or --exact");
+    }
+    comparer.on_cpu(settings.gpu);
+  } catch (const CannotMeasure& error) {
+    if (!source.gpu) obstruct(*report.comparison, Obstacle::cannot_run, error.what());
+    if (source.gpu) {
+      report.notes.push_back(
+          fmt::format("Hazards were not looked for, as the CPU didn't run the programs: {}.", error.what()));
+    }
+  }
+  if (source.gpu && report.comparison->differences.empty()) comparer.on_gpu();
+  comparer.finish();
+  return report;
+}
+
+}  // namespace coalcheck::pipeline
