@@ -41,7 +41,8 @@ struct Operands {
     // file, our options may be mixed with nvcc's until "--". The other words are the operands, the file
     // first.
     is_program,
-    pass_on,  // Unknown options and surplus words are for nvcc, unless they look like our typos.
+    pass_on,               // Unknown options and surplus words are for nvcc, unless they look like our typos.
+    pass_on_until_dashes,  // The same up to a "--". All of those words follow the operands, as does the rest.
   };
 
   std::string usage;  // "FILE", "[NAME]", "BEFORE AFTER"

@@ -50,7 +50,7 @@ void write_text(const Report& report, const Outputs& outputs) {
 
 // One output's failure doesn't cost the others, as the work may have taken long.
 void write_outputs(const Report& report, const Outputs& outputs) {
-  const bool is_empty = std::ranges::all_of(report.results, api::counted_nothing);
+  const bool is_empty = !report.comparison && std::ranges::all_of(report.results, api::counted_nothing);
   std::exception_ptr failure;
   for (const FileFormat& format : kFileFormats) {
     const auto file = outputs.files.find(format.flag);

@@ -54,6 +54,10 @@ struct Words {
 // Each of nvcc's options is joined with its value, which could pass for an option of ours or for an operand.
 Words sort_words(const Command& command, std::span<const std::string> arguments) {
   Words words{command.operands};
+  if (words.rules.rest == Operands::Rest::pass_on_until_dashes) {
+    words.rules.rest = Operands::Rest::pass_on;
+    words.runs_source = true;
+  }
   auto word = arguments.begin();
   for (; word != arguments.end() && *word != "--"; ++word) {
     if (words.rules.rest == Operands::Rest::is_program && !is_option(*word)) {

@@ -251,6 +251,59 @@ void fields(auto& io, Is<ProgramRun> auto& run) {
   io.if_set("launches_budgeted", run.launches_budgeted);
 }
 
+void fields(auto& io, Is<Writer> auto& writer) {
+  fields(io, writer.source);
+  io.always("thread", writer.thread);
+  io.always("block", writer.block);
+}
+
+void fields(auto& io, Is<Difference> auto& difference) {
+  io.always("buffer", difference.buffer);
+  io.always("differing", difference.differing);
+  io.always("compared", difference.compared);
+  io.always("element", difference.element);
+  io.always("old_value", difference.old_value);
+  io.always("new_value", difference.new_value);
+  io.always("old_writer", difference.old_writer);
+  io.always("new_writer", difference.new_writer);
+  io.if_set("rtol", difference.rtol);
+  io.if_set("atol", difference.atol);
+  io.if_set("on_gpu", difference.on_gpu);
+}
+
+void fields(auto& io, Is<Hazard> auto& hazard) {
+  io.always("kind", hazard.kind);
+  io.always("subject", hazard.subject);
+  fields(io, hazard.source);
+  io.if_set("earlier", hazard.earlier);
+  io.always("in_old", hazard.in_old);
+  io.always("in_new", hazard.in_new);
+}
+
+void fields(auto& io, Is<VersionTime> auto& time) {
+  io.always("ns", time.ns);
+  io.if_set("min_ns", time.min_ns);
+  io.if_set("max_ns", time.max_ns);
+}
+
+void fields(auto& io, Is<Comparison> auto& comparison) {
+  io.always("name", comparison.name);
+  io.always("same", comparison.same);
+  io.always("gain", comparison.gain);
+  io.always("gain_source", comparison.gain_source);
+  io.if_set("gpu", comparison.gpu);
+  io.if_set("old_time", comparison.old_time);
+  io.if_set("new_time", comparison.new_time);
+  io.if_set("obstacle", comparison.obstacle);
+  io.if_set("obstacle_detail", comparison.obstacle_detail);
+  io.always("outputs", comparison.outputs);
+  io.always("elements", comparison.elements);
+  io.always("differences", comparison.differences);
+  io.always("hazards", comparison.hazards);
+  io.if_set("seeded", comparison.seeded);
+  io.if_set("only_order_of_sums", comparison.only_order_of_sums);
+}
+
 void fields(auto& io, Is<Report> auto& report) {
   io.checked("schema_version", kSchemaVersion);
   io.always("tool_version", report.tool_version);
@@ -259,6 +312,7 @@ void fields(auto& io, Is<Report> auto& report) {
   io.always("device", report.device);
   io.if_set("swept", report.swept);
   io.if_set("program", report.program);
+  io.if_set("comparison", report.comparison);
   io.if_set("interrupted", report.interrupted);
   io.if_set("notes", report.notes);
   io.always("results", report.results);

@@ -41,7 +41,7 @@ class Saver {
     } else if constexpr (std::is_integral_v<T>) {
       json_.integer(value);
     } else {
-      const bool is_large = Is<T, Report> || Is<T, Result>;
+      const bool is_large = Is<T, Report> || Is<T, Result> || Is<T, Comparison>;
       json_.object([&] { fields(*this, value); }, is_large ? Spacing::line_per_item : Spacing::one_line);
     }
   }

@@ -22,5 +22,6 @@ std::string access_label(const Access& access);  // "load  in"
 
 // What was not judged or never reached, and the results' caveats. What several results share is said once.
 void write_limits(Page& page, std::span<const Result> results, size_t top);
+void write_versions(Page& page, const Report& report);  // For one that has a comparison.
 
 }  // namespace coalcheck::report

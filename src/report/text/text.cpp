@@ -11,6 +11,10 @@ namespace coalcheck::report {
 
 std::string to_text(const Report& report, const TextStyle& style) {
   Page page(style.colour);
+  if (report.comparison) {
+    write_versions(page, report);
+    return page.take();
+  }
   if (report.kind == Report::Kind::program || report.results.empty()) {
     write_program(page, report, style);
   } else if (!report.swept.empty() && report.results.size() > 1) {
