@@ -1,0 +1,1 @@
+coalcheck_tests(compare USES coalcheck::pipeline program_cli_run)
