@@ -48,14 +48,35 @@ TEST_F(CompareOnGpu, ARecordingKeepsItsPointers) {
             GainSource::measured);
 }
 
+// Too long for the CPU at this size. `ending` stores x.
+std::string slow_program(const std::string& ending) {
+  return program("float x = in[i]; for (int j = 0; j < 9999; ++j) x = x * 0.999f + 1; " + ending);
+}
+const Words kSlowSize = {"--", "10240000"};
+
 TEST_F(CompareOnGpu, ProgramsThatAreTooLongForTheCpuAreComparedToo) {
-  const std::string slow =
-      program("float x = in[i]; for (int j = 0; j < 9999; ++j) x = x * 0.999f + 1; out[i] = x;");
-  const Words size = {"--", "10000000"};
-  const Comparison same = compared(slow, slow, 0, size);
-  EXPECT_EQ(same.gain_source, GainSource::measured);
-  EXPECT_TRUE(
-      compared(slow, replace_all(slow, "= x;", "= x + (i == 77);"), 1, size).differences.at(0).on_gpu);
+  const std::string slow = slow_program("out[i] = x;");
+  EXPECT_EQ(compared(slow, slow, 0, kSlowSize).gain_source, GainSource::measured);
+  const Difference difference =
+      compared(slow, slow_program("out[i] = x + (i == 77);"), 1, kSlowSize).differences.at(0);
+  EXPECT_TRUE(difference.on_gpu);
+  EXPECT_EQ(difference.buffer, "out");
+  EXPECT_EQ(difference.element, 77);
+}
+
+TEST_F(CompareOnGpu, AToleranceAppliesToALongProgram) {
+  const std::string rounded = slow_program("out[i] = x * 1.000001f;");
+  EXPECT_TRUE(only_rounding(compared(slow_program("out[i] = x;"), rounded, 1, kSlowSize)));
+  compared(slow_program("out[i] = x;"), rounded, 0, {"--rtol", "1e-5", "--", kSlowSize.back()});
+}
+
+TEST_F(CompareOnGpu, ALongProgramsMissingBarrierDoesNotPassByLuck) {
+  const std::string staged = slow_program(
+      "__shared__ float s[256]; s[threadIdx.x] = x; __syncthreads(); out[i] = x + (s[threadIdx.x ^ 32] == "
+      "-7);");
+  const Comparison comparison = compared(staged, replace_all(staged, "__syncthreads();", ""), 1, kSlowSize);
+  EXPECT_THAT(comparison.differences, testing::IsEmpty());
+  EXPECT_THAT(comparison.hazards, testing::Contains(testing::Field(&Hazard::kind, HazardKind::race)));
 }
 
 TEST_F(CompareOnGpu, HazardsAreStillFound) {

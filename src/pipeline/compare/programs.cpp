@@ -3,36 +3,27 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
-#include "capture/program/child.h"
 #include "capture/program/compile_program.h"
-#include "capture/program/injection.h"
-#include "capture/program/merge_journals.h"
 #include "capture/source.h"
+#include "pipeline/compare/program_on_gpu.h"
 #include "pipeline/compare/verdict.h"
-#include "pipeline/program/collect.h"
 #include "pipeline/program/profile_program.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/lists.h"
 #include "support/parallel.h"
+#include "timing/gpu_model.h"
 
 namespace coalcheck::pipeline {
 namespace {
 
 namespace fs = std::filesystem;
-using Command = std::vector<std::string>;
 using compare::Observed;
 
 // The CPU is thousands of times slower, so it takes some seconds for kernels that take this long on a GPU.
 constexpr double kMostNsForCpu = 500'000;
-constexpr uint64_t kMaxFileBytes = 3 * compare::kMaxOutputBytes;
-
-void add_failure(const std::optional<std::string>& failure, Observed& observed) {
-  if (failure) add_if_new(observed.hazards, {HazardKind::fault, "the program " + *failure});
-}
 
 // Throws CannotMeasure if the stand-in can't run the program.
 Observed run_on_cpu(const Command& command, const std::optional<std::string>& gpu,
@@ -46,64 +37,11 @@ Observed run_on_cpu(const Command& command, const std::optional<std::string>& gp
   const ProgramRun& run = report.program.value();
   if (run.refusal) throw CannotMeasure("{}", *run.refusal);
   if (run.processes > 1) throw CannotMeasure("the program uses CUDA in several processes");
-  const std::string saved = read_file(file, kMaxFileBytes);
+  const std::string saved = read_file(file, kMaxOutputsFileBytes);
   Observed observed = saved != addresses ? compare::decode(saved) : Observed{};
   add_failure(run.failure, observed);
   if (results != nullptr) *results = std::move(report.results);
   return observed;
-}
-
-capture::Ending run_injected(const Command& command, const capture::Injection& injection,
-                             const inject::Options& options) {
-  const capture::Ending ending = capture::run_child(
-      {.command = command, .environment = environment_for(injection, options), .is_silent = true});
-  if (ending.interrupted) throw Interrupted("interrupted");
-  return ending;
-}
-
-// `truncated` is set if the program has results that no copy shows, as in managed memory.
-Observed run_on_gpu(const Command& command) {
-  const TemporaryFolder folder;
-  const fs::path file = folder.path() / "outputs";
-  write_file(file, "");
-  capture::Injection injection = capture::find_injection(Via::trace, capture::executable_folder());
-  injection.library = capture::our_library("read_backs", capture::executable_folder());
-  Observed observed;
-  add_failure(
-      run_injected(
-          command, injection,
-          {.folder = folder.path(), .sanitizer_library = injection.sanitizer_library, .outputs_file = file})
-          .failure,
-      observed);
-  const std::string saved = read_file(file, kMaxFileBytes);
-  for (std::span rest = std::as_bytes(std::span(saved)); rest.size() >= sizeof(uint64_t);) {
-    uint64_t size_bytes = 0;
-    std::memcpy(&size_bytes, rest.data(), sizeof size_bytes);
-    rest = rest.subspan(sizeof size_bytes);
-    if (size_bytes > rest.size()) {
-      observed.truncated = true;
-      continue;
-    }
-    observed.outputs.push_back({.name = fmt::format("copy {}", observed.outputs.size() + 1),
-                                .bytes = {rest.data(), rest.data() + size_bytes}});
-    rest = rest.subspan(size_bytes);
-  }
-  return observed;
-}
-
-// The time of all of a program's launches, none of which is counted. Zero if some could not be timed.
-double kernel_ns(const Command& command) {
-  const TemporaryFolder folder;
-  const capture::Injection injection = capture::find_injection(Via::trace, capture::executable_folder());
-  run_injected(command, injection,
-               {folder.path(), injection.sanitizer_library, {.skip = inject::kAllLaunches, .launches = 1}});
-  double total = 0;
-  for (inject::Journal::Group& group : capture::merge_journals(read_journals(folder.path())).groups) {
-    if (group.times_ns.empty()) return 0;
-    std::ranges::sort(group.times_ns);
-    total += group.times_ns[group.times_ns.size() / 2] * static_cast<double>(group.record.launches);
-  }
-  return total;
 }
 
 class Comparer {
@@ -150,8 +88,19 @@ class Comparer {
     ran_on_cpu_ = true;
   }
 
+  // In place of on_cpu. `reason` is why that didn't run.
+  void sample_kernels(Arch arch, const std::string& reason) {
+    samples_.emplace(commands_[0], arch);
+    const KernelSamples after(commands_[1], arch);
+    seen_ = {samples_->observed, after.observed};
+    report_.notes.push_back(fmt::format(
+        "Hazards were looked for only in a sample of the blocks, in {} of the new version's {} kernels. "
+        "The CPU didn't run the whole programs: {}.",
+        after.executed, after.kernels, reason));
+  }
+
   void on_gpu() {
-    Both<Observed> seen = {run_on_gpu(commands_[0]), run_on_gpu(commands_[1])};
+    Both<Observed> seen = {read_backs_on_gpu(commands_[0]), read_backs_on_gpu(commands_[1])};
     const bool has_unseen = std::exchange(seen[0].truncated, false) | std::exchange(seen[1].truncated, false);
     for (size_t index = 0; index < 2; ++index) {
       take_types(seen_[index], seen[index]);
@@ -159,19 +108,24 @@ class Comparer {
         add_each_new(seen_[index].hazards, seen[index].hazards);
       }
     }
+    if (samples_) samples_->give_types(seen[0]);
     Comparison there;
     compare_outputs(seen, tolerance_, false, there);
     for (Difference& difference : there.differences) difference.on_gpu = true;
     if (!there.differences.empty()) {
+      const bool are_bytes = std::ranges::all_of(there.differences, [&](const Difference& difference) {
+        return std::ranges::find(seen[0].outputs, difference.buffer, &compare::Output::name)->kinds.empty();
+      });
       const auto run = [&](size_t version) {
-        Observed again = run_on_gpu(commands_[version]);
+        Observed again = read_backs_on_gpu(commands_[version]);
         again.truncated = false;
         return again;
       };
       // If results vary on the GPU, the CPU's answer stands.
       const bool is_repeatable = always_differ(std::move(seen[0]), run, tolerance_);
       if (!is_repeatable && !ran_on_cpu_) obstruct(comparison_, Obstacle::not_repeatable);
-      if (is_repeatable && !ran_on_cpu_ && (tolerance_.relative > 0 || tolerance_.absolute > 0)) {
+      if (is_repeatable && are_bytes && !ran_on_cpu_ &&
+          (tolerance_.relative > 0 || tolerance_.absolute > 0)) {
         obstruct(comparison_, Obstacle::cannot_run,
                  "the bytes differ, and a tolerance needs their types, which only a run on the CPU shows");
       } else if (is_repeatable) {
@@ -217,6 +171,7 @@ class Comparer {
   Comparison& comparison_;
   Both<Observed> seen_;
   bool ran_on_cpu_ = false;
+  std::optional<KernelSamples> samples_;  // Of the old version, if the CPU didn't run it.
 };
 
 }  // namespace
@@ -242,10 +197,10 @@ Report compare_programs(const Both<Command>& commands, capture::Settings setting
     }
     comparer.on_cpu(settings.gpu);
   } catch (const CannotMeasure& error) {
-    if (!source.gpu) obstruct(*report.comparison, Obstacle::cannot_run, error.what());
     if (source.gpu) {
-      report.notes.push_back(
-          fmt::format("Hazards were not looked for, as the CPU didn't run the programs: {}.", error.what()));
+      comparer.sample_kernels(source.arch, error.what());
+    } else {
+      obstruct(*report.comparison, Obstacle::cannot_run, error.what());
     }
   }
   if (source.gpu && report.comparison->differences.empty()) comparer.on_gpu();
