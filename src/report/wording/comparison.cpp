@@ -29,15 +29,22 @@ std::string quoted(std::vector<std::string> names) {
   return list(names);
 }
 
-// Without the trailing zeros: "(3, 1)", "7".
-std::string position(Dim3 at) {
-  return at.z != 0 ? to_string(at) : at.y != 0 ? format("({}, {})", at.x, at.y) : std::to_string(at.x);
+// 1 to 3: the number of coordinates that tell the writer's thread and block.
+int axes_of(const std::optional<Writer>& writer) {
+  if (!writer) return 1;
+  if (writer->thread.z != 0 || writer->block.z != 0) return 3;
+  return writer->thread.y != 0 || writer->block.y != 0 ? 2 : 1;
 }
 
-std::string origin(const std::optional<Writer>& writer, bool on_gpu) {
-  if (!writer) return on_gpu ? "on the GPU" : "which no thread wrote";
-  return format("written at {} by thread {} of block {}", to_string(writer->source), position(writer->thread),
-                position(writer->block));
+std::string position(Dim3 at, int axes) {
+  return axes == 3 ? to_string(at) : axes == 2 ? format("({}, {})", at.x, at.y) : std::to_string(at.x);
+}
+
+std::string origin(const std::optional<Writer>& writer, const Difference& difference) {
+  if (!writer) return difference.on_gpu ? "on the GPU" : "which no thread wrote";
+  const int axes = std::max(axes_of(difference.old_writer), axes_of(difference.new_writer));
+  return format("written at {} by thread {} of block {}", to_string(writer->source),
+                position(writer->thread, axes), position(writer->block, axes));
 }
 
 std::string obstacle_text(const Comparison& comparison) {
@@ -77,7 +84,10 @@ std::string headline(const Comparison& comparison) {
   const std::string lead = comparison.name + ": ";
   if (!comparison.same) return lead + obstacle_text(comparison);
   if (*comparison.same) {
-    return format("{}all {} elements of {}", lead, grouped(comparison.elements), quoted(comparison.outputs));
+    const std::string amount = comparison.elements == 1
+                                   ? "the only element"
+                                   : format("all {} elements", grouped(comparison.elements));
+    return format("{}{} of {}", lead, amount, quoted(comparison.outputs));
   }
   if (!comparison.differences.empty()) return lead + count_of(comparison.differences.front());
   return lead + (comparison.hazards.front().kind == HazardKind::fault
@@ -87,10 +97,9 @@ std::string headline(const Comparison& comparison) {
 
 std::array<std::string, 2> values(const Difference& difference) {
   const std::string element = format("{}[{}]", difference.buffer, difference.element);
-  return {format("{} was {}, {}", element, difference.old_value,
-                 origin(difference.old_writer, difference.on_gpu)),
+  return {format("{} was {}, {}", element, difference.old_value, origin(difference.old_writer, difference)),
           format("{:{}} is  {}, {}", "", element.size(), difference.new_value,
-                 origin(difference.new_writer, difference.on_gpu))};
+                 origin(difference.new_writer, difference))};
 }
 
 std::string describe(const Hazard& hazard) {
