@@ -20,9 +20,11 @@ def fixture(name):
     return json.loads((ROOT / f"tests/report/version1/{name}.json").read_text())
 
 
-def coalcheck(*arguments, cwd=ROOT):
+def coalcheck(*arguments, cwd=ROOT, status=0):
     command = [os.environ["COALCHECK"], *arguments]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8", cwd=cwd).stdout
+    done = subprocess.run(command, check=False, stdout=subprocess.PIPE, encoding="utf-8", cwd=cwd)
+    assert done.returncode == status, f"{command} exited with {done.returncode}"
+    return done.stdout
 
 
 def render(report, flag, cwd=ROOT):

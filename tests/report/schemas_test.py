@@ -36,6 +36,20 @@ class Schemas(unittest.TestCase):
             with self.subTest(arguments):
                 validate(json.loads(coalcheck(*arguments, "--via", "cpu", "--json", "-")), REPORT)
 
+    def test_a_comparison_follows_the_schema_and_renders_again(self):
+        kernel = "__global__ void k(float* out, const float* in) {{ out[threadIdx.x] = in[{}]; }}"
+        for index, same, headline in (("threadIdx.x", True, "SAME"), ("0", False, "DIFFERENT")):
+            with self.subTest(headline), tempfile.TemporaryDirectory() as folder:
+                Path(folder, "old.cu").write_text(kernel.format("threadIdx.x"))
+                Path(folder, "new.cu").write_text(kernel.format(index))
+                command = ["compare", "old.cu", "new.cu", "--launch", "k<<<1, 32>>>(out, in)", "--via", "cpu"]
+                text = coalcheck(*command, "--json", "saved.json", cwd=folder, status=int(not same))
+                saved = json.loads(Path(folder, "saved.json").read_text())
+                validate(saved, REPORT)
+                self.assertIs(saved["comparison"]["same"], same)
+                self.assertTrue(text.startswith(headline))
+                self.assertEqual(coalcheck("report", "saved.json", cwd=folder), text)
+
     def test_saved_reports_still_render_in_every_format(self):
         self.assertTrue(FIXTURES)
         for path in FIXTURES:
