@@ -6,8 +6,8 @@ std::vector<Option> analysis_options(capture::Settings& settings) {
   return {
       {"--via",
        "SOURCE",
-       "Where counts come from: the GPU's counters, or executing the kernel on the CPU. The default, auto, "
-       "tries them in that order",
+       "Where counts come from: the GPU's counters, or executing the kernel on the CPU. auto tries them in "
+       "that order, and is the default except for check",
        [&](const std::string& name) { settings.via = from_name<Via>(name); },
        {"auto", "cpu", "counters"}},
       {"--arch", "sm_NN",
