@@ -1,4 +1,4 @@
-"""Builds extension.cu as a PyTorch extension in the given folder, and calls it between PyTorch's own operators."""
+"""Builds extension.cu as a PyTorch extension in the given folder, and calls it among PyTorch's operators."""
 
 import os
 import sys
@@ -15,7 +15,8 @@ void launch_pick_rows(float* out, const float* table, const int64_t* rows, int c
 
 TORCH_LIBRARY(picking, library) {
   library.def("pick_rows", [](at::Tensor out, at::Tensor table, at::Tensor rows) {
-    launch_pick_rows(out.data_ptr<float>(), table.data_ptr<float>(), rows.data_ptr<int64_t>(), rows.size(0), table.size(1));
+    launch_pick_rows(out.data_ptr<float>(), table.data_ptr<float>(), rows.data_ptr<int64_t>(),
+                     rows.size(0), table.size(1));
   });
 }
 """
