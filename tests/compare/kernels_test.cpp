@@ -156,6 +156,20 @@ TEST(CompareKernels, TheNewVersionMayHaveItsOwnLaunch) {
   EXPECT_EQ(comparison.gain_source, GainSource::estimated);
 }
 
+TEST(CompareKernels, TheTimesOfSmallLaunchesAreTheirOwn) {
+  const std::string strided =
+      kernel("for (int j = i; j < 8192; j += gridDim.x * blockDim.x) out[j] = in[j];");
+  const auto from = [&](const std::string& launch) {
+    return compared(strided, strided, 0, {"--launch", launch, "--new-launch", "k<<<128, 64>>>(out, in)"});
+  };
+  const Comparison few = from("k<<<2, 64>>>(out, in)");
+  EXPECT_GT(few.old_time.ns, 2 * few.new_time.ns);
+  EXPECT_GT(few.new_time.ns, 1000);  // No launch takes less.
+  const Comparison lone = from("k<<<1, 64>>>(out, in)");
+  EXPECT_FALSE(lone.gain_is_scaled);
+  EXPECT_EQ(lone.gain, lone.old_time.ns / lone.new_time.ns);
+}
+
 TEST(CompareKernels, ARecordingBringsItsOwnData) {
   const std::string source = read_file("tests/data/recording-v1/kernels.cu", 1 << 20);
   const Words launch = {"--launch", "tests/data/recording-v1/follow.launch"};

@@ -19,6 +19,7 @@ void set_gain(GainSource source, Comparison& comparison) {
   if (comparison.old_time.ns <= 0 || comparison.new_time.ns <= 0) return;
   comparison.gain = comparison.old_time.ns / comparison.new_time.ns;
   comparison.gain_source = source;
+  comparison.gain_is_scaled = false;
 }
 
 VersionTime summary_of(std::vector<VersionTime> turns) {
@@ -120,12 +121,23 @@ void estimate_gain(Report& report) {
       !std::ranges::all_of(report.results, [](const Result& each) { return each.estimate.has_value(); })) {
     return;
   }
+  Both<double> scaled_ns{};
+  // A lone block may be nearly idle, so it says little about a larger grid.
+  Both<bool> has_several_blocks{};
+  bool is_small = false;
   for (const Result& result : report.results) {
-    VersionTime& time = result.label == kVersionLabels[0] ? comparison.old_time : comparison.new_time;
-    time.ns += working_ns(result) * static_cast<double>(launches_of(result));
+    const bool is_new = result.label == kVersionLabels[1];
+    (is_new ? comparison.new_time : comparison.old_time).ns += total_ns(result);
+    scaled_ns[is_new ? 1 : 0] += working_ns(result) * static_cast<double>(launches_of(result));
+    has_several_blocks[is_new ? 1 : 0] |= result.grid.volume() > 1;
+    is_small |= !result.estimate.value().fills_gpu;
   }
   comparison.gpu = report::estimated_gpus(report.results);
   set_gain(GainSource::estimated, comparison);
+  if (is_small && has_several_blocks[0] && has_several_blocks[1] && scaled_ns[1] > 0) {
+    comparison.gain = scaled_ns[0] / scaled_ns[1];
+    comparison.gain_is_scaled = true;
+  }
 }
 
 void measure_gain(const std::function<VersionTime(size_t version)>& time, Report& report) {

@@ -291,6 +291,7 @@ void fields(auto& io, Is<Comparison> auto& comparison) {
   io.always("same", comparison.same);
   io.always("gain", comparison.gain);
   io.always("gain_source", comparison.gain_source);
+  io.if_set("gain_is_scaled", comparison.gain_is_scaled);
   io.if_set("gpu", comparison.gpu);
   io.if_set("old_time", comparison.old_time);
   io.if_set("new_time", comparison.new_time);

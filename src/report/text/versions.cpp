@@ -23,7 +23,7 @@ void write_versions(Page& page, const Report& report) {
     sentences.push_back(describe(hazard));
   }
   sentences.push_back(inputs_text(comparison));
-  sentences.push_back(speed_text(report));
+  sentences.push_back(speed_text(comparison));
   if (comparison.gain_source == GainSource::estimated) {
     std::ranges::copy(doubts(report.results), std::back_inserter(sentences));
   }

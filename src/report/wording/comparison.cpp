@@ -146,8 +146,7 @@ std::string inputs_text(const Comparison& comparison) {
   return comparison.seeded.empty() ? "" : format("Generated values filled {}.", quoted(comparison.seeded));
 }
 
-std::string speed_text(const Report& report) {
-  const Comparison& comparison = report.comparison.value();
+std::string speed_text(const Comparison& comparison) {
   if (!comparison.gain) return "";
   const double gain = *comparison.gain;
   const bool measured = comparison.gain_source == GainSource::measured;
@@ -157,11 +156,11 @@ std::string speed_text(const Report& report) {
   const std::string change = is_level   ? "about as fast"
                              : gain > 1 ? factor(gain) + " faster"
                                         : factor(1 / gain) + " slower";
-  const bool is_small = std::ranges::any_of(
-      report.results, [](const Result& each) { return each.estimate && !each.estimate->fills_gpu; });
-  if (!measured && is_small) {
-    return format("The new version is {} on inputs that fill the GPU, as estimated for {}.", change,
-                  comparison.gpu);
+  if (comparison.gain_is_scaled) {
+    return format(
+        "The new version is {} if both grids grow to fill the GPU. At this size it takes {} against {}, as "
+        "estimated for {}.",
+        change, time_text(comparison.new_time), time_text(comparison.old_time), comparison.gpu);
   }
   return format("The new version is {}: {} against {}, as {} {}.", change, time_text(comparison.new_time),
                 time_text(comparison.old_time), measured ? "measured on" : "estimated for", comparison.gpu);

@@ -19,6 +19,6 @@ std::string count_of(const Difference& difference);  // "3 of 64 elements of 'ou
 std::string describe(const Hazard& hazard);
 std::string rounding_text(const Comparison& comparison);
 std::string inputs_text(const Comparison& comparison);
-std::string speed_text(const Report& report);
+std::string speed_text(const Comparison& comparison);
 
 }  // namespace coalcheck::report
