@@ -61,7 +61,10 @@ class Copier {
 
   void append(const char* bytes, uint64_t size_bytes) {
     const std::lock_guard lock(mutex_);
-    if (bytes != nullptr && (kept_bytes_ += size_bytes) > kMostBytes) size_bytes = kUnseenOutputs;
+    if (bytes != nullptr) {
+      kept_bytes_ += size_bytes;
+      if (kept_bytes_ > kMostBytes) size_bytes = kUnseenOutputs;
+    }
     file_.write(reinterpret_cast<const char*>(&size_bytes), sizeof size_bytes);
     if (size_bytes != kUnseenOutputs) file_.write(bytes, static_cast<std::streamsize>(size_bytes));
     file_.flush();

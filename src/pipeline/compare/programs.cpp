@@ -101,8 +101,9 @@ class Comparer {
 
   void on_gpu() {
     Both<Observed> seen = {read_backs_on_gpu(commands_[0]), read_backs_on_gpu(commands_[1])};
-    const bool has_unseen = std::exchange(seen[0].truncated, false) | std::exchange(seen[1].truncated, false);
+    const bool has_unseen = seen[0].truncated || seen[1].truncated;
     for (size_t index = 0; index < 2; ++index) {
+      seen[index].truncated = false;
       take_types(seen_[index], seen[index]);
       if (std::ranges::count(seen_[index].hazards, HazardKind::fault, &Hazard::kind) == 0) {
         add_each_new(seen_[index].hazards, seen[index].hazards);
