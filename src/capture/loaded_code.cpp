@@ -27,9 +27,7 @@ std::set<uint32_t> named_variables(const ptx::Module& module) {
 LoadedCode::LoadedCode(const launch::Code& code) : module_(gpu::load_module(code.cubin)) {
   for (const uint32_t index : named_variables(*code.module)) {
     const ptx::Variable& declared = code.module->variables[index];
-    const bool in_memory =
-        declared.space == ptx::StateSpace::global || declared.space == ptx::StateSpace::constant;
-    if (!in_memory || declared.is_compilers_own()) continue;
+    if (!declared.is_global_or_constant() || declared.is_compilers_own()) continue;
     Variable variable;
     const CUresult found = driver().cuModuleGetGlobal(&variable.address, &variable.size_bytes, module_.get(),
                                                       declared.name.c_str());

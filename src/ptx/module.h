@@ -91,6 +91,7 @@ struct Variable {
   std::vector<Pointer> pointers;
   TextRange text;  // The declaration, without its semicolon.
 
+  bool is_global_or_constant() const { return space == StateSpace::global || space == StateSpace::constant; }
   // Such as a string literal, or a table of the math library.
   bool is_compilers_own() const;
   bool is_math_table() const { return name.starts_with("__cudart_"); }

@@ -17,9 +17,10 @@ std::vector<snapshot::Memory> all_memory(Runtime& runtime, const launch::Code& c
     all.push_back({buffer->name, reinterpret_cast<uint64_t>(pointer), buffer->size_bytes.value_or(0)});
   }
   for (const ptx::Variable& variable : code.module->variables) {
-    const bool in_memory =
-        variable.space == ptx::StateSpace::global || variable.space == ptx::StateSpace::constant;
-    if (!in_memory || variable.external || variable.is_compilers_own() || variable.size_bytes == 0) continue;
+    if (!variable.is_global_or_constant() || variable.external || variable.is_compilers_own() ||
+        variable.size_bytes == 0) {
+      continue;
+    }
     all.push_back({variable.name, device.variable_address(code, variable.name), variable.size_bytes, true});
   }
   return all;

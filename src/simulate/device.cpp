@@ -47,8 +47,7 @@ void Device::release(uint64_t address) {
 uint64_t Device::variable_address(const launch::Code& code, const std::string& symbol) {
   const std::vector<ptx::Variable>& variables = code.module->variables;
   const auto found = std::ranges::find_if(variables, [&](const ptx::Variable& variable) {
-    return variable.name == symbol && !variable.external &&
-           (variable.space == ptx::StateSpace::global || variable.space == ptx::StateSpace::constant);
+    return variable.name == symbol && !variable.external && variable.is_global_or_constant();
   });
   if (found == variables.end()) {
     throw BadInput("{} doesn't define the variable '{}'", code.module->name, symbol);

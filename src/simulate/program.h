@@ -208,6 +208,7 @@ struct PointerOrigin {
   uint32_t index = 0;
   bool moved = false;  // Whether an offset or other arithmetic has been applied to the pointer.
 
+  bool may_point_anywhere() const { return kind == Kind::loaded || kind == Kind::unknown; }
   auto operator<=>(const PointerOrigin&) const = default;
 };
 

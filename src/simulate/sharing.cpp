@@ -11,7 +11,7 @@ std::optional<std::set<uint32_t>> regions_of(const GlobalUse& use, const Program
   std::set<uint32_t> regions;
   bool is_traced = false;
   for (const PointerOrigin origin : use.origins) {
-    if (origin.kind == Kind::loaded || origin.kind == Kind::unknown) return std::nullopt;
+    if (origin.may_point_anywhere()) return std::nullopt;
     if (origin.kind == Kind::variable) regions.insert(memory.variable_region(program.module, origin.index));
     uint64_t address = 0;
     if (origin.kind == Kind::parameter) {

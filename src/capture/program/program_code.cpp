@@ -49,7 +49,7 @@ snapshot::Wanted wanted_by(const KernelCode* kernel) {
     if (!use.reads_to_steer) continue;
     for (const simulate::PointerOrigin& origin : use.origins) {
       if (origin.kind == Kind::parameter) wanted.pointers.insert(origin.index);
-      if (origin.kind == Kind::loaded || origin.kind == Kind::unknown) wanted.everything = true;
+      if (origin.may_point_anywhere()) wanted.everything = true;
       if (origin.kind != Kind::variable) continue;
       const ptx::Variable& variable = kernel->code->module->variables[origin.index];
       if (!variable.is_compilers_own()) wanted.variables.insert(variable.name);

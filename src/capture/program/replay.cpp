@@ -15,11 +15,8 @@ constexpr uint64_t kBufferAlignment = 256;
 constexpr size_t kMostCutsTried = 16;
 
 bool follows_pointers(const simulate::Program& program) {
-  using Kind = simulate::PointerOrigin::Kind;
   return std::ranges::any_of(program.global_uses, [](const auto& use) {
-    return std::ranges::any_of(use.second.origins, [](const simulate::PointerOrigin& origin) {
-      return origin.kind == Kind::loaded || origin.kind == Kind::unknown;
-    });
+    return std::ranges::any_of(use.second.origins, &simulate::PointerOrigin::may_point_anywhere);
   });
 }
 

@@ -11,9 +11,7 @@ namespace {
 constexpr uint64_t kMaxVariableDataBytes = 16 << 20;
 
 bool is_fillable(const ptx::Variable& variable) {
-  const bool in_memory =
-      variable.space == ptx::StateSpace::global || variable.space == ptx::StateSpace::constant;
-  return in_memory && !variable.external && !variable.is_compilers_own();
+  return variable.is_global_or_constant() && !variable.external && !variable.is_compilers_own();
 }
 
 std::string declaration(const ptx::Variable& variable, const Data& data) {

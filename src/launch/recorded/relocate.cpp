@@ -10,9 +10,8 @@ namespace coalcheck::launch {
 const ptx::Variable* variable_of(const Buffer& buffer, const ptx::Module& module) {
   if (buffer.variable.empty()) return nullptr;
   const auto found = std::ranges::find_if(module.variables, [&](const ptx::Variable& variable) {
-    return (variable.space == ptx::StateSpace::global || variable.space == ptx::StateSpace::constant) &&
-           !variable.external && variable.size_bytes == buffer.size_bytes &&
-           stable_symbol(variable.name) == buffer.variable;
+    return variable.is_global_or_constant() && !variable.external &&
+           variable.size_bytes == buffer.size_bytes && stable_symbol(variable.name) == buffer.variable;
   });
   return found != module.variables.end() ? &*found : nullptr;
 }

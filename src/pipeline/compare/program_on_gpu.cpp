@@ -49,7 +49,7 @@ void add_written(const simulate::Program& program, const launch::Launch& launch,
   for (const auto& [op, use] : program.global_uses) {
     if (!use.writes) continue;
     for (const simulate::PointerOrigin& origin : use.origins) {
-      if (origin.kind == Kind::loaded || origin.kind == Kind::unknown) written.emplace_back();
+      if (origin.may_point_anywhere()) written.emplace_back();
       if (origin.kind == Kind::variable) {
         written.push_back({.size_bytes = program.module->variables[origin.index].size_bytes});
       }

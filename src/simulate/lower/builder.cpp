@@ -154,8 +154,7 @@ Value Builder::address_of(uint32_t variable) {
     const uint32_t offset = module.parameter_offsets(program.kernel_function())[found - parameters.begin()];
     return constant(region_address(kParameterRegion) + offset, Width::wide);
   }
-  if (declared.external ||
-      (declared.space != ptx::StateSpace::global && declared.space != ptx::StateSpace::constant)) {
+  if (declared.external || !declared.is_global_or_constant()) {
     throw Unsupported{fmt::format("'{}' is defined in another file", variable_name(declared.name))};
   }
   return global_address(variable);
