@@ -2,7 +2,7 @@
 
 #include <cctype>
 
-#include "support/error.h"
+#include "snapshot/reader.h"
 
 namespace coalcheck::snapshot {
 namespace {
@@ -22,31 +22,7 @@ void put_text(std::string& bytes, std::string_view text) {
   bytes += text;
 }
 
-struct Reader {
-  void require(bool holds, std::string_view flaw) const {
-    if (!holds) throw BadInput("'{}' is damaged: {}", name, flaw);
-  }
-  std::string_view take(uint64_t count) {
-    require(count <= rest.size(), "it is cut short");
-    rest.remove_prefix(count);
-    return {rest.data() - count, count};
-  }
-  template <class T>
-  T read() {
-    T value;
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
-    return value;
-  }
-  uint32_t count(size_t most) {
-    const auto number = read<uint32_t>();
-    require(number <= most, "a list in it is too long");
-    return number;
-  }
-  std::string text() { return std::string(take(count(kMaxTextBytes))); }
-
-  std::string_view rest;
-  const std::string& name;
-};
+std::string read_text(Reader& in) { return std::string(in.take(in.count(kMaxTextBytes))); }
 
 // A symbol ends up in source code, to instantiate its template.
 bool is_symbol(std::string_view text) {
@@ -82,14 +58,15 @@ std::string describe(const Snapshot& snapshot) {
 
 Snapshot decode(const SharedBytes& bytes, const std::string& name) {
   Reader in{bytes.view, name};
-  Snapshot snapshot{in.text(), in.read<Dim3>(), in.read<Dim3>(), in.read<Dim3>(), in.read<uint32_t>()};
+  Snapshot snapshot{read_text(in), in.read<Dim3>(), in.read<Dim3>(), in.read<Dim3>(), in.read<uint32_t>()};
   in.require(is_symbol(snapshot.symbol), "its kernel has no valid name");
   snapshot.argument_bytes.resize(in.count(kMaxTextBytes));
   for (uint32_t& size : snapshot.argument_bytes) size = in.read<uint32_t>();
-  snapshot.parameters = in.text();
+  snapshot.parameters = read_text(in);
   std::vector<size_t> with_contents;
   for (size_t index = 0, count = in.count(kMaxPieces); index < count; ++index) {
-    Memory& piece = snapshot.memory.emplace_back(Memory{in.text(), in.read<uint64_t>(), in.read<uint64_t>()});
+    Memory& piece =
+        snapshot.memory.emplace_back(Memory{read_text(in), in.read<uint64_t>(), in.read<uint64_t>()});
     const auto flags = in.read<uint32_t>();
     in.require(flags <= kAllFlags && piece.size_bytes - 1 < kMaxPieceBytes && piece.address != 0 &&
                    piece.address + piece.size_bytes > piece.address,
@@ -101,7 +78,7 @@ Snapshot decode(const SharedBytes& bytes, const std::string& name) {
   for (const size_t index : with_contents) {
     snapshot.memory[index].contents = {in.take(snapshot.memory[index].size_bytes), bytes.owner};
   }
-  in.require(in.rest.empty(), "it goes on after its end");
+  in.require_end();
   return snapshot;
 }
 

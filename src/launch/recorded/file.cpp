@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "launch/shape.h"
+#include "snapshot/reader.h"
 #include "support/error.h"
 #include "support/interrupt.h"
 #include "support/parallel.h"
@@ -65,13 +66,8 @@ snapshot::Snapshot parse_recording(std::string_view bytes, const std::string& na
   if (!bytes.starts_with(kMagic)) {
     throw BadInput("'{}' is not a recording. `coalcheck run --record DIR` makes those", name);
   }
-  const auto take = [&](size_t count) {
-    if (count > bytes.size()) throw BadInput("'{}' is damaged: it is cut short", name);
-    bytes.remove_prefix(count);
-    return std::string_view(bytes.data() - count, count);
-  };
-  Header header{};
-  std::memcpy(&header, take(sizeof header).data(), sizeof header);
+  snapshot::Reader in{bytes, name};
+  const auto header = in.read<Header>();
   if (header.version != kVersion) {
     throw BadInput("'{}' is a recording of version {}, and this coalcheck reads only version {}", name,
                    header.version, kVersion);
@@ -80,12 +76,8 @@ snapshot::Snapshot parse_recording(std::string_view bytes, const std::string& na
     throw BadInput("'{}' holds more than the limit of {}", name, format_bytes(snapshot::kMaxContentsBytes));
   }
   std::vector<std::string_view> chunks(chunks_in(header.payload_bytes));
-  for (std::string_view& chunk : chunks) {
-    uint32_t size = 0;
-    std::memcpy(&size, take(sizeof size).data(), sizeof size);
-    chunk = take(size);
-  }
-  if (!bytes.empty()) throw BadInput("'{}' is damaged: it goes on after its end", name);
+  for (std::string_view& chunk : chunks) chunk = in.take(in.read<uint32_t>());
+  in.require_end();
 
   const std::shared_ptr<std::byte> payload = reserve_zeros(header.payload_bytes);
   parallel_for(chunks.size(), available_cores(), [&](size_t index, unsigned) {
@@ -93,7 +85,7 @@ snapshot::Snapshot parse_recording(std::string_view bytes, const std::string& na
     uLongf size = expected;
     const int status = uncompress(reinterpret_cast<Bytef*>(payload.get() + index * kChunkBytes), &size,
                                   reinterpret_cast<const Bytef*>(chunks[index].data()), chunks[index].size());
-    if (status != Z_OK || size != expected) throw BadInput("'{}' is damaged: it can't be unpacked", name);
+    in.require(status == Z_OK && size == expected, "it can't be unpacked");
   });
   snapshot::Snapshot snapshot =
       snapshot::decode({{reinterpret_cast<const char*>(payload.get()), header.payload_bytes}, payload}, name);
