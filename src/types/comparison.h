@@ -95,8 +95,8 @@ struct Comparison {
 
   std::optional<double> gain;  // The old version's time over the new one's.
   std::optional<GainSource> gain_source;
-  bool gain_is_scaled =
-      false;        // The gain is for grids that fill the GPU, while the times are the launches' own.
+  // The gain is for grids that fill the GPU, while the times are the launches' own.
+  bool gain_is_scaled = false;
   std::string gpu;  // That the times are of: "an H100".
   VersionTime old_time;
   VersionTime new_time;

@@ -18,7 +18,10 @@ struct KernelCode {
 
 class ProgramCode {
  public:
-  explicit ProgramCode(const std::filesystem::path& run_folder) : folder(run_folder) {}
+  // Creates `folder`, so it must come before the program starts.
+  explicit ProgramCode(const std::filesystem::path& run_folder) : folder(run_folder) {
+    std::filesystem::create_directory(folder.path);
+  }
 
   // Starts a thread that answers the questions of the program's processes, for as long as the result lives.
   std::jthread answer_questions();

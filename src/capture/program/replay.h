@@ -32,6 +32,12 @@ Traffic traffic_of_launch(const Accesses& accesses, const Coverage& coverage) {
   return total.times(1 / coverage.launches());
 }
 
+// For a sample that takes a fraction of a second, which is enough to find each access. A block of more steps
+// would take the CPU too long.
+inline simulate::Options quick_sample(Arch arch) {
+  return {.arch = arch, .max_steps = 4'000'000, .work_budget = 4'000'000};
+}
+
 // Whether data that a snapshot left out reached an address or a branch.
 bool lacks_data(const MeasuredLaunch& counts);
 

@@ -226,8 +226,9 @@ Report compare_kernels(const CompileVersion& compile, capture::Settings settings
       if (covered) {
         report.notes.push_back(
             fmt::format("The GPU ran the whole launch. Hazards were looked for in {}.", blocks));
+      } else {
+        obstruct(comparison, Obstacle::sampled, blocks);
       }
-      if (!covered) obstruct(comparison, Obstacle::sampled, blocks);
     }
   } catch (const Error& error) {
     if (error.code() == ExitCode::interrupted) throw;

@@ -23,10 +23,6 @@ namespace fs = std::filesystem;
 using compare::Observed;
 using Written = KernelSamples::Written;
 
-// These keep the sample of one kernel to a fraction of a second.
-constexpr uint64_t kSampleWork = 4'000'000;
-constexpr uint64_t kMaxSteps = 4'000'000;
-
 capture::Ending run_injected(const Command& command, const capture::Injection& injection,
                              const inject::Options& options) {
   const capture::Ending ending = capture::run_child(
@@ -69,7 +65,7 @@ void add_written(const simulate::Program& program, const launch::Launch& launch,
 std::optional<Observed> hazards_of(const simulate::Program& program, const launch::Launch& launch,
                                    const compare::Watch::DeclaredType& declared, Arch arch) {
   compare::Watch watch;
-  simulate::Options options{.arch = arch, .max_steps = kMaxSteps, .work_budget = kSampleWork};
+  simulate::Options options = capture::quick_sample(arch);
   watch.prepare(program, launch.block, declared, options);
   try {
     if (!capture::lacks_data(simulate::run(program, launch, options).result)) return watch.observed();
@@ -129,7 +125,6 @@ Observed read_backs_on_gpu(const Command& command) {
 KernelSamples::KernelSamples(const Command& command, Arch arch) {
   const TemporaryFolder folder;
   capture::ProgramCode code(folder.path());
-  fs::create_directory(code.folder.path);
   const std::jthread answering = code.answer_questions();
   const SourceFiles files;
   std::set<std::string> all;

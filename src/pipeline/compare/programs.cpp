@@ -44,6 +44,10 @@ Observed run_on_cpu(const Command& command, const std::optional<std::string>& gp
   return observed;
 }
 
+bool has_fault(const Observed& observed) {
+  return std::ranges::count(observed.hazards, HazardKind::fault, &Hazard::kind) != 0;
+}
+
 class Comparer {
  public:
   Comparer(Both<Command> commands, compare::Tolerance tolerance, Report& report)
@@ -85,7 +89,6 @@ class Comparer {
       if (!is_repeatable) give_up_on_differences();
     }
     seen_ = std::move(seen);
-    ran_on_cpu_ = true;
   }
 
   // In place of on_cpu. `reason` is why that didn't run.
@@ -99,15 +102,15 @@ class Comparer {
         after.executed, after.kernels, reason));
   }
 
+  // After on_cpu or sample_kernels.
   void on_gpu() {
+    const bool ran_on_cpu = !samples_;
     Both<Observed> seen = {read_backs_on_gpu(commands_[0]), read_backs_on_gpu(commands_[1])};
     const bool has_unseen = seen[0].truncated || seen[1].truncated;
     for (size_t index = 0; index < 2; ++index) {
       seen[index].truncated = false;
       take_types(seen_[index], seen[index]);
-      if (std::ranges::count(seen_[index].hazards, HazardKind::fault, &Hazard::kind) == 0) {
-        add_each_new(seen_[index].hazards, seen[index].hazards);
-      }
+      if (!has_fault(seen_[index])) add_each_new(seen_[index].hazards, seen[index].hazards);
     }
     if (samples_) samples_->give_types(seen[0]);
     Comparison there;
@@ -124,16 +127,15 @@ class Comparer {
       };
       // If results vary on the GPU, the CPU's answer stands.
       const bool is_repeatable = always_differ(std::move(seen[0]), run, tolerance_);
-      if (!is_repeatable && !ran_on_cpu_) obstruct(comparison_, Obstacle::not_repeatable);
-      if (is_repeatable && are_bytes && !ran_on_cpu_ &&
-          (tolerance_.relative > 0 || tolerance_.absolute > 0)) {
+      if (!is_repeatable && !ran_on_cpu) obstruct(comparison_, Obstacle::not_repeatable);
+      if (is_repeatable && are_bytes && !ran_on_cpu && (tolerance_.relative > 0 || tolerance_.absolute > 0)) {
         obstruct(comparison_, Obstacle::cannot_run,
                  "the bytes differ, and a tolerance needs their types, which only a run on the CPU shows");
       } else if (is_repeatable) {
         comparison_.differences = there.differences;
       }
     }
-    if (ran_on_cpu_) return;
+    if (ran_on_cpu) return;
     std::tie(comparison_.outputs, comparison_.elements) = std::tie(there.outputs, there.elements);
     if (there.obstacle) obstruct(comparison_, *there.obstacle, there.obstacle_detail);
     if (has_unseen) {
@@ -144,8 +146,7 @@ class Comparer {
   }
 
   void finish() {
-    const bool old_fails = std::ranges::count(seen_[0].hazards, HazardKind::fault, &Hazard::kind) != 0;
-    if (old_fails && comparison_.elements == 0) obstruct(comparison_, Obstacle::old_fails);
+    if (has_fault(seen_[0]) && comparison_.elements == 0) obstruct(comparison_, Obstacle::old_fails);
     decide(seen_, report_);
   }
 
@@ -171,7 +172,6 @@ class Comparer {
   Report& report_;
   Comparison& comparison_;
   Both<Observed> seen_;
-  bool ran_on_cpu_ = false;
   std::optional<KernelSamples> samples_;  // Of the old version, if the CPU didn't run it.
 };
 

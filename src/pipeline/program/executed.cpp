@@ -9,10 +9,6 @@
 namespace coalcheck::pipeline {
 namespace {
 
-// The GPU has counted, so the sample need only find each access. A block that takes more steps would take
-// the CPU too long.
-constexpr uint64_t kSampleWork = 4'000'000;
-constexpr uint64_t kMaxSteps = 4'000'000;
 // A sample of an irregular launch may be this far off. Beyond that, it is another launch or other code.
 constexpr double kMostUnlikeness = 1.3;
 
@@ -45,7 +41,7 @@ std::optional<Result> conclude_by_executing(const MeasuredLaunch& measured, Know
     const Traffic traffic = capture::traffic_of_launch(measured.accesses, measured.coverage);
     const std::optional<capture::Replay> replay =
         capture::replay_like({measured.symbol, measured.grid, measured.block, traffic}, code,
-                             {.arch = measured.arch, .max_steps = kMaxSteps, .work_budget = kSampleWork});
+                             capture::quick_sample(measured.arch));
     if (!replay || replay->kernel == nullptr) return std::nullopt;
     const MeasuredLaunch& computed = replay->counts;
     const Traffic executed = capture::traffic_of_launch(computed.accesses, computed.coverage);

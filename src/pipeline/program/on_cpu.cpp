@@ -60,7 +60,6 @@ Report run_on_cpu(const std::vector<std::string>& command, const ProgramSettings
   const Preloaded driver("driver");
   const TemporaryFolder folder;
   capture::ProgramCode code(folder.path());
-  if (settings.record) fs::create_directory(code.folder.path);
   std::string gpu = settings.gpu.value_or("");
   if (fs::is_regular_file(gpu)) gpu = fs::absolute(gpu);
   inject::Environment environment = inject::to_environment(

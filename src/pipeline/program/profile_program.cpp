@@ -61,7 +61,6 @@ Report run_on_gpu(const std::vector<std::string>& command, const ProgramSettings
       folder.path(), injection.sanitizer_library, settings.selection,
       settings.record ? inject::Snapshots::whole : inject::Snapshots::for_estimates};
   capture::ProgramCode code(folder.path());
-  std::filesystem::create_directory(code.folder.path);
   std::jthread answering = settings.record ? std::jthread() : code.answer_questions();
   bool warned = false;
   const capture::Ending ending =
