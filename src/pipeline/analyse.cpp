@@ -98,9 +98,15 @@ std::unique_ptr<capture::GpuPass> start_gpu_pass(capture::Source& source, const 
 
 }  // namespace
 
+std::optional<timing::GpuModel> load_chosen_gpu(capture::Settings& settings) {
+  if (!settings.gpu) return std::nullopt;
+  timing::GpuModel chosen = timing::load_gpu(*settings.gpu);
+  if (!settings.arch && !settings.sweeps_arch) settings.arch = chosen.device.arch;
+  return chosen;
+}
+
 Report analyse(const launch::Workload& workload, capture::Settings settings) {
-  const auto chosen = settings.gpu ? std::optional(timing::load_gpu(*settings.gpu)) : std::nullopt;
-  if (chosen && !settings.arch && !settings.sweeps_arch) settings.arch = chosen->device.arch;
+  const std::optional<timing::GpuModel> chosen = load_chosen_gpu(settings);
   capture::Source source = capture::choose_source(settings);
   GpuModels models(chosen, source.gpu ? std::optional(source.gpu->device) : std::nullopt);
   // Until the modules are unloaded, which is when the driver prints.

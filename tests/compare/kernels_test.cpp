@@ -170,6 +170,13 @@ TEST(CompareKernels, TheTimesOfSmallLaunchesAreTheirOwn) {
   EXPECT_EQ(lone.gain, lone.old_time.ns / lone.new_time.ns);
 }
 
+TEST(CompareKernels, AnUnknownGpuIsRefusedEvenWithAnArchitecture) {
+  const std::string copy = kernel("out[i] = in[i];");
+  const CliRun run = compare_sources(copy, copy, kLaunch + Words{"--gpu", "nonesuch", "--arch", "sm_90"});
+  EXPECT_EQ(run.exit_code, 2);
+  EXPECT_THAT(run.output, HasSubstr("nonesuch"));
+}
+
 TEST(CompareKernels, ARecordingBringsItsOwnData) {
   const std::string source = read_file("tests/data/recording-v1/kernels.cu", 1 << 20);
   const Words launch = {"--launch", "tests/data/recording-v1/follow.launch"};

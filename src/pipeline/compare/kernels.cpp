@@ -189,7 +189,7 @@ class Comparer {
 
 Report compare_kernels(const CompileVersion& compile, capture::Settings settings,
                        compare::Tolerance tolerance) {
-  if (settings.gpu && !settings.arch) settings.arch = timing::load_gpu(*settings.gpu).device.arch;
+  load_chosen_gpu(settings);
   const capture::Source source = capture::choose_source(settings);
   const launch::Target target{source.arch, source.gpu.has_value(), settings.arch_suffix,
                               !settings.arch && !source.gpu};

@@ -7,6 +7,7 @@
 
 #include "capture/program/compile_program.h"
 #include "capture/source.h"
+#include "pipeline/analyse.h"
 #include "pipeline/compare/program_on_gpu.h"
 #include "pipeline/compare/verdict.h"
 #include "pipeline/program/profile_program.h"
@@ -14,7 +15,6 @@
 #include "support/files.h"
 #include "support/lists.h"
 #include "support/parallel.h"
-#include "timing/gpu_model.h"
 
 namespace coalcheck::pipeline {
 namespace {
@@ -179,8 +179,7 @@ class Comparer {
 
 Report compare_programs(const Both<Command>& commands, capture::Settings settings,
                         compare::Tolerance tolerance) {
-  const auto model = settings.gpu ? std::optional(timing::load_gpu(*settings.gpu)) : std::nullopt;
-  if (model && !settings.arch) settings.arch = model->device.arch;
+  load_chosen_gpu(settings);
   const capture::Source source = capture::choose_source(settings);
   const Both<TemporaryFolder> folders;
   Both<Command> compiled;
