@@ -16,7 +16,7 @@ namespace {
 using gpu::check;
 using gpu::driver;
 
-constexpr uint64_t kEvictionFactor = 2;  // Times the size of L2.
+constexpr uint64_t kEvictionFactor = 4;  // Times the size of L2.
 
 // Leaves room for eviction, for code, and for CUPTI's own buffers.
 uint64_t usable_bytes(uint64_t free_bytes) { return free_bytes / 10 * 9; }
@@ -78,6 +78,32 @@ void Runner::evict() {
   const uint64_t size_bytes = kEvictionFactor * gpu_.device.sizes.l2_bytes;
   if (eviction_memory_.get() == 0) eviction_memory_ = gpu::allocate(size_bytes);
   check(driver().cuMemsetD8(eviction_memory_.get(), 0, size_bytes), "clear the L2 cache");
+}
+
+void Runner::evict_cleanly() {
+  constexpr uint32_t kThreads = 256;
+  constexpr const char* kReadSectors = R"(
+    .version 7.0
+    .target sm_50
+    .address_size 64
+    .entry read_sectors(.param .u64 start) {
+      .reg .u32 block, thread, word;
+      .reg .u64 at;
+      ld.param.u64 at, [start];
+      mov.u32 block, %ctaid.x;
+      mov.u32 thread, %tid.x;
+      mad.wide.u32 at, block, 8192, at;
+      mad.wide.u32 at, thread, 32, at;
+      ld.volatile.global.u32 word, [at];
+    })";
+  evict();
+  if (reader_.get() == nullptr) reader_ = gpu::load_module(kReadSectors);
+  CUdeviceptr start = eviction_memory_.get();
+  void* argument = &start;
+  const uint32_t blocks = kEvictionFactor * gpu_.device.sizes.l2_bytes / kSectorBytes / kThreads;
+  check(driver().cuLaunchKernel(gpu::find_kernel(reader_, "read_sectors"), blocks, 1, 1, kThreads, 1, 1, 0,
+                                nullptr, &argument, nullptr),
+        "clear the L2 cache");
 }
 
 void Runner::start() {

@@ -35,8 +35,10 @@ class Runner {
   void load(const launch::Launch& launch, const Placement& placement);
   // Undoes what the kernel wrote to its buffers and to its module's variables.
   void restore();
-  // Pushes the buffers out of the L2 cache.
+  // Pushes the buffers out of the L2 cache by writing other memory. This launches no kernel.
   void evict();
+  // Does so by reading too, which leaves nothing for the next kernel to write back.
+  void evict_cleanly();
   void start();
   // The contents of one of the launch's buffers.
   std::vector<std::byte> read(size_t buffer) const;
@@ -59,6 +61,7 @@ class Runner {
   bool keeps_contents_ = false;
   std::map<std::pair<std::string, uint64_t>, gpu::DeviceMemory> kept_;  // By a buffer's name and size.
   gpu::DeviceMemory eviction_memory_;
+  gpu::Module reader_;  // Of the eviction memory.
   std::map<std::shared_ptr<const launch::Code>, LoadedCode> modules_;
 
   const launch::Launch* launch_ = nullptr;

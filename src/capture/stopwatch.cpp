@@ -71,7 +71,8 @@ std::vector<double> Stopwatch::time_runs_ns() {
   while (times_ns.size() < (std::chrono::steady_clock::now() < deadline ? kMostRuns : kLeastRuns)) {
     throw_if_interrupted();
     if (restores_) runner_.restore();
-    runner_.evict();  // It also keeps the GPU busy while the launch is queued, so that queueing isn't timed.
+    // This also keeps the GPU busy while the launch is queued, so that queueing isn't timed.
+    runner_.evict_cleanly();
     check(driver().cuEventRecord(before.get(), nullptr), "time the kernel");
     runner_.start();
     check(driver().cuEventRecord(after.get(), nullptr), "time the kernel");
