@@ -34,14 +34,15 @@ void add_line_addresses(const Sections& sections, const Elf64_Shdr& relocations,
 
 }  // namespace
 
-Cubin read_cubin(std::string_view image) {
+Cubin read_cubin(std::string_view image, std::string_view line_section) {
   const Sections sections(image);
   Cubin cubin;
   for (const Elf64_Shdr& section : sections.all()) {
     const std::string_view name = sections.name(section);
     if (name == ".symtab") add_symbols(sections, section, cubin);
-    if (name == ".debug_line") cubin.debug_line = sections.contents(section);
-    if (name == ".rel.debug_line" || name == ".rela.debug_line") add_line_addresses(sections, section, cubin);
+    if (name == line_section) cubin.debug_line = sections.contents(section);
+    if (name.starts_with(".rel") && name.ends_with(line_section))
+      add_line_addresses(sections, section, cubin);
   }
   return cubin;
 }

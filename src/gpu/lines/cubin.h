@@ -26,7 +26,11 @@ struct Cubin {
   std::map<uint64_t, CodeAddress> debug_line_addresses;
 };
 
+// The sections that say which line of source, and which line of PTX, each instruction was made from.
+inline constexpr std::string_view kSourceLines = ".debug_line";
+inline constexpr std::string_view kPtxLines = ".nv_debug_line_sass";
+
 // The result points into `image`. Throws CannotMeasure if that is no 64-bit ELF file, or is damaged.
-Cubin read_cubin(std::string_view image);
+Cubin read_cubin(std::string_view image, std::string_view line_section = kSourceLines);
 
 }  // namespace coalcheck::gpu

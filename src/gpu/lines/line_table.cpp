@@ -5,8 +5,7 @@
 
 namespace coalcheck::gpu {
 
-LineTable::LineTable(std::string_view cubin) {
-  Cubin parts = read_cubin(cubin);
+LineTable::LineTable(Cubin parts) {
   table_ = run_line_program(parts);
   functions_ = std::move(parts.functions);
   rows_by_address_.resize(table_.rows.size());

@@ -27,7 +27,8 @@ struct UserLines {
 class LineTable {
  public:
   // Keeps nothing of `cubin`, which need not have line information. Throws CannotMeasure if it is damaged.
-  explicit LineTable(std::string_view cubin);
+  explicit LineTable(std::string_view cubin) : LineTable(read_cubin(cubin)) {}
+  explicit LineTable(Cubin parts);
 
   // The line of the instruction `offset` bytes into `function`, then each call that it was inlined at,
   // outwards. Files are named as in the cubin. Empty if the instruction has no line.

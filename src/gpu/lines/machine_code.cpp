@@ -4,18 +4,17 @@
 #include <array>
 #include <optional>
 
+#include "gpu/lines/instruction.h"
 #include "gpu/lines/sections.h"
 #include "support/lists.h"
 
 namespace coalcheck::gpu {
 namespace {
 
-constexpr uint64_t kInstructionBytes = 16;
 constexpr std::string_view kCodePrefix = ".text.";
 
 // Opcodes, under the names that nvdisasm gives them.
-constexpr uint64_t kJump = 0x14a;       // JMP
-constexpr uint64_t kAsyncCopy = 0x1ae;  // LDGSTS
+constexpr uint64_t kJump = 0x14a;  // JMP
 constexpr auto kAccesses = std::to_array<uint64_t>({
     0x180,      0x181, 0x184, 0x03b,         // LD, LDG, LDS, LDSM
     0x185,      0x186, 0x188, 0x044,         // ST, STG, STS, STSM
@@ -23,21 +22,6 @@ constexpr auto kAccesses = std::to_array<uint64_t>({
     0x1a3,      0x1a8, 0x1a9, 0x18e, 0x1a6,  // ATOMG, RED, REDG
     kAsyncCopy,
 });
-
-struct Instruction {
-  uint64_t low;
-  uint64_t high;
-
-  uint64_t opcode() const { return low & 0x1ff; }
-};
-
-template <class Visit>
-void for_each_instruction(std::string_view code, Visit visit) {
-  ByteReader reader(code);
-  for (uint64_t offset = 0; offset + kInstructionBytes <= code.size(); offset += kInstructionBytes) {
-    visit(offset, reader.read<Instruction>());
-  }
-}
 
 std::optional<OmissionKind> untraced_kind(uint64_t opcode) {
   const auto within = [=](uint64_t first, uint64_t last) { return opcode >= first && opcode <= last; };

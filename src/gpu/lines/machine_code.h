@@ -34,6 +34,8 @@ class MachineCode {
   using Untraced = std::map<InstructionAt, OmissionKind>;
   std::map<std::string, Untraced, std::less<>> untraced() const;
 
+  std::string_view code_of(std::string_view function) const { return functions_.at(function).code; }
+
   // The function, and then the separately compiled ones that it calls by name, directly or not.
   std::vector<std::string_view> with_callees(std::string_view function) const;
 
