@@ -45,6 +45,7 @@ struct RequestEvent {
   // The lanes that access memory. Zero for an asynchronous copy that reads nothing. For a shared-memory
   // atomic with MemorySite::combines_lanes, only the first lane at each address.
   LaneMask active;
+  LaneMask uncombined;  // The same, but with all lanes of such an atomic.
   // For active lanes, bytes from the start of the buffer, of shared memory or of the lane's local memory.
   LaneOffsets offsets;
   // Nonzero if an address derives from data that wasn't given. It has a bit for each such buffer.
@@ -68,6 +69,16 @@ struct OpEvent {
   LaneMask active;    // Zero if the op's guard holds in no lane.
 };
 
+// The copy engine (TMA) moves consecutive bytes of global memory. A tensor's box takes an event for each row.
+struct BulkEvent {
+  uint32_t warp;
+  uint32_t op_index;
+  Op op;
+  const launch::Buffer& buffer;
+  uint64_t offset;
+  uint64_t size_bytes;
+};
+
 // An observer throws this from `requested` or `executing` to abandon the block. The next block then starts.
 struct EndBlock {};
 
@@ -78,8 +89,16 @@ class Observer {
   virtual void block_started(const BlockEvent& /*block*/) {}
   // The shared side of an asynchronous copy comes just before its global side.
   virtual void requested(const RequestEvent& /*request*/) {}
-  // Called only if `wants_ops`, which is asked once. A call for each op slows execution markedly.
+  // The next five are called only if `wants_ops`, which is asked once. A call for each op slows execution
+  // markedly.
   virtual void executing(const OpEvent& /*event*/) {}
+  virtual void moved_in_bulk(const BulkEvent& /*bytes*/) {}
+  // A bulk copy into shared memory has all its bytes. `barrier` is the offset of its mbarrier.
+  virtual void delivered(uint32_t /*warp*/, uint32_t /*barrier*/) {}
+  // A warp found that a phase of this mbarrier was over.
+  virtual void passed(uint32_t /*warp*/, uint32_t /*barrier*/) {}
+  // After the request of a compare-and-swap: the lanes that changed their word.
+  virtual void swapped(LaneMask /*changed*/) {}
   virtual bool wants_ops() const { return false; }
   // `complete` is false after EndBlock.
   virtual void block_ended(bool /*complete*/) {}

@@ -141,11 +141,19 @@ struct RoutePlan {
   uint32_t layout = 0;  // Index in Block::layouts. Ops with the same lanes and address value share one.
 };
 
+// What one warp asks of the tensor cores.
+struct MatrixWork {
+  uint32_t multiply_adds = 0;
+  uint32_t element_bits = 0;
+  uint32_t shared_bytes = 0;  // For wgmma: its share of the operands that are read from shared memory.
+};
+
 // One PTX instruction.
 struct Place {
   SourceLine source;                              // The innermost line that is the user's own.
   const ptx::Instruction* instruction = nullptr;  // In Program::functions.
   uint32_t function = 0;                          // Its function's key in Program::routines.
+  MatrixWork matrix_work;
 };
 
 inline constexpr uint32_t kUnclaimed = ~0U;  // Only while an instruction is being lowered.

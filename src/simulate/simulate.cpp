@@ -199,16 +199,19 @@ class Execution {
 
   Outcome outcome(Reach reach) {
     RunLog& log = worker(0).blocks.front().log;
-    Outcome outcome{.result = {.symbol = launch_.symbol,
-                               .grid = launch_.grid,
-                               .block = launch_.block,
-                               .arch = options_.arch,
-                               .coverage = {Coverage::Unit::blocks, done_ * ranks_, total_ * ranks_},
-                               .unreached = std::move(reach.unreached)},
-                    .strayed = log.strayed,
-                    .work = log.work,
-                    .divergent_addresses = counters_.front().divergent_addresses(),
-                    .children = std::move(log.children)};
+    Outcome outcome{
+        .result = {.symbol = launch_.symbol,
+                   .grid = launch_.grid,
+                   .block = launch_.block,
+                   .arch = options_.arch,
+                   .coverage = {Coverage::Unit::blocks, done_ * ranks_, total_ * ranks_},
+                   .steps_per_block = static_cast<double>(log.steps) / static_cast<double>(done_ * ranks_),
+                   .most_steps = log.most_steps,
+                   .unreached = std::move(reach.unreached)},
+        .strayed = log.strayed,
+        .work = log.work,
+        .divergent_addresses = counters_.front().divergent_addresses(),
+        .children = std::move(log.children)};
     describe(counters_.front(), log, program_, memory_, outcome);
     add_notes(log, program_, *launch_.code, memory_, reach.found_blocks, outcome.result.notes);
     for (const uint32_t index : memory_.buffer_regions()) {
@@ -257,8 +260,8 @@ Outcome run(const Program& program, const launch::Launch& launch, const Options&
   return run(device, program, launch, options);
 }
 
-void run_blocks(const Program& program, const launch::Launch& launch, std::span<const Dim3> blocks,
-                Observer& observer, const Options& options) {
+uint64_t run_blocks(const Program& program, const launch::Launch& launch, std::span<const Dim3> blocks,
+                    Observer& observer, const Options& options) {
   if (cluster_size_of(program, launch).volume() > 1) {
     throw CannotMeasure("the kernel's blocks run in clusters, so they can't be run one by one");
   }
@@ -277,6 +280,7 @@ void run_blocks(const Program& program, const launch::Launch& launch, std::span<
       }
     }
   }
+  return block.blocks.front().log.steps;
 }
 
 }  // namespace coalcheck::simulate

@@ -30,6 +30,7 @@ struct Options {
   uint64_t max_steps = kDefaultMaxSteps;  // Warp instructions in one block, beyond which a loop is endless.
   bool keep_memory = false;               // Fill Outcome::buffers.
   uint64_t steps_per_turn = 1 << 16;  // How long a warp runs before the next one does, unless it must wait.
+  bool only_for_timing = false;       // Results that steer nothing may be wrong.
   bool counts = true;                 // If not, the result has no accesses, and lists none as unreached.
   // If set, `run` calls this once for each worker, on that worker's thread, for an observer of its own.
   // Blocks that wait for each other or share a cluster count as a worker each, so there may be more.
@@ -84,8 +85,8 @@ Outcome run(const Program& program, const launch::Launch& launch, const Options&
 
 // Executes only these blocks, in this order, on the calling thread and on memory of their own. Nothing is
 // counted, and only `observer` hears of them. Throws as `run` does, and CannotMeasure if one waits for a
-// block that comes later or never, or if they run in clusters.
-void run_blocks(const Program& program, const launch::Launch& launch, std::span<const Dim3> blocks,
-                Observer& observer, const Options& options = {});
+// block that comes later or never, or if they run in clusters. Returns how many ops they executed.
+uint64_t run_blocks(const Program& program, const launch::Launch& launch, std::span<const Dim3> blocks,
+                    Observer& observer, const Options& options = {});
 
 }  // namespace coalcheck::simulate

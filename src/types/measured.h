@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -111,11 +112,15 @@ struct MeasuredLaunch {
   Arch arch;  // Whose rules counted the traffic.
   Via via = Via::cpu;
   Coverage coverage;
-  bool by_triton = false;  // Where a GPU counted: Triton compiled the kernel.
+  double steps_per_block = 0;  // The mean number of ops that a block executed on the CPU. Zero if unknown.
+  uint64_t most_steps = 0;     // The same for the longest block.
+  bool by_triton = false;      // Where a GPU counted: Triton compiled the kernel.
 
   std::vector<MeasuredAccess> accesses;  // In the order of the instructions.
   // The shared sides of asynchronous copies, where a trace saw them. They make no rows, but they take time.
   std::vector<MeasuredAccess> landings;
+  // By name, how far the CPU saw the launch reach into each buffer, bulk copies included.
+  std::map<std::string, uint64_t> reached_bytes;
   std::vector<Omitted> not_judged;
   std::vector<Unreached> unreached;             // But for those that no block of the launch can reach.
   std::vector<std::string> branches_depend_on;  // Buffers that steer branches, which weren't given.

@@ -56,6 +56,10 @@ MeasuredAccess to_access(const Tally& tally, const MemorySite& site, const Progr
 void describe(const Counter& counter, const RunLog& log, const Program& program, GlobalMemory& memory,
               Outcome& outcome) {
   MeasuredLaunch& result = outcome.result;
+  for (uint32_t region = 0; region < log.extents_bytes.size(); ++region) {
+    if (log.extents_bytes[region] == 0 || memory.find(region_address(region)) == nullptr) continue;
+    result.reached_bytes[memory.region(region).buffer.name] = log.extents_bytes[region];
+  }
   for (size_t site = 0; site < program.sites.size(); ++site) {
     std::map<uint32_t, const Tally*> by_region;
     for (const Tally& tally : counter.tallies(site)) by_region[tally.region] = &tally;

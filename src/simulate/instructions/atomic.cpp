@@ -43,13 +43,18 @@ void run_atomic(Warp& warp, const MicroOp& op, LaneMask active) {
   if (operand.space != ptx::StateSpace::shared && !warp.block.ordered) lock.lock();
   note_poll(warp, op, request, operand.size_bytes, active);
   const auto* replacements = lanes_of(op.ins.back());
+  LaneMask changed = 0;
   for (uint32_t n = 0; n < op.outs.size(); ++n) {
     const auto* values = lanes_of(op.ins[n + 1]);
     auto* olds = lanes_of(op.outs[n]);
     for (const uint32_t lane : EachLane{active}) {
       Element& stored = reinterpret_cast<Element*>(request.at(lane))[n];
       olds[lane] = std::exchange(stored, updated(update, type, stored, values[lane], replacements[lane]));
+      changed |= olds[lane] != stored ? 1U << lane : 0;
     }
+  }
+  if (update == Update::compare) {
+    for (Observer* observer : warp.block.op_observers) observer->swapped(changed);
   }
   if (warp.tracks(op)) follow_taint(warp, op, request, active);
 }

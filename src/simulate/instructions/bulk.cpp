@@ -36,6 +36,7 @@ void run_bulk_copy(Warp& warp, const MicroOp& op, LaneMask active) {
     }
     const Extent source(by, Op::load, by.input<uint64_t>(BulkForm::kFrom), size_bytes, kBulkUnitBytes);
     std::vector<std::byte> bytes(size_bytes);
+    source.announce(Op::load);
     source.read(bytes);
     copy.form.deliver(by, size_bytes, [&](uint64_t address) {
       copy.form.store(by, address, bytes, source.sources(), copy.type, kBulkUnitBytes);
@@ -85,6 +86,9 @@ void BulkForm::deliver(const Requester& by, uint32_t size_bytes,
                        const std::function<void(uint64_t address)>& write) const {
   const auto address = by.input<uint64_t>(kTo);
   const auto barrier = by.input<uint64_t>(kBarrier);
+  for (Observer* observer : by.warp.block.op_observers) {
+    if (signals) observer->delivered(by.warp.index, barrier % kPeerBytes);
+  }
   if (!multicasts) {
     write(address);
     if (signals) complete_bytes(by, barrier, size_bytes);
@@ -98,6 +102,7 @@ void BulkForm::deliver(const Requester& by, uint32_t size_bytes,
 void BulkForm::store(const Requester& by, uint64_t address, std::span<const std::byte> bytes, Sources sources,
                      ptx::Type type, uint32_t alignment_bytes) const {
   Extent target(by, update ? Op::atomic : Op::store, address, bytes.size(), alignment_bytes);
+  target.announce(update ? Op::atomic : Op::store);
   if (!update) {
     target.write(bytes);
     return target.mark(sources);

@@ -36,6 +36,7 @@ struct Product {
 
 void run_product(Warp& warp, const MicroOp& op, LaneMask active) {
   if (active != kAllLanes) warp.fault(op, *EachLane{active}, "multiplies matrices without its whole warp");
+  if (!warp.block.needs_product(op)) return;
   const auto& [shape, d, a, b, c, saturate, swapped] = op.detail<Product>();
   const std::span<const Slot> ins = op.ins;
   const std::vector<double> left = a.read(warp.registers, ins);
@@ -175,6 +176,7 @@ void emit_matrix_product(Emitter& e, MatrixShape shape, std::array<ptx::Type, 4>
   product.c.append_inputs(e, e.operand(3), ins);
   const std::vector<Value> outs = e.temporaries(product.d.registers(), width_of(types[0]));
   e.emit(run_product, Role::exchange, outs, ins, product);
+  e.builder.program.places.back().matrix_work = {shape.m * shape.n * shape.k, types[1].bits()};
   e.write_all(e.operand(0), outs);
 }
 

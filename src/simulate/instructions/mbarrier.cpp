@@ -46,6 +46,10 @@ void run_barrier_step(Warp& warp, const MicroOp& op, LaneMask active) {
     results[lane] = step == Step::test_phase ? (barrier.phase ^ amount) & 1 : barrier.phase;
     if (step != Step::test_phase) advance(barrier, step, amount);
   }
+  if (const uint32_t lane = *EachLane{active}; step == Step::test_phase && results[lane] != 0) {
+    const auto offset = static_cast<uint32_t>(request.at(lane) - warp.block.shared.bytes());
+    for (Observer* observer : warp.block.op_observers) observer->passed(warp.index, offset);
+  }
   warp.registers.write(op.outs[0], results, active);
 }
 

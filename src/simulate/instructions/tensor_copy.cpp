@@ -107,6 +107,7 @@ class Transfer {
     Sources sources = 0;
     for_each_row([&](uint64_t address, std::span<std::byte> bytes) {
       const Extent source(by_, Op::load, address, bytes.size());
+      source.announce(Op::load);
       source.read(bytes);
       sources |= source.sources();
       if (map_.element == Element::tf32 || map_.element == Element::tf32_ftz) round_to_tf32(bytes);

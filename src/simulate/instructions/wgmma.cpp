@@ -63,6 +63,8 @@ std::vector<double> read_shared(Warp& warp, const MicroOp& op, Slot descriptor, 
 // Inputs: whether to keep D, B's descriptor, D, and A's descriptor or registers.
 void run_group_product(Warp& warp, const MicroOp& op, LaneMask active) {
   if (active != kAllLanes) warp.fault(op, *EachLane{active}, "multiplies matrices without its whole warp");
+  warp.block.log.unjudged[op.place] = OmissionKind::warpgroup_operands;
+  if (!warp.block.needs_product(op)) return;
   const auto& [shape, d, a, b, a_in_registers, saturate] = op.detail<GroupProduct>();
   const std::span<const Slot> a_slots = std::span(op.ins).subspan(2 + d.registers());
   std::vector<double> left = a_in_registers
@@ -73,7 +75,6 @@ void run_group_product(Warp& warp, const MicroOp& op, LaneMask active) {
   if (warp.registers.predicate(op.ins[0]) == 0) std::ranges::fill(sums, 0);
   multiply_add(shape, left, read_shared(warp, op, op.ins[1], b, 0), sums);
   d.write(warp.registers, op.outs, sums, saturate);
-  warp.block.log.unjudged[op.place] = OmissionKind::warpgroup_operands;
   warp.block.log.work += uint64_t{shape.m} * shape.n * shape.k / 2;
 }
 
@@ -103,6 +104,11 @@ void lower_wgmma(Emitter& e) {
   if (!product.a_in_registers) ins.push_back(e.read(1, ptx::kU64));
   const std::vector<Value> outs = e.temporaries(product.d.registers(), width_of(product.d.type));
   e.emit(run_group_product, Role::exchange, outs, ins, product);
+  // The four warps read B once between them.
+  const ptx::Type type = product.b.fragment.type;
+  const uint32_t rows_read = shape.n / 4 + (product.a_in_registers ? 0 : shape.m);
+  e.builder.program.places.back().matrix_work = {shape.m * shape.n * shape.k, type.bits(),
+                                                 rows_read * shape.k * type.bytes()};
   e.write_all(e.operand(0), outs);
 }
 

@@ -68,6 +68,8 @@ void Block::run_round(Round& round) {
 }
 
 void Block::end() {
+  log.steps += executed;
+  log.most_steps = std::max(log.most_steps, std::exchange(executed, 0));
   log.branch_sources |= branch_sources;
   for (Observer* observer : observers) observer->block_ended(finished());
   if (options.host != nullptr) options.host->block_ended();

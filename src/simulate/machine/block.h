@@ -66,6 +66,12 @@ class Block {
   BarrierVotes& votes(uint32_t number) { return barriers_[number].votes; }
   void spend(const Warp& warp, uint64_t warp_steps);
   void steered_by(Sources sources) { log.steered_by_other_block |= (sources & kOtherBlock) != 0; }
+  // Products on tensor cores are slow to compute, and are left out where nothing could depend on them. The
+  // first block's still run, to check their operands.
+  bool needs_product(const MicroOp& op) const {
+    const bool keeps_results = options.exact || options.keep_memory || options.host != nullptr || ordered;
+    return op.tracking == Tracking::steering || (!options.only_for_timing && (keeps_results || ordinal == 0));
+  }
   // The clock that kernels read. It moves on with each reading, so that timed waits end.
   uint64_t tick() { return clock_ += 1000; }
   // A suffix for an error message, which names the missing data that branches have depended on.
@@ -91,7 +97,8 @@ class Block {
   std::vector<Route> routes;
   // Used in place of an unallocated page, by one group of lanes. Only zeros are ever stored here.
   alignas(32) std::array<std::byte, LaneLayout::kGroupLanes * kMaxAccessBytes> zeros{};
-  uint64_t steps = 0;
+  uint64_t executed = 0;  // Ops.
+  uint64_t steps = 0;     // The same, with a penalty for each spin of a wait.
   Sources branch_sources = 0;
 
  private:

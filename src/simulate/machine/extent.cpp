@@ -70,6 +70,15 @@ Extent::Extent(const Requester& by, Op op, uint64_t address, uint64_t size_bytes
   if (op != Op::store && by.op.tracking == Tracking::steering && !region_->steers) region_->steers = true;
 }
 
+void Extent::announce(Op op) const {
+  if (region_ == nullptr) return;
+  const Block& block = by_.warp.block;
+  const auto op_index = static_cast<uint32_t>(&by_.op - block.program.ops.data());
+  for (Observer* observer : block.op_observers) {
+    observer->moved_in_bulk({by_.warp.index, op_index, op, region_->buffer, offset_, size_bytes_});
+  }
+}
+
 void Extent::reject(Op op, uint64_t address, uint64_t size_bytes) const {
   Block& block = by_.warp.block;
   const auto what = [&] {

@@ -1,5 +1,5 @@
 // A contiguous range of bytes that one lane accesses through the copy engine (TMA) or the texture unit. It is
-// checked like a MemoryRequest, but observers don't see it, since no coalescing rule applies.
+// checked like a MemoryRequest, but makes no request, since no coalescing rule applies.
 #pragma once
 
 #include <span>
@@ -31,6 +31,9 @@ class Extent {
   // `address` is generic. Faults unless the bytes lie in shared memory or in one region, at a multiple of
   // `alignment_bytes`. If a bad address came from missing data, reads give zeros and writes are dropped.
   Extent(const Requester& by, Op op, uint64_t address, uint64_t size_bytes, uint32_t alignment_bytes = 1);
+
+  // Tells the observers that the copy engine moves it, if it lies in global memory.
+  void announce(Op op) const;
 
   // `bytes` has the extent's size.
   void read(std::span<std::byte> bytes) const;

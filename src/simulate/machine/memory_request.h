@@ -63,16 +63,27 @@ struct Announcement {
 // Tells the observers of a request at each site of the operand.
 inline void announce_sites(const Warp& warp, const MemoryOperand& operand, Announcement what,
                            LaneOffsets offsets) {
+  const LaneMask uncombined = what.lanes;
   for (uint32_t index = operand.first_site; index < operand.first_site + operand.site_count; ++index) {
     const MemorySite& site = warp.block.program.sites[index];
     const LaneOffsets shifted{offsets.start + site.shift_bytes, offsets.distances};
     if (site.combines_lanes && what.space == MemorySpace::shared) {
       what.lanes = first_at_each_address(offsets.distances, what.lanes);
     }
-    const RequestEvent event{
-        warp.index,          index,       site,        what.space,        what.region,
-        what.buffer,         what.lanes,  shifted,     what.missing_data, what.missing_step_bytes,
-        what.bypass_targets, what.layout, what.repeats};
+    const RequestEvent event{warp.index,
+                             index,
+                             site,
+                             what.space,
+                             what.region,
+                             what.buffer,
+                             what.lanes,
+                             uncombined,
+                             shifted,
+                             what.missing_data,
+                             what.missing_step_bytes,
+                             what.bypass_targets,
+                             what.layout,
+                             what.repeats};
     for (Observer* observer : warp.block.observers) observer->requested(event);
   }
 }

@@ -17,6 +17,8 @@ void RunLog::merge(const RunLog& other) {
   branch_sources |= other.branch_sources;
   children.insert(children.end(), other.children.begin(), other.children.end());
   steered_by_other_block |= other.steered_by_other_block;
+  steps += other.steps;
+  most_steps = std::max(most_steps, other.most_steps);
   work += other.work;
   strayed |= other.strayed;
   printed |= other.printed;

@@ -29,7 +29,9 @@ struct RunLog {
   bool steered_by_other_block = false;
   bool strayed = false;
   bool printed = false;
-  uint64_t work = 0;  // Roughly the time taken, in units of one simple op.
+  uint64_t steps = 0;       // Ops that warps executed.
+  uint64_t most_steps = 0;  // Of one block.
+  uint64_t work = 0;        // Roughly the time taken, in units of one simple op.
 };
 
 }  // namespace coalcheck::simulate

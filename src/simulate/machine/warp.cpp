@@ -138,6 +138,7 @@ bool Warp::run() {
     }
     const uint64_t done = block.op_observers.empty() ? execute<false>(most) : execute<true>(most);
     steps += done;
+    block.executed += done;
     if (steps_beside_peers_) *steps_beside_peers_ -= done;
   }
   if (paths.current.lanes != 0) {

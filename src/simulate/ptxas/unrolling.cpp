@@ -74,6 +74,7 @@ class Regrouper {
     }
     ptx::Instruction& back = add("bra", {}, {label(first)});
     back.guard = flag_;
+    back.ptx_line = source_.body[loop_.branch].ptx_line;
     back.invented = false;  // This and the test stand for the loop's own.
   }
 
