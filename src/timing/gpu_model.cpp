@@ -43,6 +43,9 @@ struct SpeedKey {
   const char* key;
   double Speeds::*field;
   double Ratios::*scaled_by;
+  // Set for the speeds that 0.2.0 didn't measure. Where a file lacks one, it is scaled from the H100's as
+  // this one is.
+  double Speeds::*like = nullptr;
 };
 
 constexpr auto kSpeedKeys = std::to_array<SpeedKey>({
@@ -75,6 +78,29 @@ constexpr auto kSpeedKeys = std::to_array<SpeedKey>({
     {"special_instructions_per_ns", &Speeds::special_instructions_per_ns, &Ratios::clock},
     {"double_instructions_per_ns", &Speeds::double_instructions_per_ns, &Ratios::doubles},
     {"instruction_latency_ns", &Speeds::instruction_latency_ns, &Ratios::cycle},
+    {"read_latency_growth", &Speeds::read_latency_growth, &Ratios::same, &Speeds::latency_growth},
+    {"dram_latency_spread_ns", &Speeds::dram_latency_spread_ns, &Ratios::same, &Speeds::dram_latency_ns},
+    {"l2_common_sectors_per_ns", &Speeds::l2_common_sectors_per_ns, &Ratios::chip,
+     &Speeds::l2_read_sectors_per_ns},
+    {"l2_update_ns", &Speeds::l2_update_ns, &Ratios::chip_cycle, &Speeds::l2_write_partial_sector_ns},
+    {"l2_exchange_ns", &Speeds::l2_exchange_ns, &Ratios::chip_cycle, &Speeds::l2_write_partial_sector_ns},
+    {"atomic_window", &Speeds::atomic_window, &Ratios::same, &Speeds::launch_ns},
+    {"matrix_products_per_ns", &Speeds::matrix_products_per_ns, &Ratios::floats,
+     &Speeds::instructions_per_ns},
+    {"group_matrix_products_per_ns", &Speeds::group_matrix_products_per_ns, &Ratios::floats,
+     &Speeds::instructions_per_ns},
+    {"double_matrix_products_per_ns", &Speeds::double_matrix_products_per_ns, &Ratios::doubles,
+     &Speeds::double_instructions_per_ns},
+    {"shared_swap_ns", &Speeds::shared_swap_ns, &Ratios::cycle, &Speeds::instruction_latency_ns},
+    {"special_latency_ns", &Speeds::special_latency_ns, &Ratios::cycle, &Speeds::instruction_latency_ns},
+    {"shared_latency_ns", &Speeds::shared_latency_ns, &Ratios::cycle, &Speeds::instruction_latency_ns},
+    {"shared_swap_latency_ns", &Speeds::shared_swap_latency_ns, &Ratios::cycle,
+     &Speeds::instruction_latency_ns},
+    {"group_matrix_latency_ns", &Speeds::group_matrix_latency_ns, &Ratios::cycle,
+     &Speeds::instruction_latency_ns},
+    {"bulk_latency_ns", &Speeds::bulk_latency_ns, &Ratios::cycle, &Speeds::instruction_latency_ns},
+    {"call_ns", &Speeds::call_ns, &Ratios::cycle, &Speeds::instruction_latency_ns},
+    {"barrier_ns", &Speeds::barrier_ns, &Ratios::cycle, &Speeds::instruction_latency_ns},
 });
 
 constexpr auto kSizeKeys = std::to_array<std::pair<const char*, uint32_t GpuModel::*>>({
@@ -119,7 +145,7 @@ Speeds scaled_from_h100(const GpuModel& gpu, const Published& published) {
                       .floats = clock * published.float_lanes_per_sm / kH100.float_lanes_per_sm,
                       .doubles = clock * published.double_lanes_per_sm / kH100.double_lanes_per_sm};
   Speeds speeds;
-  for (const auto& [key, field, scaled_by] : kSpeedKeys) {
+  for (const auto& [key, field, scaled_by, like] : kSpeedKeys) {
     speeds.*field = h100.speeds.*field * ratios.*scaled_by;
   }
   return speeds;
@@ -138,8 +164,15 @@ GpuModel read_description(const Json& json) {
                                         figure("float_lanes_per_sm"), figure("double_lanes_per_sm")});
     return gpu;
   }
-  for (const SpeedKey& speed : kSpeedKeys) {
-    gpu.speeds.*speed.field = number_at(json.at("measured"), speed.key);
+  const Json& measured = json.at("measured");
+  gpu.knows_tensor_cores = measured.contains("matrix_products_per_ns");
+  for (const auto& [key, field, scaled_by, like] : kSpeedKeys) {
+    if (like == nullptr || measured.contains(key)) {
+      gpu.speeds.*field = number_at(measured, key);
+    } else {
+      static const Speeds kKnown = load_gpu("h100").speeds;
+      gpu.speeds.*field = kKnown.*field * gpu.speeds.*like / kKnown.*like;
+    }
   }
   return gpu;
 }

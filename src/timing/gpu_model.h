@@ -25,16 +25,24 @@ struct Speeds {
   double dram_scattered_reads_per_ns = 0;
   double dram_scattered_writes_per_ns = 0;
   double dram_latency_ns = 0;
-  double latency_growth = 0;  // The fraction by which load latency grows when memory is fully busy.
+  double dram_latency_spread_ns = 0;  // The slowest of n scattered loads takes ln n times this much longer.
+  // The fraction by which load latency grows when memory is fully busy: with a copy, and with reads alone.
+  double latency_growth = 0;
+  double read_latency_growth = 0;
 
   double l2_kept_bytes = 0;  // Under L2's size where each half of the GPU caches its own copy.
   double l2_read_sectors_per_ns = 0;
-  double l2_read_requests_per_ns = 0;  // A request is for one line of 128 B.
+  double l2_common_sectors_per_ns = 0;  // Where neighbouring blocks read the same, and requests can merge.
+  double l2_read_requests_per_ns = 0;   // A request is for one line of 128 B.
   // A write costs the sum of its request and its sectors.
   double l2_write_request_ns = 0;
   double l2_write_sector_ns = 0;
   double l2_write_partial_sector_ns = 0;
   double l2_latency_ns = 0;
+  // An atomic's cost for each sector that it updates, and if it returns the old value too.
+  double l2_update_ns = 0;
+  double l2_exchange_ns = 0;
+  double atomic_window = 0;  // The atomics in flight, as a multiple of those of the resident threads.
   // The interval between successive atomic updates of one sector.
   double integer_atomic_ns = 0;
   double float_atomic_ns = 0;
@@ -49,13 +57,30 @@ struct Speeds {
   double integer_instructions_per_ns = 0;
   double special_instructions_per_ns = 0;  // Roots, reciprocals, logarithms and the like.
   double double_instructions_per_ns = 0;
-  double instruction_latency_ns = 0;
+  // Multiply-adds of 16-bit elements by mma and by wgmma, and of doubles by mma.
+  double matrix_products_per_ns = 0;
+  double group_matrix_products_per_ns = 0;
+  double double_matrix_products_per_ns = 0;
+  double shared_swap_ns = 0;  // A pass of the loop that adds a float in shared memory.
+
+  // What a warp waits for, with the SM to itself.
+  double instruction_latency_ns = 0;  // Of a multiply-add, which is four cycles.
+  double special_latency_ns = 0;
+  double shared_latency_ns = 0;
+  double shared_swap_latency_ns = 0;
+  double group_matrix_latency_ns = 0;  // Beyond the product's own time.
+  double bulk_latency_ns = 0;          // Beyond that of a load.
+  double call_ns = 0;                  // Or a return, beyond its stall.
+  double barrier_ns = 0;
+
+  double cycle_ns() const { return instruction_latency_ns / 4; }
 };
 
 struct GpuModel {
   std::string name;    // As --gpu takes it: "h100".
   GpuIdentity device;  // As its driver names it.
   bool calibrated = false;
+  bool knows_tensor_cores = false;  // Their speeds were measured, and not scaled.
 
   uint32_t sms = 0;
   uint32_t warps_per_sm = 0;

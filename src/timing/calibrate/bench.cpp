@@ -21,9 +21,9 @@ using gpu::driver;
 Bench::Bench(const gpu::Gpu& gpu)
     : eviction_bytes_(round_up(4 * gpu.device.sizes.l2_bytes, kStreamBlockBytes)) {
   const EmbeddedFile& file = embedded_benchmarks().front();
-  const launch::Compiled compiled =
-      launch::compile_with_nvrtc({std::string(file.name), std::string(file.content)}, {}, {},
-                                 {.arch = gpu.device.arch, .machine_code = true});
+  const launch::Compiled compiled = launch::compile_with_nvrtc(
+      {std::string(file.name), std::string(file.content)}, {}, {},
+      {.arch = gpu.device.arch, .machine_code = true, .suffix = gpu.device.arch.sm == 90 ? "a" : ""});
   gpu::use_context(gpu);
   module_ = gpu::load_module(compiled.code->cubin);
   memory_ = gpu::allocate(uint64_t{kDataBytes} + eviction_bytes_);
