@@ -7,6 +7,7 @@
 #include "timing/block_steps.h"
 #include "timing/line_map.h"
 #include "timing/occupancy.h"
+#include "timing/popularity.h"
 
 namespace coalcheck::timing {
 namespace {
@@ -275,30 +276,31 @@ void judge_irregular(Recording& recording, const GpuModel& gpu, const std::vecto
     if (steps[index].usual_distance_bytes.value_or(0) > capacity_bytes / 8) jumps[stream.array] = true;
   }
   std::vector<Totals> totals(recording.arrays.size());  // As if no block shared a line with another.
+  std::vector<Lookups> lookups(recording.arrays.size());
   for (const RecordedBlock& block : recording.blocks) {
     LineMap<LineUse> lines = footprint(recording, block, weights);
     for (const auto& [array, line, use] : lines.entries()) {
+      if (jumps[array]) lookups[array].sampled_lines.push_back(line);
       CachedLine alone;
       alone.use(use, totals[array], use.weight);
       alone.write_back(totals[array], use.weight);
     }
   }
-  double jumped_bytes = 0;
   for (size_t index = 0; index < totals.size(); ++index) {
-    if (jumps[index]) {
-      jumped_bytes += std::min(recording.arrays[index].span_bytes(), totals[index].lines * kLineBytes);
-    }
+    lookups[index].count = totals[index].lines;
+    lookups[index].span_lines = recording.arrays[index].span_bytes() / kLineBytes;
   }
+  const std::vector<Misses> missed = misses_of(std::move(lookups), capacity_bytes / kLineBytes);
   for (size_t index = 0; index < totals.size(); ++index) {
     const Totals& sum = totals[index];
     if (sum.lines == 0) continue;
     Array& array = recording.arrays[index];
     const double span_bytes = array.span_bytes() + kDramReadBytes;
-    const double misses = jumps[index] ? std::max(0.0, 1 - capacity_bytes / jumped_bytes) : 0;
+    const double misses = missed[index].once_full;
     // Regular streams may have fetched the same lines already.
     const double left_bytes = std::max(0.0, span_bytes - array.sector_bytes);
-    const double first_times =
-        std::min(1.0, left_bytes / std::max(sum.dram.read_bytes, sum.dram.written_bytes));
+    const double first_times = std::min(
+        1.0, left_bytes * missed[index].touched / std::max(sum.dram.read_bytes, sum.dram.written_bytes));
     const double scale = std::max(first_times, misses);
     // Blocks that write all of the span between them complete each other's sectors.
     const bool completed = sum.changed_bytes > 0.9 * span_bytes;
@@ -316,6 +318,8 @@ void work_out_dram(Recording& recording, const GpuModel& gpu) {
   }
   if (recording.blocks.empty()) return;
   const std::vector<BlockSteps> steps = find_block_steps(recording);
+  for (size_t index = 0; index < steps.size(); ++index)
+    recording.streams[index].is_common = steps[index].usual_distance_bytes == 0.0;
   play_regular(recording, gpu, steps);
   judge_irregular(recording, gpu, steps);
 }
