@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <span>
 
+#include "types/rules.h"
+
 namespace coalcheck::timing {
 namespace {
 
@@ -56,6 +58,17 @@ BlockSteps steps_from(const std::vector<Sighting>& sightings, Dim3 grid) {
     regular &= predicted == static_cast<uint64_t>(moved_bytes);
   }
   if (regular) steps.bytes = bytes;
+  steps.drift_bytes = steps.usual_distance_bytes.value_or(0);
+  // A distance of a word or two is too coarse, so the furthest block tells.
+  const auto blocks_between = [&](const Sighting& sighting) {
+    const auto [x, y, z] = sighting.blocks_apart;
+    return std::abs(x + grid.x * (y + grid.y * z));
+  };
+  if (!sightings.empty() && (steps.drift_bytes == 0 || (!regular && steps.drift_bytes <= 2 * kBankBytes))) {
+    const Sighting& furthest = *std::ranges::max_element(sightings, {}, blocks_between);
+    steps.drift_bytes =
+        furthest.mean_distance_bytes / static_cast<double>(std::max<int64_t>(blocks_between(furthest), 1));
+  }
   return steps;
 }
 

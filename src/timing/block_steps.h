@@ -10,6 +10,8 @@ struct BlockSteps {
   std::optional<std::array<int64_t, 3>> bytes;
   // The mean address change of a lane between the first block and a neighbour. Unset if none was recorded.
   std::optional<double> usual_distance_bytes;
+  // The same on average over the grid, in which blocks may stay at an address for a while. Zero if unknown.
+  double drift_bytes = 0;
 };
 
 // By stream, measured from the first recorded block.

@@ -11,7 +11,7 @@ constexpr const char* kCondition =
 
 Advice combine_lanes(const checks::SameAddress& seen, const Context& c) {
   if (c.is(Language::numba)) return {kCombineInNumba};
-  if (seen.use == timing::AtomicUse::other) {
+  if (seen.use >= timing::AtomicUse::extreme) {
     return {
         format("{}, combine the values of the lanes that share an address by that operation, and let one of "
                "them update it.",
@@ -45,7 +45,7 @@ Advice gather_in_block(const checks::SameAddress& seen, const Context& c) {
         "Gather the block's updates in a cuda.shared.array, and after cuda.syncthreads() apply each total "
         "once."};
   }
-  if (seen.use == timing::AtomicUse::other) {
+  if (seen.use >= timing::AtomicUse::extreme) {
     return {
         format("{}, gather the block's updates in shared memory, and after a barrier apply each result to "
                "'{}' once.",
