@@ -21,7 +21,8 @@ Launch::Launch(const timing::Recording& recorded, const timing::LaunchTime& esti
 std::vector<uint32_t> Launch::streams_where(const std::function<bool(const Stream&, uint32_t)>& holds) const {
   std::vector<uint32_t> streams;
   for (uint32_t index = 0; index < recording.streams.size(); ++index) {
-    if (recording.streams[index].recorded != 0 && holds(recording.streams[index], index)) {
+    if (recording.streams[index].recorded != 0 && !recording.streams[index].bulk &&
+        holds(recording.streams[index], index)) {
       streams.push_back(index);
     }
   }

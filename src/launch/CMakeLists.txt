@@ -1,5 +1,5 @@
 coalcheck_library(launch FOLDERS compile data kernel pattern recorded syntax
-                  USES coalcheck::ptx coalcheck::snapshot coalcheck::source)
+                  USES coalcheck::lines coalcheck::ptx coalcheck::snapshot coalcheck::source)
 target_link_libraries(coalcheck_launch PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_include_directories(coalcheck_launch SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 

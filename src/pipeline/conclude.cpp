@@ -22,7 +22,7 @@ trials::Trials trials_of(const MeasuredLaunch& measured, const Known& known) {
       if (error.code() == ExitCode::interrupted) throw;
     }
     // The recorded blocks need what other blocks write, or only a GPU can execute them. The counts must do.
-    needs = {static_cast<uint32_t>(kernel->launch.block.volume()), kernel->registers,
+    needs = {static_cast<uint32_t>(kernel->launch.block.volume()), kernel->resources.registers,
              kernel->program.static_shared_bytes + kernel->launch.dynamic_shared_bytes};
   }
   timing::Recording recording{.arch = known.gpu->device.arch,
@@ -54,10 +54,7 @@ Result conclude(const MeasuredLaunch& measured, Known known) {
 }
 
 timing::Kernel kernel_for(const simulate::Program& program, const launch::Launch& launch, Arch arch) {
-  const launch::KernelResources needs =
-      launch::kernel_resources(launch, arch).value_or(launch::KernelResources{});
-  return {program, launch, needs.registers, needs.stack_frame_bytes,
-          needs.spill_store_bytes + needs.spill_load_bytes};
+  return {program, launch, launch::kernel_resources(launch, arch).value_or(launch::KernelResources{})};
 }
 
 }  // namespace coalcheck::pipeline

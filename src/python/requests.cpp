@@ -1,4 +1,5 @@
 #include "python/requests.h"
+#include "gpu/lines/listing.h"
 
 #include <nlohmann/json.hpp>
 
@@ -106,10 +107,12 @@ size_t add_kernel(Profiler& profiler, const Json& json) {
                                               : Language::warp;
   std::optional<launch::KernelResources> resources;
   if (const auto registers = optional_at<uint32_t>(json, "registers")) {
-    // A Triton kernel has no arrays of its own, so its stack is all spills, each stored and loaded at least
-    // once.
-    const uint32_t stack_bytes = json.at("stack_bytes");
-    resources = {*registers, stack_bytes, stack_bytes, stack_bytes};
+    const std::vector<char> cubin = json.at("cubin");
+    const std::string symbol = json.at("symbol");
+    resources = {.registers = *registers,
+                 .stack_frame_bytes = json.at("stack_bytes"),
+                 .listing = std::make_shared<const Listing>(
+                     gpu::list_kernel({cubin.data(), cubin.size()}, symbol, profiler.gpu().device.arch))};
   }
   return profiler.add(
       load({language, json.at("compiler"), json.at("name"), json.at("symbol")},

@@ -6,6 +6,9 @@
 namespace coalcheck::timing {
 namespace {
 
+// Recorded blocks whose work is further than this from the average don't stand for the launch.
+constexpr double kMostUnlikeness = 3;
+
 Stream stream_like(const MeasuredAccess& access) {
   Stream stream{.site = access.site,
                 .stack = access.callers,
@@ -89,17 +92,30 @@ void apply_counts(Recording& recording, const MeasuredLaunch& measured) {
     like.requests = static_cast<double>(landing.traffic.requests) * scale;
     add_samples(recording, recording.stream_for(like, landing.buffer), landing);
   }
+  for (const Stream& stream : recording.streams) {
+    Array& array = recording.arrays[stream.array];
+    const auto reached = measured.reached_bytes.find(array.name);
+    if (!stream.bulk || reached == measured.reached_bytes.end()) continue;
+    array.lowest = 0;
+    array.end = std::max(array.end, reached->second);
+  }
   if (std::ranges::any_of(measured.accesses, &MeasuredAccess::pinned_host)) {
     recording.doubt = Doubt::pinned_host;
   }
   // This doubt comes before all others, as it is the one that the user can lift.
   if (lacks_data(measured)) recording.doubt = Doubt::missing_data;
   recording.count_recorded();
-  if (recorded_requests == 0) return;
-
-  recording.block_length = counted_requests / recorded_requests;
-  recording.arithmetic.scale(recording.block_length);
-  recording.spilled_words *= recording.block_length;
+  if (measured.steps_per_block != 0 && recording.recorded_steps != 0) {
+    recording.block_length = measured.steps_per_block / recording.recorded_steps;
+    recording.longest_block = static_cast<double>(measured.most_steps) / measured.steps_per_block;
+    // Blocks that were cut short are expected to have done less.
+    const bool are_unlike = recording.block_length < 1 / kMostUnlikeness ||
+                            (recording.block_length > kMostUnlikeness && !recording.was_cut_short);
+    if (are_unlike && !recording.doubt) recording.doubt = Doubt::uneven_blocks;
+  } else if (recorded_requests != 0) {
+    recording.block_length = counted_requests / recorded_requests;
+  }
+  recording.scale_work(recording.block_length);
   for (Stream& stream : recording.streams) {
     stream.requests *= stream.measured.empty() ? recording.block_length : 1;
   }

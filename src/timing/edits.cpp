@@ -5,7 +5,7 @@
 #include <set>
 
 #include "support/numbers.h"
-#include "timing/demand.h"
+#include "timing/atomics.h"
 #include "timing/dram.h"
 #include "types/rules.h"
 
@@ -154,10 +154,16 @@ class Editor {
     for_each_request([&](RecordedRequest& request) {
       for (uint64_t& at : request.addresses) at *= factors[request.stream];
     });
+    // A thread's elements are loaded together.
+    for (Wait& wait : recording_.waits) {
+      for (Wait::Load& load : wait.loads)
+        load.waits_per_request *= 1.0 * factors[load.stream] / coarsen.factor;
+    }
     // Indices are worked out once for all of a thread's elements.
     Arithmetic& arithmetic = recording_.arithmetic;
     const double left = arithmetic.on_data + (arithmetic.instructions - arithmetic.on_data) / coarsen.factor;
     arithmetic.integer *= left / std::max(arithmetic.instructions, 1.0);
+    arithmetic.multiplies *= left / std::max(arithmetic.instructions, 1.0);
     arithmetic.instructions = left;
     merge_blocks(coarsen.factor);
   }
@@ -209,7 +215,7 @@ class Editor {
     BlockNeeds& needs = recording_.needs;
     needs.registers = std::min({needs.registers + std::exchange(needs.stack_bytes, 0) / 4, kMostRegisters,
                                 gpu_.registers_per_sm / (needs.warps() * kWarpSize)});
-    recording_.spilled_words = 0;
+    recording_.spills = {};
     change_requests([&](RecordedBlock& block) {
       for (RecordedRequest& request : block.requests) {
         request.active &= chosen_[request.stream] ? 0 : kAllLanes;
@@ -227,6 +233,7 @@ class Editor {
     const double split = std::max(1.0, room / recording_.block_count / recording_.filling.times);
     recording_.block_count *= split;
     recording_.block_length /= split;
+    recording_.longest_block = 1;
   }
 
  private:
@@ -266,15 +273,25 @@ class Editor {
 
   // Lanes that update one word take turns in shared memory too.
   void queue_updates_in_shared() {
-    for (const RecordedBlock& block : recording_.blocks) {
-      for (const RecordedRequest& request : block.requests) {
-        const Stream& stream = recording_.streams[request.stream];
-        if (!chosen_[request.stream] || stream.op != Op::atomic) continue;
-        const Traffic turns =
-            shared_traffic(request.addresses, request.active, stream.width_bytes, Op::atomic);
-        recording_.added_wavefronts += static_cast<double>(turns.wavefronts) * stream.weight() *
-                                       (stream.on_floats ? kPassesOfSharedFloatUpdate : 1);
+    const auto is_moved = [&](const Stream& stream) {
+      return stream.op == Op::atomic && chosen_[&stream - recording_.streams.data()];
+    };
+    if (std::ranges::none_of(recording_.streams, is_moved)) return;
+    Recording staged = recording_;
+    for (size_t index = 0; index < staged.streams.size(); ++index) {
+      Stream& stream = staged.streams[index];
+      if (!is_moved(recording_.streams[index])) {
+        stream.op = Op::load;
+        continue;
       }
+      stream.space = MemorySpace::shared;
+      if (stream.on_floats) stream.retries = Retries::spinning;
+    }
+    for (RecordedBlock& block : staged.blocks) {
+      for (RecordedRequest& request : block.requests) staged.update_wavefronts(request);
+    }
+    for (const Contention& each : contention_of(staged, gpu_.speeds, 1)) {
+      recording_.added_wavefronts += each.shared_ns * gpu_.speeds.l1_wavefronts_per_ns;
     }
   }
 

@@ -1,13 +1,13 @@
 #include "timing/recorder.h"
 
 #include <algorithm>
-#include <set>
 
 #include "simulate/facts/data_flow.h"
 #include "simulate/host.h"
-#include "timing/instruction_cost.h"
+#include "timing/bulk_pipeline.h"
+#include "timing/load_order.h"
+#include "timing/machine_work.h"
 #include "timing/occupancy.h"
-#include "timing/warp_clock.h"
 #include "types/rules.h"
 
 namespace coalcheck::timing {
@@ -22,8 +22,6 @@ constexpr uint64_t kOpsPerRequest = 4;  // What a request takes, in the time of 
 constexpr uint64_t kStepsPerTurn = 2048;
 
 constexpr uint32_t kUsualRegisters = 32;
-// ptxas starts every kernel by loading its stack pointer, a descriptor of memory and the parameters.
-constexpr double kPrologueInstructions = 4;
 
 // A block inside the grid, away from the edges where guards hold threads back; its neighbours, which show how
 // addresses move from block to block; those that would share its SM; and two far ones.
@@ -54,18 +52,6 @@ std::vector<RecordedBlock> choose_blocks(Dim3 grid, uint32_t resident, uint32_t 
   }
   choose(after_first(total * 7 / 9), false);
   return blocks;
-}
-
-AtomicUse use_of(const ptx::Instruction& atomic, const ptx::Function& function) {
-  if (!atomic.has("add")) return AtomicUse::other;
-  const ptx::Operand& old = atomic.operands.front();
-  const auto is_old = [&](const ptx::Operand& operand) {
-    return operand.kind == ptx::Operand::Kind::reg && operand.index == old.index;
-  };
-  const auto reads_old = [&](const ptx::Instruction& each) {
-    return !each.operands.empty() && std::any_of(each.operands.begin() + 1, each.operands.end(), is_old);
-  };
-  return is_old(old) && std::ranges::any_of(function.body, reads_old) ? AtomicUse::ticket : AtomicUse::sum;
 }
 
 // For each op, whether it contributes to a stored value or takes part in a floating-point comparison. Such
@@ -105,8 +91,10 @@ class Recorder : public simulate::Observer {
         program_(kernel.program),
         recording_(recording),
         result_ops_(find_result_ops(program_)),
-        costs_(program_.ops.size()),
-        streams_by_site_(program_.sites.size()) {}
+        facts_(program_.ops.size()),
+        streams_by_site_(program_.sites.size()),
+        executions_{std::vector<OpCount>(facts_.size()), std::vector<OpCount>(facts_.size()),
+                    std::vector<uint32_t>(facts_.size())} {}
 
   bool wants_ops() const override { return true; }
 
@@ -115,98 +103,176 @@ class Recorder : public simulate::Observer {
     budget_ = ops_ + longest_block_ops_ > kOpsInAll ? 0 : kOpsInBlock;
     block_ops_ = 0;
     // About half of a thread's registers hold addresses and sums.
-    const uint32_t registers = kernel_.registers != 0 ? kernel_.registers : kUsualRegisters;
+    const uint32_t registers =
+        kernel_.resources.registers != 0 ? kernel_.resources.registers : kUsualRegisters;
     warps_.clear();
     for (uint32_t warp = 0; budget_ != 0 && warp < recording_.needs.warps(); ++warp) {
-      warps_.push_back({WarpClock(program_, std::max(8U, registers / 2))});
+      warps_.push_back(
+          {LoadOrder(program_, std::max(8U, registers / 2)), std::vector<OpCount>(facts_.size())});
     }
   }
 
   void executing(const simulate::OpEvent& event) override {
     if (++block_ops_ > budget_) throw simulate::EndBlock{};
-    const OpCost& cost = cost_at(event);
-    WarpClock& clock = warps_[event.warp].clock;
-    clock.execute(event.op, event.op_index, static_cast<float>(cost.arithmetic.instructions), cost.latency);
-    if (cost.groups_left) clock.wait_for_copies(*cost.groups_left);
-    recording_.arithmetic.add(cost.arithmetic);
-    if (clock.works_on_data() || result_ops_[event.op_index]) {
-      recording_.arithmetic.on_data += cost.arithmetic.instructions;
-    }
-    cost_ = &cost;
+    bulk_lanes_ = 0;
+    last_kept_ = nullptr;
+    facts_of_op_ = &facts_at(event);
+    WarpState& warp = warps_[event.warp];
+    warp.order.execute(event.op, event.op_index, facts_of_op_->is_free);
+    if (facts_of_op_->starts_round) round_ = warp.order.start_round();
+    warp.clock += facts_of_op_->cycles;
+    if (facts_of_op_->enters_dynamic_call) ++(event.active == warp.lanes ? whole_calls_ : divergent_calls_);
+    warp.lanes |= event.active;
+    ++warp.counts[event.op_index].executed;
+    warp.counts[event.op_index].idle += event.active == 0 ? 1 : 0;
+    executions_.on_data[event.op_index] += warp.order.works_on_data() || result_ops_[event.op_index] ? 1 : 0;
   }
 
   void requested(const simulate::RequestEvent& event) override {
     // ptxas keeps an array in registers if it can, although the PTX has it in local memory.
-    const bool in_registers =
-        event.space == MemorySpace::local && kernel_.registers != 0 && kernel_.stack_bytes == 0;
+    const bool in_registers = event.space == MemorySpace::local && kernel_.resources.registers != 0 &&
+                              kernel_.resources.stack_frame_bytes == 0;
     if (event.active == 0 || in_registers) return;
-    block_ops_ += kOpsPerRequest;
     WarpState& warp = warps_[event.warp];
     const uint32_t index = stream_of(event);
-    Stream& stream = recording_.streams[index];
-    stream.requests += 1;
-    recording_.arrays[stream.array].follows_block |= warp.clock.address_follows_block();
-    const uint32_t round = pass(warp.clock, stream);
-    if (event.space != MemorySpace::constant) recording_.arithmetic.instructions += 1;
+    const Stream& stream = recording_.streams[index];
+    recording_.arrays[stream.array].follows_block |= warp.order.address_follows_block();
     note_extent(recording_.arrays[stream.array], event);
-
-    warp.visits.resize(recording_.streams.size());
-    const uint32_t visit = warp.visits[index]++;
-    if (visit >= kept_visits_) {
-      warp.skipped += event.space == MemorySpace::global ? 1 : 0;
-      return;
-    }
-    RecordedRequest request{index, event.warp, visit, round, std::exchange(warp.skipped, 0), event.active};
-    for (const uint32_t lane : EachLane{event.active}) request.addresses[lane] = address_of(event, lane);
+    RecordedRequest* request = keep(index, event.warp, pass(warp.order, stream));
+    if (request == nullptr) return;
+    // Floats and 64-bit integers are combined only in that their loop loads each word once.
+    const bool loops = stream.op == Op::atomic && (stream.on_floats || stream.width_bytes > kBankBytes);
+    request->active = loops ? event.uncombined : event.active;
+    for (const uint32_t lane : EachLane{request->active}) request->addresses[lane] = address_of(event, lane);
     // ptxas reduces integers within the warp first if it can prove that all lanes update one address.
     if (stream.op == Op::atomic && event.site.combines_lanes && !stream.on_floats &&
-        !warp.clock.address_varies()) {
-      request.active = first_at_each_address(request.addresses, request.active);
+        !warp.order.address_varies()) {
+      request->active = first_at_each_address(request->addresses, request->active);
     }
-    recording_.blocks[block_].requests.push_back(request);
-    if (++kept_ > kMostRequests) keep_fewer_visits();
   }
 
-  void block_ended(bool /*complete*/) override {
-    for (const WarpState& warp : warps_) {
-      recording_.arithmetic.instructions += kPrologueInstructions;
-      recording_.blocks[block_].warps.push_back(
-          {static_cast<double>(warp.clock.rounds()), warp.clock.chain()});
+  void swapped(LaneMask changed) override {
+    if (last_kept_ != nullptr) last_kept_->changed = changed;
+  }
+
+  void moved_in_bulk(const simulate::BulkEvent& event) override {
+    constexpr uint32_t kPieceBytes = 16;
+    const uint32_t index = recording_.stream_for({.site = program_.sites.size() + event.op_index,
+                                                  .op = event.op,
+                                                  .width_bytes = kPieceBytes,
+                                                  .bypasses_l1 = true,
+                                                  .asynchronous = true,
+                                                  .bulk = true},
+                                                 event.buffer.name);
+    Array& array = recording_.arrays[recording_.streams[index].array];
+    array.follows_block = true;
+    array.lowest = std::min(array.lowest, event.offset);
+    array.end = std::max(array.end, event.offset + event.size_bytes);
+    for (uint64_t at = event.offset / kPieceBytes * kPieceBytes; at < event.offset + event.size_bytes;
+         at += kPieceBytes) {
+      if (bulk_lanes_++ % kWarpSize == 0) keep(index, event.warp, round_);
+      if (last_kept_ == nullptr) continue;
+      last_kept_->addresses[std::popcount(last_kept_->active)] = at;
+      last_kept_->active = last_kept_->active << 1 | 1;
     }
-    ++block_;
+  }
+
+  void delivered(uint32_t warp, uint32_t barrier) override {
+    pipeline_.started(barrier, warp, warps_[warp].clock);
+  }
+  void passed(uint32_t warp, uint32_t barrier) override {
+    pipeline_.passed(barrier, warp, warps_[warp].clock);
+  }
+
+  void block_ended(bool complete) override {
+    if (!warps_.empty()) {
+      recording_.was_cut_short |= !complete;
+      const WarpState* slowest = &*std::ranges::max_element(warps_, {}, &WarpState::clock);
+      for (const WarpState& warp : warps_) {
+        add_counts(executions_.all, warp.counts);
+        if (&warp == slowest) add_counts(executions_.of_slowest_warps, warp.counts);
+      }
+      pipeline_.end_block(slowest->clock);
+    }
+    recording_.blocks[block_++].whole = !warps_.empty();
     ops_ += block_ops_;
     longest_block_ops_ = std::max(longest_block_ops_, block_ops_);
   }
 
-  size_t distinct_ops() const { return distinct_ops_; }
+  const Executions& executions() const { return executions_; }
+  // A GPU is slow to switch between such calls, and rejoins their lanes later than the CPU does.
+  bool calls_diverge() const { return divergent_calls_ > whole_calls_; }
+  const BulkPipeline& pipeline() const { return pipeline_; }
 
  private:
   struct WarpState {
-    WarpClock clock;
+    LoadOrder order;
+    std::vector<OpCount> counts;   // By op.
     std::vector<uint32_t> visits;  // By stream.
     uint32_t skipped = 0;
+    LaneMask lanes = 0;
+    double clock = 0;  // Roughly the cycles that it has taken.
   };
-  struct OpCost : InstructionCost {
+  struct OpFacts {
     const ptx::Instruction* instruction = nullptr;  // Null until the op is first executed.
-    std::optional<uint32_t> groups_left;            // Set if it waits for asynchronous copies.
+    float cycles = 0;
+    bool is_free = false;
+    bool starts_round = false;
     bool read_only = false;
+    bool enters_dynamic_call = false;  // It starts a recursive function, or one whose address is taken.
   };
 
-  const OpCost& cost_at(const simulate::OpEvent& event) {
-    OpCost& cost = costs_[event.op_index];
-    if (cost.instruction != nullptr) return cost;
+  const OpFacts& facts_at(const simulate::OpEvent& event) {
+    OpFacts& facts = facts_[event.op_index];
+    if (facts.instruction != nullptr) return facts;
     const ptx::Instruction& instruction = program_.instruction_of(event.op);
-    const bool is_real = event.op.starts_instruction && !instruction.invented;
-    cost = {is_real ? cost_of(instruction) : InstructionCost{.latency = 0}, &instruction};
-    cost.read_only = instruction.has("nc") || instruction.opcode == "cp";
-    if (instruction.has("wait_all")) cost.groups_left = 0;
-    if (instruction.opcode == "cp" && instruction.has("wait_group")) {
-      cost.groups_left = std::clamp<int64_t>(instruction.operands.front().value, 0, kWarpSize);
+    const bool is_copy = instruction.opcode == "cp";
+    const bool is_free =
+        !event.op.starts_instruction || instruction.invented || instruction.is_any({"mov", "cvta"});
+    constexpr float kProductsInCycle = 512;
+    const auto products = static_cast<float>(program_.places[event.op.place].matrix_work.multiply_adds);
+    facts = {.instruction = &instruction,
+             .cycles = is_free ? 0 : 1 + products / kProductsInCycle,
+             .is_free = is_free,
+             .starts_round = is_copy && (instruction.has("wait_all") || instruction.has("wait_group") ||
+                                         instruction.has("bulk")),
+             .read_only = instruction.has("nc") || is_copy};
+    const uint32_t function = program_.places[event.op.place].function;
+    const simulate::Routine& routine = program_.routines.at(function);
+    const auto is_own = [&](uint32_t call) { return program_.places[call].function == function; };
+    facts.enters_dynamic_call = routine.entry == event.op_index &&
+                                (routine.address_taken || std::ranges::any_of(routine.calls, is_own));
+    recording_.has_barriers |= instruction.is_any({"bar", "barrier", "mbarrier"}) && !instruction.has("warp");
+    if (instruction.is_any({"tex", "tld4", "suld", "sust"})) recording_.doubt = Doubt::unmodelled;
+    return facts;
+  }
+
+  static void add_counts(std::vector<OpCount>& sums, const std::vector<OpCount>& more) {
+    for (size_t op = 0; op < sums.size(); ++op)
+      sums[op] = {sums[op].executed + more[op].executed, sums[op].idle + more[op].idle};
+  }
+
+  // One warp copies in bulk what many would load.
+  bool is_kept(const Stream& stream, uint32_t visit) const {
+    return visit < kept_visits_ * (stream.bulk ? kWarpSize : 1);
+  }
+
+  // Counts a request. Returns a new one without lanes to fill in, or null if it isn't to be kept.
+  RecordedRequest* keep(uint32_t index, uint32_t warp_index, uint32_t round) {
+    if (kept_ > kMostRequests) keep_fewer_visits();
+    block_ops_ += kOpsPerRequest;
+    Stream& stream = recording_.streams[index];
+    stream.requests += 1;
+    WarpState& warp = warps_[warp_index];
+    warp.visits.resize(recording_.streams.size());
+    const uint32_t visit = warp.visits[index]++;
+    if (!is_kept(stream, visit)) {
+      warp.skipped += stream.space == MemorySpace::global ? 1 : 0;
+      return last_kept_ = nullptr;
     }
-    recording_.has_barriers |= instruction.is_any({"bar", "barrier"}) && !instruction.has("warp");
-    if (cost.doubt) recording_.doubt = cost.doubt;
-    distinct_ops_ += is_real ? 1 : 0;
-    return cost;
+    ++kept_;
+    return last_kept_ = &recording_.blocks[block_].requests.emplace_back(RecordedRequest{
+               index, warp_index, visit, round, stream.uses_caches() ? std::exchange(warp.skipped, 0) : 0});
   }
 
   uint32_t stream_of(const simulate::RequestEvent& event) {
@@ -214,7 +280,7 @@ class Recorder : public simulate::Observer {
     for (const auto& [region, stream] : known) {
       if (region == event.region) return stream;
     }
-    const ptx::Instruction& instruction = *cost_->instruction;
+    const ptx::Instruction& instruction = *facts_of_op_->instruction;
     const auto has_any = [&](std::initializer_list<std::string_view> modifiers) {
       return std::ranges::any_of(modifiers,
                                  [&](std::string_view modifier) { return instruction.has(modifier); });
@@ -229,8 +295,9 @@ class Recorder : public simulate::Observer {
                   .asynchronous = event.site.asynchronous,
                   .on_floats = has_any({"f32", "f64", "noftz"})};
     if (stream.op == Op::atomic) {
-      stream.atomic_use =
-          use_of(instruction, program_.module->functions[program_.places[event.site.place].function]);
+      const ptx::Function& function = program_.module->functions[program_.places[event.site.place].function];
+      stream.atomic_use = use_of(instruction, function);
+      if (instruction.has("cas")) stream.retries = Retries::in_source;
     }
     if (const SourceLine& line = program_.places[event.site.place].source; line.line != 0) {
       stream.stack.insert(stream.stack.begin(), line);
@@ -245,16 +312,13 @@ class Recorder : public simulate::Observer {
     return known.emplace_back(event.region, index).second;
   }
 
-  uint32_t pass(WarpClock& clock, const Stream& stream) const {
+  uint32_t pass(LoadOrder& order, const Stream& stream) const {
     if (stream.space == MemorySpace::constant) return 0;
-    if (stream.space == MemorySpace::shared) {
-      clock.use_shared(stream.op);
-      return clock.rounds();
-    }
+    if (stream.space == MemorySpace::shared) return order.use_shared();
     const bool local = stream.space == MemorySpace::local;
-    if (stream.op == Op::load) return clock.load(local, stream.width_bytes, cost_->read_only);
-    const uint32_t round = clock.store(local);
-    return stream.op == Op::atomic ? clock.update(round) : round;
+    if (stream.op == Op::load) return order.load(local, stream.width_bytes, facts_of_op_->read_only);
+    const uint32_t round = order.store(local);
+    return stream.op == Op::atomic ? order.update(round) : round;
   }
 
   // The hardware interleaves local memory, so that the same word of all lanes fills one line.
@@ -288,10 +352,11 @@ class Recorder : public simulate::Observer {
       size_t kept = 0;
       for (RecordedRequest& request : block.requests) {
         skipped[request.warp] += request.skipped;
-        if (request.visit < kept_visits_) {
-          request.skipped = std::exchange(skipped[request.warp], 0);
+        const Stream& stream = recording_.streams[request.stream];
+        if (is_kept(stream, request.visit)) {
+          if (stream.uses_caches()) request.skipped = std::exchange(skipped[request.warp], 0);
           block.requests[kept++] = request;
-        } else if (recording_.streams[request.stream].space == MemorySpace::global) {
+        } else if (stream.space == MemorySpace::global) {
           ++skipped[request.warp];
         }
       }
@@ -307,13 +372,20 @@ class Recorder : public simulate::Observer {
   const simulate::Program& program_;
   Recording& recording_;
   const std::vector<bool> result_ops_;
-  std::vector<OpCost> costs_;                                                // By op.
+  std::vector<OpFacts> facts_;                                               // By op.
   std::vector<std::vector<std::pair<uint32_t, uint32_t>>> streams_by_site_;  // With their regions.
+  Executions executions_;
   std::vector<WarpState> warps_;
-  const OpCost* cost_ = nullptr;  // Of the op being executed.
+  // These four are of the op being executed.
+  const OpFacts* facts_of_op_ = nullptr;
+  RecordedRequest* last_kept_ = nullptr;
+  uint32_t round_ = 0;
+  uint32_t bulk_lanes_ = 0;
+  BulkPipeline pipeline_;
+  uint64_t whole_calls_ = 0;
+  uint64_t divergent_calls_ = 0;
   size_t block_ = 0;
   size_t kept_ = 0;
-  size_t distinct_ops_ = 0;
   uint32_t kept_visits_ = 1024;
   uint64_t ops_ = 0;
   uint64_t block_ops_ = 0;
@@ -321,54 +393,50 @@ class Recorder : public simulate::Observer {
   uint64_t budget_ = 0;
 };
 
-// The recorder leaves each warp's number of rounds in `rounds_per_kept`.
-void divide_rounds(const Recording& recording, RecordedBlock& block) {
-  std::vector<std::set<uint32_t>> kept(block.warps.size());
-  for (const RecordedRequest& request : block.requests) {
-    if (recording.streams[request.stream].is_awaited()) kept[request.warp].insert(request.round);
-  }
-  for (size_t warp = 0; warp < kept.size(); ++warp) {
-    block.warps[warp].rounds_per_kept /= static_cast<double>(std::max<size_t>(kept[warp].size(), 1));
-  }
-}
-
 }  // namespace
 
-void replay(const Kernel& kernel, const launch::Launch& launch, std::span<const Dim3> blocks,
-            simulate::Observer& observer, simulate::Options options) {
+uint64_t replay(const Kernel& kernel, const launch::Launch& launch, std::span<const Dim3> blocks,
+                simulate::Observer& observer, simulate::Options options) {
   simulate::Host host;
   options.host = kernel.device != nullptr ? &host : nullptr;
   options.rewound = kernel.device;
-  simulate::run_blocks(kernel.program, launch, blocks, observer, options);
+  options.only_for_timing = true;
+  return simulate::run_blocks(kernel.program, launch, blocks, observer, options);
 }
 
 Recording record(const Kernel& kernel, const GpuModel& gpu) {
   const launch::Launch& launch = kernel.launch;
-  Recording recording{
-      .arch = gpu.device.arch,
-      .grid = launch.grid,
-      .block = launch.block,
-      .needs = {static_cast<uint32_t>(launch.block.volume()), kernel.registers,
-                kernel.program.static_shared_bytes + launch.dynamic_shared_bytes, kernel.stack_bytes},
-      .block_count = static_cast<double>(launch.grid.volume())};
+  Recording recording{.arch = gpu.device.arch,
+                      .grid = launch.grid,
+                      .block = launch.block,
+                      .needs = {static_cast<uint32_t>(launch.block.volume()), kernel.resources.registers,
+                                kernel.program.static_shared_bytes + launch.dynamic_shared_bytes,
+                                kernel.resources.stack_frame_bytes},
+                      .block_count = static_cast<double>(launch.grid.volume())};
   recording.blocks = choose_blocks(launch.grid, occupancy(recording.needs, gpu).blocks, gpu.sms);
   std::vector<Dim3> positions(recording.blocks.size());
   std::ranges::transform(recording.blocks, positions.begin(), &RecordedBlock::position);
   Recorder recorder(kernel, recording);
-  replay(kernel, launch, positions, recorder, {.arch = gpu.device.arch, .steps_per_turn = kStepsPerTurn});
+  const uint64_t steps =
+      replay(kernel, launch, positions, recorder, {.arch = gpu.device.arch, .steps_per_turn = kStepsPerTurn});
 
-  std::erase_if(recording.blocks, [](const RecordedBlock& block) { return block.warps.empty(); });
+  std::erase_if(recording.blocks, std::not_fn(&RecordedBlock::whole));
   for (RecordedBlock& block : recording.blocks) {
-    divide_rounds(recording, block);
     for (RecordedRequest& request : block.requests) recording.update_wavefronts(request);
   }
   recording.count_recorded();
-  const double scale = recording.block_count / static_cast<double>(recording.blocks.size());
-  for (Stream& stream : recording.streams) stream.requests *= scale;
-  recording.arithmetic.scale(scale);
-  // ptxas doesn't say where it spills, so a spill is taken to run as often as the average instruction.
-  recording.spilled_words = kernel.spilled_bytes / 4.0 * recording.arithmetic.instructions /
-                            static_cast<double>(std::max<size_t>(recorder.distinct_ops(), 1));
+  const auto recorded_blocks = static_cast<double>(recording.blocks.size());
+  recording.recorded_steps = static_cast<double>(steps) / recorded_blocks;
+  if (const auto& listing = kernel.resources.listing; listing != nullptr && !listing->empty()) {
+    add_machine_work(recording, *listing, kernel.program, recorder.executions(), gpu.speeds);
+  } else {
+    recording.doubt = Doubt::from_counts;
+  }
+  if (auto wait = recorder.pipeline().wait_in(recording)) recording.waits.push_back(std::move(*wait));
+  if (recorder.calls_diverge()) recording.doubt = Doubt::divergent_calls;
+  if (recording.arithmetic.matrix_ns != 0 && !gpu.knows_tensor_cores) recording.doubt = Doubt::tensor_cores;
+  for (Stream& stream : recording.streams) stream.requests *= recording.block_count / recorded_blocks;
+  recording.scale_work(recording.block_count / recorded_blocks);
   return recording;
 }
 

@@ -1,6 +1,7 @@
 // Makes the recording of a launch.
 #pragma once
 
+#include "launch/compile/ptxas.h"
 #include "launch/launch.h"
 #include "simulate/simulate.h"
 #include "timing/gpu_model.h"
@@ -12,17 +13,14 @@ namespace coalcheck::timing {
 struct Kernel {
   const simulate::Program& program;
   const launch::Launch& launch;
-  // From ptxas, for one thread. Zero registers mean that it couldn't tell.
-  uint32_t registers = 0;
-  uint32_t stack_bytes = 0;
-  uint32_t spilled_bytes = 0;          // Stored and loaded, summed over the instructions that do so.
-  simulate::Device* device = nullptr;  // In a whole program: the device, for Options::rewound.
+  launch::KernelResources resources{};  // From ptxas. Zero registers mean that it couldn't tell.
+  simulate::Device* device = nullptr;   // In a whole program: the device, for Options::rewound.
 };
 
 // As simulate::run_blocks, for the kernel's launch or a variation of it. In a whole program, the blocks see
 // memory as the launch found it, and nothing that they do reaches the program.
-void replay(const Kernel& kernel, const launch::Launch& launch, std::span<const Dim3> blocks,
-            simulate::Observer& observer, simulate::Options options);
+uint64_t replay(const Kernel& kernel, const launch::Launch& launch, std::span<const Dim3> blocks,
+                simulate::Observer& observer, simulate::Options options);
 
 // Executes a few blocks, within a fixed budget of work whatever the size of the launch. The totals are those
 // of these blocks, scaled to the grid. Throws as simulate::run does.

@@ -7,6 +7,12 @@
 
 namespace coalcheck::timing {
 
+void Recording::scale_work(double times) {
+  arithmetic.scale(times);
+  added_wavefronts *= times;
+  spills = {spills.loads * times, spills.stores * times};
+}
+
 uint32_t Recording::stream_for(const Stream& like, const std::string& array_name) {
   const auto is_it = [&](const Array& known) {
     return known.space == like.space && known.name == array_name;
@@ -67,10 +73,10 @@ bool Recording::follows_a_rule(size_t stream) const {
   return false;
 }
 
-LineTouches::LineTouches(const RecordedRequest& request, uint32_t width_bytes) {
+LineTouches::LineTouches(const RecordedRequest& request, uint32_t width_bytes, LaneMask lanes) {
   const LineTouch::Bytes word = (LineTouch::Bytes{1} << width_bytes) - 1;
   uint64_t hashes = 0;  // A bit for each line so far, which saves searching for most that are new.
-  for (const uint32_t lane : EachLane{request.active}) {
+  for (const uint32_t lane : EachLane{request.active & lanes}) {
     const uint64_t line = request.addresses[lane] / kLineBytes;
     const uint64_t hash = uint64_t{1} << (line * 0x9e3779b97f4a7c15 >> 58);
     uint32_t after = (hashes & hash) != 0 ? size_ : 0;

@@ -25,21 +25,25 @@ inline constexpr uint32_t kLineBytes = 128;
 inline constexpr uint32_t kSectorsPerLine = kLineBytes / kSectorBytes;
 inline constexpr uint32_t kDramReadBytes = 64;  // DRAM delivers sectors in pairs.
 
-// Numbers of warp-level machine instructions, as ptxas would emit them.
+// Numbers of warp-level machine instructions.
 struct Arithmetic {
   double instructions = 0;
   double on_data =
       0;  // Those that work on loaded values or results, as opposed to indexing and control flow.
   // The subsets of `instructions` that also occupy a slower unit.
   double integer = 0;
+  double multiplies = 0;
   double special = 0;
   double doubles = 0;
   double shuffles = 0;
+  double matrix_ns = 0;  // The time of tensor cores, summed over all SMs.
 
   void add(const Arithmetic& other, double times = 1) {
     instructions += other.instructions * times;
     on_data += other.on_data * times;
     integer += other.integer * times;
+    multiplies += other.multiplies * times;
+    matrix_ns += other.matrix_ns * times;
     special += other.special * times;
     doubles += other.doubles * times;
     shuffles += other.shuffles * times;
@@ -96,8 +100,12 @@ struct Stream {
   uint32_t width_bytes = 0;
   bool bypasses_l1 = false;
   bool asynchronous = false;
-  bool on_floats = false;  // An atomic that adds floating-point numbers.
+  bool on_floats = false;    // An atomic that adds floating-point numbers.
+  bool returns_old = false;  // An atomic whose old value is waited for.
+  bool bulk = false;         // The copy engine moves its bytes, here cut into requests of 16 B a lane.
+  bool is_common = false;    // The next block has the same addresses. Set by timing/dram.h.
   AtomicUse atomic_use = AtomicUse::sum;
+  Retries retries = Retries::none;
 
   double requests = 0;    // In the whole launch.
   uint32_t recorded = 0;  // In the recording.
@@ -123,19 +131,33 @@ struct RecordedRequest {
   LaneMask active = 0;
   uint32_t wavefronts = 0;  // The passes that it takes through the banks of L1 or shared memory.
   Lanes<uint64_t> addresses{};
+  LaneMask changed = kAllLanes;  // For a compare-and-swap: the lanes that changed their word.
 };
 
-struct RecordedWarp {
-  // All its rounds divided by those that have a recorded load. Long loops are recorded only in part.
-  double rounds_per_kept = 1;
-  double chain = 0;  // Its critical path apart from loads, in units of a simple instruction's latency.
+// A place in the code where a warp waits for loads that were in flight together.
+struct Wait {
+  struct Load {
+    uint32_t stream = 0;
+    double requests = 0;  // In one wait.
+    // The launch's waits for each request of the stream, if every warp waited as often as its block's
+    // slowest.
+    double waits_per_request = 0;
+  };
+  std::vector<Load> loads;
+  double covered_ns = 0;  // These two are as in WarpPath::Round.
+  double depth = 1;
+};
+
+// Requests that move one word of each lane.
+struct Spills {
+  double loads = 0;
+  double stores = 0;
 };
 
 struct RecordedBlock {
   Dim3 position;
   bool resident = false;  // One of the blocks that would be resident on an SM together.
   bool whole = false;     // Every warp was recorded from its start. If not, it holds only sample requests.
-  std::vector<RecordedWarp> warps;
   std::vector<RecordedRequest> requests;  // Each warp's are in its own order.
 };
 
@@ -172,13 +194,21 @@ struct Recording {
 
   // For the whole launch.
   Arithmetic arithmetic;
-  double added_wavefronts = 0;  // In shared memory, by edits that stage data there.
-  double spilled_words = 0;     // Requests that store or load a spilled register.
-  // The launch's requests per block, divided by those of the recorded blocks.
+  double added_wavefronts = 0;  // In shared memory, by wgmma and by edits that stage data there.
+  Spills spills;
+  std::vector<Wait> waits;
+  double chain_ns = 0;        // What a recorded block's slowest warp would take alone, apart from its waits.
+  double recorded_steps = 0;  // The ops of a recorded block, as in MeasuredLaunch::steps_per_block.
+  // The launch's work per block, divided by that of the recorded blocks.
   double block_length = 1;
+  double longest_block = 1;    // Its work, divided by the average.
+  bool was_cut_short = false;  // A recorded block ran out of its budget.
   bool has_barriers = false;
+  bool awaits_products = false;  // Warps wait for each wgmma to end, and so don't compute meanwhile.
   std::optional<Doubt> doubt;
 
+  // Multiplies the work that no stream holds.
+  void scale_work(double times);
   // The index of the stream of `like`'s instruction on the named array. Either is added if it is new.
   uint32_t stream_for(const Stream& like, const std::string& array_name);
   // To be called after a request's lanes were set or changed.
@@ -205,7 +235,7 @@ struct LineTouch {
 
 class LineTouches {
  public:
-  LineTouches(const RecordedRequest& request, uint32_t width_bytes);
+  LineTouches(const RecordedRequest& request, uint32_t width_bytes, LaneMask lanes = kAllLanes);
 
   const LineTouch* begin() const { return touches_.data(); }
   const LineTouch* end() const { return touches_.data() + size_; }

@@ -71,10 +71,14 @@ bool adopt_streams(Recording& fresh, const Recording& original, const GpuModel& 
   for (RecordedBlock& block : fresh.blocks) {
     for (RecordedRequest& request : block.requests) request.stream = numbers[request.stream];
   }
+  for (Wait& wait : fresh.waits) {
+    for (Wait::Load& load : wait.loads) load.stream = numbers[load.stream];
+  }
   fresh.count_recorded();
   fresh.filling = original.filling;
   fresh.block_length = original.block_length;
-  fresh.arithmetic.scale(original.block_length);
+  fresh.longest_block = original.longest_block;
+  fresh.scale_work(original.block_length);
   work_out_dram(fresh, gpu);
 
   const std::vector<double> before = lanes_of(original);
@@ -104,9 +108,8 @@ std::optional<Recording> relaunch(const Edit& edit, const Kernel& kernel, const 
       launch.block = reshape->block;
     }
     launch.grid = grid_for(threads, launch.block);
-    Recording fresh = record({swapped ? *swapped : kernel.program, launch, kernel.registers,
-                              kernel.stack_bytes, kernel.spilled_bytes, kernel.device},
-                             gpu);
+    Recording fresh =
+        record({swapped ? *swapped : kernel.program, launch, kernel.resources, kernel.device}, gpu);
     if (adopt_streams(fresh, original, gpu)) return fresh;
   } catch (const Error& error) {
     if (error.code() == ExitCode::interrupted) throw;

@@ -79,8 +79,7 @@ Tried tried(const Json& side, RemedyKind kind) {
   Result result = checks::judge(measured, facts);
 
   const timing::GpuModel gpu = timing::load_gpu("h100");
-  const launch::KernelResources needs = launch::kernel_resources(launch, measured.arch).value();
-  const timing::Kernel kernel{*program, launch, needs.registers, needs.stack_frame_bytes};
+  const timing::Kernel kernel{*program, launch, launch::kernel_resources(launch, measured.arch).value()};
   timing::Recording recording = timing::record(kernel, gpu);
   timing::apply_counts(recording, measured);
   const trials::Trials trials(std::move(recording), &kernel, gpu);

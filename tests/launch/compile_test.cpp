@@ -56,12 +56,11 @@ TEST(Ptxas, TellsWhatAKernelNeeds) {
       for (int i = 0; i < 64; ++i) p[i] = a[63 - i];
     })");
   const KernelResources plain = kernel_resources(kernels.launch("plain<<<1, 1>>>(p)"), {80}).value();
-  EXPECT_EQ(plain, (KernelResources{.registers = plain.registers, .static_shared_bytes = 256}));
+  EXPECT_EQ(std::pair(plain.stack_frame_bytes, plain.static_shared_bytes), std::pair(0U, 256U));
   EXPECT_EQ(kernel_resources(kernels.launch("indexed<<<1, 1>>>(p, 1)"), {90}).value().stack_frame_bytes, 400);
   const KernelResources crowded = kernel_resources(kernels.launch("crowded<<<1, 1>>>(p)"), {90}).value();
   EXPECT_EQ(crowded.registers, 32);
-  EXPECT_GE(crowded.spill_store_bytes, (64 - 32) * 4);
-  EXPECT_GE(crowded.spill_load_bytes, (64 - 32) * 4);
+  EXPECT_GE(crowded.stack_frame_bytes, (64 - 32) * 4);
 }
 
 // A kernel with shared memory, whose body ends with `more`.
@@ -85,7 +84,8 @@ TEST(Ptxas, JudgesTheCodeAndNotItsHeader) {
   EXPECT_EQ(usual.static_shared_bytes, 4096);
   for (const std::string& other :
        {header("99.1", "sm_80"), header("99.1", "sm_199"), header("8.0", "sm_90a")}) {
-    EXPECT_EQ(PtxText(other + kernel_ptx("k")).resources("k", {80}), usual) << other;
+    EXPECT_EQ(PtxText(other + kernel_ptx("k")).resources("k", {80}).listing->size(), usual.listing->size())
+        << other;
   }
   EXPECT_EQ(PtxText(header("8.0", "sm_90a") + kernel_ptx("k")).resources("k", {199}).static_shared_bytes,
             4096);

@@ -36,6 +36,7 @@ class Function:
     ttgir: str
     registers: int | None  # Of a thread, as is the stack.
     stack_bytes: int
+    cubin: list[int]
 
     @classmethod
     def of(cls, kernel: Any) -> Function:
@@ -44,7 +45,7 @@ class Function:
         # The toolkit's ptxas may be too old for Triton's PTX, and Triton's own has done the work already.
         tool = Path(triton.__file__).parent / "backends" / "nvidia" / "bin" / "cuobjdump"
         usage = None
-        if tool.exists():
+        if tool.exists() and b".nv_debug_line_sass" in kernel.asm["cubin"]:
             with tempfile.NamedTemporaryFile(suffix=".cubin") as cubin:
                 Path(cubin.name).write_bytes(kernel.asm["cubin"])
                 listing = subprocess.run(
@@ -52,7 +53,8 @@ class Function:
                 ).stdout
             usage = re.search(rf"Function {re.escape(kernel.name)}:\s*REG:(\d+) STACK:(\d+)", listing)
         registers, stack_bytes = (int(usage[1]), int(usage[2])) if usage else (None, 0)
-        return cls(kernel.name, kernel.asm["ptx"], kernel.asm.get("ttgir", ""), registers, stack_bytes)
+        ttgir = kernel.asm.get("ttgir", "")
+        return cls(kernel.name, kernel.asm["ptx"], ttgir, registers, stack_bytes, list(kernel.asm["cubin"]))
 
 
 class Driver:

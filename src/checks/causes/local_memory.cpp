@@ -35,7 +35,7 @@ void check_local_memory(Launch& launch) {
     launch.found.push_back({Cause::local_memory,
                             PrivateArray{needs.stack_bytes, lanes_store_alike(recording)}, local,
                             std::move(remedies)});
-  } else if (recording.spilled_words != 0) {
+  } else if (recording.spills.loads != 0) {
     launch.found.push_back(
         {Cause::local_memory, Spills{needs.registers, needs.stack_bytes}, {}, std::move(remedies)});
   }

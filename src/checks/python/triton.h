@@ -13,7 +13,7 @@ void adapt_lane_check(const python::Kernel& kernel, const Access& worst, Diagnos
 void adapt_launch_check(const python::Kernel& kernel, const Access* worst, Dim3 threads,
                         Diagnosis& diagnosis);
 
-// Triton prefetches the operands of tl.dot only if it can move at least 4 B at a time. The estimate doesn't
+// Triton prefetches the operands of tl.dot only if it can move at least 4 B at a time. Trials don't
 // model that, and would call a narrower load harmless, so these get a note.
 std::map<uint32_t, Diagnosis> narrow_operands(const python::Kernel& kernel, const Result& result);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "gpu/lines/listing.h"
 #include "launch/compile/ptx_header.h"
 #include "ptx/blank.h"
 #include "support/cache.h"
@@ -14,6 +15,7 @@
 #include "support/symbols.h"
 #include "support/text.h"
 #include "support/toolkit.h"
+#include "types/names.h"
 
 namespace coalcheck::launch {
 namespace {
@@ -62,7 +64,7 @@ Assembled run_ptxas(std::string ptx, const std::string& entries, Arch arch,
   const std::string input = folder.path() / "kernel.ptx";
   const std::string cubin = folder.path() / "kernel.cubin";
   write_file(input, ptx);
-  std::vector<std::string> command = {ptxas().path, "--entry=" + entries, "-arch=" + target};
+  std::vector<std::string> command = {ptxas().path, "--entry=" + entries, "-arch=" + target, "-lineinfo"};
   command.insert(command.end(), flags.begin(), flags.end());
   command.insert(command.end(), {input, "-o", cubin});
   Assembled assembled{run_tool(command)};
@@ -93,16 +95,17 @@ Assembled run_ptxas(std::string ptx, const std::string& entries, Arch arch,
 //   ptxas info    : Function properties for SYMBOL
 //       8 bytes stack frame, 4 bytes spill stores, 4 bytes spill loads
 //   ptxas info    : Used 32 registers, used 1 barriers, 4096 bytes smem
-std::optional<KernelResources> read_log(std::string_view log, const std::string& symbol) {
+std::optional<KernelResources> read_output(std::string_view log, std::string_view cubin,
+                                           const std::string& symbol, Arch arch) {
   const size_t start = log.find(fmt::format("Function properties for {}\n", symbol));
   if (start == std::string_view::npos) return std::nullopt;
   const auto number_before = [section = log.substr(start)](std::string_view words) {
     const std::string_view before = section.substr(0, section.find(words));
     return before == section ? 0 : parse_number<uint32_t>(before.substr(before.rfind(' ') + 1)).value_or(0);
   };
-  const KernelResources resources{number_before(" registers"), number_before(" bytes spill stores"),
-                                  number_before(" bytes spill loads"), number_before(" bytes stack frame"),
-                                  number_before(" bytes smem")};
+  const KernelResources resources{number_before(" registers"), number_before(" bytes stack frame"),
+                                  number_before(" bytes smem"),
+                                  std::make_shared<const Listing>(gpu::list_kernel(cubin, symbol, arch))};
   return resources.registers != 0 ? std::optional(resources) : std::nullopt;
 }
 
@@ -112,9 +115,7 @@ PtxText::PtxText(std::string text, std::vector<std::string> flags)
     : text_(std::move(text)), flags_(std::move(flags)) {}
 
 std::string PtxText::assemble(const std::vector<std::string>& symbols, Arch arch) const {
-  std::vector<std::string> flags = flags_;
-  flags.emplace_back("-lineinfo");
-  Assembled assembled = run_ptxas(text_, fmt::format("{}", fmt::join(symbols, ",")), arch, flags);
+  Assembled assembled = run_ptxas(text_, fmt::format("{}", fmt::join(symbols, ",")), arch, flags_);
   if (!assembled.run.succeeded && !assembled.says("__cudaCDP")) {
     refuse(text_, "the code", arch, assembled.run);
   }
@@ -125,8 +126,9 @@ KernelResources PtxText::ask_ptxas(const std::string& symbol, Arch arch) const {
   CacheFields key = flags_;
   key.insert(key.end(),
              {symbol, std::to_string(arch.sm), program_stamp(require_in_toolkit("ptxas")), digest(text_)});
-  if (const auto entry = find_in_cache(key); entry && entry->size() == 1) {
-    if (const auto known = read_log(entry->front(), symbol)) return *known;
+  if (const auto entry = find_in_cache(key); entry && entry->size() == 3) {
+    const Arch made_for = parse_arch((*entry)[2]);
+    if (const auto known = read_output((*entry)[0], (*entry)[1], symbol, made_for)) return *known;
   }
   arch = ptxas().arch_for(arch);
   std::vector<std::string> flags = flags_;
@@ -139,9 +141,11 @@ KernelResources PtxText::ask_ptxas(const std::string& symbol, Arch arch) const {
     flags.emplace_back("--compile-only");
     if (assembled.says("Unresolved extern")) assembled = run_ptxas(alone, symbol, arch, flags);
   }
-  const auto resources = assembled.run.succeeded ? read_log(assembled.run.output, symbol) : std::nullopt;
+  const auto resources = assembled.run.succeeded
+                             ? read_output(assembled.run.output, assembled.cubin, symbol, arch)
+                             : std::nullopt;
   if (!resources) refuse(text_, fmt::format("the kernel '{}'", kernel_name(symbol)), arch, assembled.run);
-  store_in_cache(key, {assembled.run.output});
+  store_in_cache(key, {assembled.run.output, assembled.cubin, to_string(arch)});
   return *resources;
 }
 

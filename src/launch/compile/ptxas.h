@@ -3,6 +3,7 @@
 
 #include <future>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "launch/compile/flags.h"
+#include "types/machine_instruction.h"
 
 namespace coalcheck::launch {
 
@@ -18,15 +20,10 @@ inline constexpr Arch kOldestCompiledArch{75};
 
 // What a kernel's machine code needs. PTX doesn't tell, as its registers are unlimited.
 struct KernelResources {
-  uint32_t registers = 0;  // Of each thread.
-  // The widths of the instructions that spill registers and that load them again, summed over the code. An
-  // instruction counts once, however often it runs.
-  uint32_t spill_store_bytes = 0;
-  uint32_t spill_load_bytes = 0;
+  uint32_t registers = 0;          // Of each thread.
   uint32_t stack_frame_bytes = 0;  // Each thread's local memory: spills, and arrays that can't be registers.
   uint32_t static_shared_bytes = 0;
-
-  bool operator==(const KernelResources&) const = default;
+  std::shared_ptr<const Listing> listing;  // The machine code itself. Null if unknown.
 };
 
 // A module's PTX text, with the flags to give ptxas. Thread-safe.

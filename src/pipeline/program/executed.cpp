@@ -12,13 +12,17 @@ namespace {
 // A sample of an irregular launch may be this far off. Beyond that, it is another launch or other code.
 constexpr double kMostUnlikeness = 1.3;
 
-// The driver tells only the size of local memory. ptxas tells how much of that is spills, given the limit
-// on registers that led to them.
-uint32_t spilled_bytes(const capture::Replay& replay, const timing::BlockNeeds& needs, Arch arch) {
-  if (needs.stack_bytes == 0) return 0;
-  const launch::PtxText text(*replay.kernel->text, {fmt::format("-maxrregcount={}", needs.registers)});
-  const launch::KernelResources resources = text.resources(replay.launch.symbol, arch);
-  return resources.spill_store_bytes + resources.spill_load_bytes;
+// The program's own machine code may not say which PTX it came from, so ptxas makes it again. Where the
+// kernel may have spilled, the same limit on registers applies.
+launch::KernelResources resources_of(const capture::Replay& replay, const timing::BlockNeeds& needs,
+                                     Arch arch) {
+  std::vector<std::string> flags;
+  if (needs.stack_bytes != 0) flags.push_back(fmt::format("-maxrregcount={}", needs.registers));
+  launch::KernelResources resources =
+      launch::PtxText(*replay.kernel->text, flags).resources(replay.launch.symbol, arch);
+  resources.registers = needs.registers;
+  resources.stack_frame_bytes = needs.stack_bytes;
+  return resources;
 }
 
 // The trace's counts, with the CPU's buffers and samples, and its accesses to constant memory.
@@ -48,8 +52,8 @@ std::optional<Result> conclude_by_executing(const MeasuredLaunch& measured, Know
     if (capture::lacks_data(computed) || capture::unlikeness(traffic, executed) > kMostUnlikeness) {
       return std::nullopt;
     }
-    const timing::Kernel kernel{*replay->kernel->program, replay->launch, known.needs.registers,
-                                known.needs.stack_bytes, spilled_bytes(*replay, known.needs, measured.arch)};
+    const timing::Kernel kernel{*replay->kernel->program, replay->launch,
+                                resources_of(*replay, known.needs, measured.arch)};
     known.kernel = &kernel;
     known.source = source_facts(replay->launch, *known.source.files);
     Result result = conclude(joined(measured, computed), known);
