@@ -12,10 +12,17 @@
 namespace coalcheck::timing {
 namespace {
 
-// Stores that a warp makes back to back merge on their way to L2 while they stay within this many lines. On
-// an H200, the fields of 12 B and 16 B structs were written as fast as vectors, and those of 28 B ones were
-// not.
-constexpr size_t kMergingLines = 4;
+// Stores that a warp makes back to back merge on their way to L2, within these limits. On an H200, the fields
+// of a 12 B struct were written as fast as vectors, those of a 16 B one half as fast, and those of a 32 B one
+// didn't merge at all. Nor did bytes and halves that were spread over four lines, or in local memory.
+struct Merging {
+  size_t lines;
+  uint32_t stores;
+};
+Merging merging_of(const Stream& stream) {
+  if (stream.width_bytes >= kBankBytes) return {4, 3};
+  return stream.space == MemorySpace::global ? Merging{2, 2} : Merging{0, 1};
+}
 
 // A cache line that the SM has used. Both caches evict first in, first out.
 struct SmLine {
@@ -30,6 +37,7 @@ struct Played {
   const RecordedRequest* request;
   uint32_t block;  // Among the recording's.
   uint32_t missed_sectors = 0;
+  uint32_t missed_lines = 0;
 };
 
 std::tuple<uint32_t, uint32_t, uint32_t> turn_of(const Played& played) {
@@ -40,6 +48,9 @@ std::tuple<uint32_t, uint32_t, uint32_t> turn_of(const Played& played) {
 struct ArrayUse {
   double l2_read_requests = 0;
   double l2_read_sectors = 0;
+  double l2_common_sectors = 0;  // Those of them that neighbouring blocks read too.
+  double l2_written_sectors = 0;
+  double l2_updated_sectors = 0;
 };
 
 // The caches as a few co-resident blocks see them: L1, and their share of L2. Modelling L2 here catches lines
@@ -67,9 +78,7 @@ class SmCaches {
     flush_stores();
     // The next block writes the same local memory, so it reaches DRAM only if L2 can't keep it that long.
     const double evicted = std::max(0.0, 1 - l2_lines_ / std::max(l2_arrivals_, 1.0));
-    for (const auto& [array, bytes] : local_written_bytes_) {
-      demand_.dram[array].written_bytes += bytes * evicted;
-    }
+    for (const auto& [array, writes] : local_writes_) demand_.dram[array].add(writes, evicted);
   }
 
  private:
@@ -83,38 +92,52 @@ class SmCaches {
     requests_ += request.skipped + 1;
 
     const LineTouches touches(request, stream.width_bytes);
-    for (const LineTouch& touch : touches) {
-      if (stream.op == Op::load) {
-        played.missed_sectors += read(stream, touch);
-      } else if (stream.op == Op::store && touches.size() <= kMergingLines) {
-        hold_store(stream, touch);
-      } else {
-        write(stream, touch);
+    uint32_t turns = 0;
+    if (stream.op == Op::atomic) {
+      for_each_turn(request.addresses, request.active, [&](LaneMask served) {
+        for (const LineTouch& touch : LineTouches(request, stream.width_bytes, served)) write(stream, touch);
+        ++turns;
+      });
+      played.missed_sectors = played.missed_lines = touches.size();
+      // ptxas's loop starts with a load.
+      for (const LineTouch& touch : touches) {
+        if (stream.retries == Retries::swapping) read(stream, touch);
       }
     }
-    if (stream.op == Op::atomic) played.missed_sectors = touches.size();
+    for (const LineTouch& touch : touches) {
+      if (stream.op == Op::load) {
+        const uint32_t missed = read(stream, touch);
+        played.missed_sectors += missed;
+        played.missed_lines += missed != 0 ? 1 : 0;
+      } else if (stream.op == Op::store) {
+        touches.size() <= merging_of(stream).lines ? hold_store(stream, touch) : write(stream, touch);
+      }
+    }
     // What arrives from L2 takes a pass through the banks too.
     const double wavefronts =
-        request.wavefronts + static_cast<double>(played.missed_sectors) / kSectorsPerLine;
-    const double time_ns =
-        std::max({wavefronts / speeds_.l1_wavefronts_per_ns, touches.size() / speeds_.l1_lines_per_ns,
-                  1 / speeds_.l1_requests_per_ns});
+        std::max(request.wavefronts, turns) + static_cast<double>(played.missed_sectors) / kSectorsPerLine;
+    double time_ns = std::max({wavefronts / speeds_.l1_wavefronts_per_ns,
+                               touches.size() / speeds_.l1_lines_per_ns, 1 / speeds_.l1_requests_per_ns});
+    // A copy that bypasses L1 passes the banks once. For a cp.async, that is a request of its shared side.
+    if (stream.asynchronous && stream.bypasses_l1)
+      time_ns = (stream.bulk ? request.wavefronts : 0) / speeds_.l1_wavefronts_per_ns;
     demand_.l1_ns += stream.weight() * time_ns;
-    if (stream.op == Op::load) demand_.l1_loading_ns += stream.weight() * time_ns;
   }
 
   void hold_store(const Stream& stream, const LineTouch& touch) {
-    for (auto& [first_stream, held] : held_stores_) {
+    const Merging limits = merging_of(stream);
+    for (auto& [first_stream, held, stores] : held_stores_) {
       if (first_stream->array != stream.array || held.line != touch.line) continue;
+      if (stores++ % limits.stores == 0) write(*first_stream, std::exchange(held, touch));
       held.bytes |= touch.bytes;
       return;
     }
-    if (held_stores_.size() == kMergingLines) flush_stores();
-    held_stores_.emplace_back(&stream, touch);
+    if (held_stores_.size() >= limits.lines) flush_stores();
+    held_stores_.emplace_back(&stream, touch, 1);
   }
 
   void flush_stores() {
-    for (const auto& [stream, touch] : held_stores_) write(*stream, touch);
+    for (const auto& [stream, touch, stores] : held_stores_) write(*stream, touch);
     held_stores_.clear();
   }
 
@@ -154,6 +177,7 @@ class SmCaches {
     if (missing == 0) return 0;
     uses_[stream.array].l2_read_requests += stream.weight();
     uses_[stream.array].l2_read_sectors += std::popcount(missing) * stream.weight();
+    if (stream.is_common) uses_[stream.array].l2_common_sectors += std::popcount(missing) * stream.weight();
     if (const uint32_t lost = keep_in_l2(stream, line, with_partners(missing))) {
       demand_.dram[stream.array].add({1.0 * std::popcount(lost) * kSectorBytes, 0, 0.5}, stream.weight());
     }
@@ -167,15 +191,23 @@ class SmCaches {
     const uint32_t full = stream.op == Op::store ? full_sectors(touch.bytes) : 0;
     const double weight = stream.weight();
     const double count = std::popcount(sectors);
-    demand_.l2_write_requests += weight;
-    demand_.l2_full_sectors += std::popcount(full) * weight;
-    demand_.l2_partial_sectors += std::popcount(sectors & ~full) * weight;
+    if (stream.op == Op::atomic) {
+      demand_.l2_updating_ns +=
+          count * weight * (stream.returns_old ? speeds_.l2_exchange_ns : speeds_.l2_update_ns);
+      uses_[stream.array].l2_updated_sectors += count * weight;
+    } else {
+      demand_.l2_writing_ns +=
+          weight * (speeds_.l2_write_request_ns + std::popcount(full) * speeds_.l2_write_sector_ns +
+                    std::popcount(sectors & ~full) * speeds_.l2_write_partial_sector_ns);
+      uses_[stream.array].l2_written_sectors += count * weight;
+    }
+
     // The port takes a sector a cycle, and two cycles at least.
     demand_.port_ns += std::max(2.0, count) * weight / speeds_.l1_wavefronts_per_ns;
     const double lost = std::popcount(keep_in_l2(stream, line, sectors));
     if (stream.space == MemorySpace::local) {
       keep_in_l1(line, sectors);
-      local_written_bytes_[stream.array] += count * kSectorBytes * weight;
+      local_writes_[stream.array].add({0, count * kSectorBytes, 0, count <= 2 ? 1.0 : 0.5}, weight);
     } else if (lost != 0) {
       const double filled = full == sectors ? 0 : 1;
       demand_.dram[stream.array].add({filled * lost * kDramReadBytes, lost * kSectorBytes, filled / 2, 0.5},
@@ -190,11 +222,11 @@ class SmCaches {
   Demand& demand_;
   std::vector<ArrayUse>& uses_;
   LineMap<SmLine> lines_;
-  std::vector<std::pair<const Stream*, LineTouch>> held_stores_;
+  std::vector<std::tuple<const Stream*, LineTouch, uint32_t>> held_stores_;  // With the stores so far.
   double l1_arrivals_ = 0;
   double l2_arrivals_ = 0;
   double requests_ = 0;
-  std::map<uint32_t, double> local_written_bytes_;  // By array.
+  std::map<uint32_t, DramTraffic> local_writes_;  // By array.
 };
 
 // Constant and shared memory cost the same in any order.
@@ -205,8 +237,8 @@ void add_uncached(const RecordedRequest& request, const Stream& stream, const Sp
     demand.constant_reads += request.wavefronts > 1 ? request.wavefronts * stream.weight() : 0;
     return;
   }
-  const double passes = stream.op == Op::atomic && stream.on_floats ? kPassesOfSharedFloatUpdate : 1;
-  demand.l1_ns += request.wavefronts * passes * stream.weight() / speeds.l1_wavefronts_per_ns;
+  if (stream.op != Op::atomic)
+    demand.l1_ns += request.wavefronts * stream.weight() / speeds.l1_wavefronts_per_ns;
 }
 
 // A table that fits in L1 is fetched once by each SM, not once for every few blocks as in the recording.
@@ -224,8 +256,11 @@ std::vector<double> add_l2_reads(const Recording& recording, const GpuModel& gpu
     shares[index] = stays ? std::min(1.0, most_sectors / uses[index].l2_read_sectors) : 1;
     demand.l2_read_requests += uses[index].l2_read_requests * shares[index];
     demand.l2_read_sectors += uses[index].l2_read_sectors * shares[index];
+    demand.l2_common_sectors += uses[index].l2_common_sectors * shares[index];
   }
-  demand.port_ns += demand.l2_read_requests / gpu.speeds.l1_wavefronts_per_ns;
+  // The port takes a request a cycle, and delivers two sectors.
+  demand.port_ns +=
+      std::max(demand.l2_read_requests, demand.l2_read_sectors / 2) / gpu.speeds.l1_wavefronts_per_ns;
   return shares;
 }
 
@@ -242,58 +277,71 @@ void add_waits_from_counts(const Recording& recording, const Speeds& speeds,
           std::popcount(with_partners(touched_sectors(touch.bytes))) * kSectorBytes * stream.weight();
     }
   }
-  demand.block_wait_ns = demand.block_far_wait_ns = speeds.dram_latency_ns;
+  Demand::Stall& longest =
+      demand.stalls.emplace_back(Demand::Stall{1, speeds.dram_latency_ns, speeds.dram_latency_ns});
   for (const Stream& stream : recording.streams) {
     if (!stream.uses_caches() || stream.op != Op::load || stream.asynchronous) continue;
     const double rounds = stream.requests / recording.block_count / recording.needs.warps();
     const double missed = std::min(1.0, demand.dram[stream.array].read_bytes / asked_bytes[stream.array]);
-    const double far_ns = rounds * missed * (speeds.dram_latency_ns - speeds.l1_latency_ns);
-    if (rounds * speeds.l1_latency_ns + far_ns <= demand.block_wait_ns) continue;
-    demand.block_wait_ns = rounds * speeds.l1_latency_ns + far_ns;
-    demand.block_far_wait_ns = far_ns;
-    demand.block_rounds = rounds;
+    const double far_ns = missed * (speeds.dram_latency_ns - speeds.l1_latency_ns);
+    const Demand::Stall stall{rounds, speeds.l1_latency_ns + far_ns, far_ns};
+    if (stall.times * stall.latency_ns > longest.times * longest.latency_ns) longest = stall;
   }
 }
 
-// A round takes as long as its slowest load, and a block as long as its slowest warp.
+// A wait takes as long as its slowest load.
 void add_waits(const Recording& recording, const Speeds& speeds, const std::vector<Played>& requests,
                const std::vector<ArrayUse>& uses, const std::vector<double>& miss_shares, Demand& demand) {
-  struct Round {
-    double past_l1 = 0;  // The chance that some load misses.
-    double past_l2 = 0;
+  struct Misses {
+    double requests = 0;
+    double lines = 0;
   };
-  std::map<std::tuple<uint32_t, uint32_t, uint32_t>, Round> rounds;  // By block, warp and number.
-  for (const auto& [request, block, missed_sectors] : requests) {
+  std::vector<Misses> misses(recording.streams.size());  // Of L1, for each request of a stream.
+  for (const auto& [request, block, missed_sectors, missed_lines] : requests) {
     const Stream& stream = recording.streams[request->stream];
-    if (!stream.is_awaited() || !recording.blocks[block].whole) continue;
-    Round& round = rounds.try_emplace(rounds.end(), {block, request->warp, request->round})->second;
-    if (missed_sectors == 0) continue;
-    const double asked_bytes = std::max(uses[stream.array].l2_read_sectors * kSectorBytes, 1.0);
-    round.past_l1 += miss_shares[stream.array];
-    if (stream.op == Op::load) round.past_l2 += demand.dram[stream.array].read_bytes / asked_bytes;
+    const double share = stream.op == Op::atomic ? 1 : miss_shares[stream.array];
+    if (missed_sectors != 0) misses[request->stream].requests += share / stream.recorded;
+    misses[request->stream].lines += missed_lines * share / stream.recorded;
   }
-  std::vector<Lanes<std::pair<double, double>>> waits(recording.blocks.size());  // Their time and number.
-  for (const auto& [key, round] : rounds) {
-    const auto [block, warp, number] = key;
-    const double weight = recording.blocks[block].warps[warp].rounds_per_kept;
-    waits[block][warp].first +=
-        weight *
-        (speeds.l1_latency_ns + std::min(round.past_l1, 1.0) * (speeds.l2_latency_ns - speeds.l1_latency_ns) +
-         std::min(round.past_l2, 1.0) * (speeds.dram_latency_ns - speeds.l2_latency_ns));
-    waits[block][warp].second += weight;
+  for (const Wait& wait : recording.waits) {
+    double times = 0;
+    double past_l1 = 0;
+    double past_l2 = 0;
+    double copying_ns = 0;
+    for (const Wait::Load& load : wait.loads) {
+      const Stream& stream = recording.streams[load.stream];
+      times = std::max(times, load.waits_per_request * stream.requests);
+      if (stream.requests == 0) continue;
+      const ArrayUse& use = uses[stream.array];
+      const double asked_sectors =
+          std::max(use.l2_read_sectors * miss_shares[stream.array] + use.l2_updated_sectors, 1.0);
+      const double from_dram =
+          std::min(1.0, demand.dram[stream.array].read_bytes / kSectorBytes / asked_sectors);
+      past_l1 += load.requests * misses[load.stream].requests;
+      // Where L2 can keep an array, its misses come early and together.
+      const bool stays = recording.arrays[stream.array].span_bytes() < speeds.l2_kept_bytes;
+      past_l2 +=
+          load.requests * (stays ? misses[load.stream].requests : misses[load.stream].lines) * from_dram;
+      // The port delivers two sectors a cycle.
+      if (stream.bulk)
+        copying_ns =
+            std::max(copying_ns, speeds.bulk_latency_ns) +
+            load.requests * kWarpSize * stream.width_bytes / (2 * kSectorBytes) / speeds.l1_wavefronts_per_ns;
+    }
+    const double far_ns = std::min(past_l1, 1.0) * (speeds.l2_latency_ns - speeds.l1_latency_ns) +
+                          std::min({past_l2, past_l1, 1.0}) * (speeds.dram_latency_ns - speeds.l2_latency_ns);
+    demand.stalls.push_back({times / wait.depth / recording.block_count / recording.needs.warps(),
+                             speeds.l1_latency_ns + far_ns + copying_ns, far_ns, wait.covered_ns,
+                             std::log(std::max(past_l2, 1.0)) * speeds.dram_latency_spread_ns});
   }
-  const auto whole = static_cast<double>(std::ranges::count(recording.blocks, true, &RecordedBlock::whole));
-  if (whole == 0) add_waits_from_counts(recording, speeds, requests, demand);
-  for (size_t block = 0; block < waits.size(); ++block) {
-    const std::vector<RecordedWarp>& warps = recording.blocks[block].warps;
-    if (warps.empty()) continue;
-    const double weight = recording.block_length / whole;
-    const auto [wait_ns, count] = std::ranges::max(waits[block]);
-    demand.block_wait_ns += wait_ns * weight;
-    demand.block_far_wait_ns += (wait_ns - count * speeds.l1_latency_ns) * weight;
-    demand.block_rounds += count * weight;
-    demand.block_chain_ns +=
-        std::ranges::max(warps, {}, &RecordedWarp::chain).chain * speeds.instruction_latency_ns * weight;
+}
+
+void add_atomics(const Recording& recording, const Speeds& speeds, double wave_blocks, Demand& demand) {
+  for (const Contention& contention : contention_of(recording, speeds, wave_blocks)) {
+    demand.queued_atomics_ns = std::max(demand.queued_atomics_ns, contention.queued_ns);
+    demand.l1_ns += contention.shared_ns;
+    demand.chain_ns += contention.retrying_ns / recording.block_count / recording.needs.warps();
+    demand.is_racing |= contention.is_racing;
   }
 }
 
@@ -305,19 +353,21 @@ Demand demand_of(const Recording& recording, const GpuModel& gpu) {
   const Filling& filling = recording.filling;
   Demand demand{.filling = filling,
                 .blocks = recording.block_count,
+                .longest_block = recording.longest_block,
                 .resident_blocks = room.blocks,
                 .block_warps = recording.needs.warps(),
                 .arithmetic = recording.arithmetic,
-                .has_barriers = recording.has_barriers};
+                .chain_ns = recording.chain_ns * recording.block_length,
+                .has_barriers = recording.has_barriers,
+                .awaits_products = recording.awaits_products};
   for (const Array& array : recording.arrays) {
     demand.dram.emplace_back().add(array.dram, filling.growth_of(array) / filling.times);
   }
-  demand.l1_ns = (recording.added_wavefronts + recording.arithmetic.shuffles + recording.spilled_words) /
+  const Spills& spills = recording.spills;
+  demand.l1_ns = (recording.added_wavefronts + recording.arithmetic.shuffles + spills.loads + spills.stores) /
                  speeds.l1_wavefronts_per_ns;
-  // Half of the spilled words are stored, a whole line each.
-  demand.arithmetic.instructions += recording.spilled_words;
-  demand.l2_write_requests = recording.spilled_words / 2;
-  demand.l2_full_sectors = demand.l2_write_requests * kSectorsPerLine;
+  demand.l2_writing_ns =
+      spills.stores * (speeds.l2_write_request_ns + kSectorsPerLine * speeds.l2_write_sector_ns);
 
   const double blocks = recording.block_count * filling.times;
   const double sharing_sm = std::min<double>(room.blocks, std::ceil(blocks / gpu.sms));
@@ -350,8 +400,14 @@ Demand demand_of(const Recording& recording, const GpuModel& gpu) {
 
   add_waits(recording, speeds, requests, uses, add_l2_reads(recording, gpu, room.l1_bytes, uses, demand),
             demand);
-  demand.queued_atomics_ns =
-      queued_atomics_ns(recording, speeds, std::max(1.0, recording.block_count / wave_blocks));
+  if (recording.chain_ns == 0) add_waits_from_counts(recording, speeds, requests, demand);
+  add_atomics(recording, speeds, std::min(wave_blocks, blocks), demand);
+  for (size_t index = 0; index < uses.size(); ++index) {
+    const Array& array = recording.arrays[index];
+    const double overwrites = uses[index].l2_written_sectors * kSectorBytes / (array.span_bytes() + 1);
+    if (array.space == MemorySpace::global && overwrites > gpu.sms)
+      demand.overwriting_ns += uses[index].l2_written_sectors * speeds.l2_write_sector_ns;
+  }
   return demand;
 }
 

@@ -6,40 +6,43 @@
 
 namespace coalcheck::timing {
 
-// Shared memory has no atomic add for floats, so ptxas emits a compare-and-swap loop. On an H200 that took
-// this many wavefronts for each lane that updates the same word.
-inline constexpr double kPassesOfSharedFloatUpdate = 6;
-
 // Totals over the whole launch, unless a field says otherwise. For a small launch that is scaled up (see
 // filling.h), they are the scaled launch's totals divided by `filling.times`.
 struct Demand {
   Filling filling;
   double blocks = 0;
+  double longest_block = 1;      // As in Recording.
   uint32_t resident_blocks = 1;  // The most that an SM holds.
   uint32_t block_warps = 1;
 
   Arithmetic arithmetic;
-  // These three are busy times, summed over all SMs.
+  // These two are busy times, summed over all SMs.
   double l1_ns = 0;
-  double l1_loading_ns = 0;  // The part of that which is for loads from global and local memory.
-  double port_ns = 0;        // The SM's connection to L2.
+  double port_ns = 0;  // The SM's connection to L2.
   double constant_reads = 0;
 
   double l2_read_requests = 0;
   double l2_read_sectors = 0;
-  double l2_write_requests = 0;
-  double l2_full_sectors = 0;
-  double l2_partial_sectors = 0;
+  double l2_common_sectors = 0;  // Those of them that neighbouring blocks read too.
+  double l2_writing_ns = 0;
+  double l2_updating_ns = 0;      // By atomics, if they were spread over all of L2.
   std::vector<DramTraffic> dram;  // By array.
-  double queued_atomics_ns = 0;   // At the most contended sector or slice of L2.
+  double queued_atomics_ns = 0;   // As Contention::queued_ns.
 
-  // For one block with the GPU to itself: its slowest warp's time waiting for loads, its number of rounds of
-  // dependent loads, and its longest dependency chain of other instructions. See warp_clock.h.
-  double block_wait_ns = 0;
-  double block_far_wait_ns = 0;  // The part of that which is spent beyond L1.
-  double block_rounds = 0;
-  double block_chain_ns = 0;
+  // These two are for the slowest warp of a block that has the GPU to itself.
+  struct Stall {
+    double times = 0;  // Rounds that are in flight together count as one.
+    double latency_ns = 0;
+    double far_ns = 0;      // The part of that which is spent beyond L1.
+    double covered_ns = 0;  // As in WarpPath::Round.
+    double spread_ns = 0;   // What the slowest of its loads from DRAM takes beyond that.
+  };
+  std::vector<Stall> stalls;
+  double chain_ns = 0;  // All of its other time.
   bool has_barriers = false;
+  bool awaits_products = false;  // As in Recording.
+  double overwriting_ns = 0;     // The part of `l2_writing_ns` in which all SMs store to the same places.
+  bool is_racing = false;        // As in Contention.
 };
 
 // Replays the recording through a model of one SM's caches. `work_out_dram` must have been called.

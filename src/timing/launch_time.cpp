@@ -43,28 +43,52 @@ double l2_reading_ns(const Demand& demand, const Speeds& speeds) {
   double filled_sectors = 0;
   for (const DramTraffic& traffic : demand.dram) filled_sectors += traffic.read_bytes / kSectorBytes;
   return std::max(demand.l2_read_requests / speeds.l2_read_requests_per_ns,
-                  demand.l2_read_sectors / speeds.l2_read_sectors_per_ns) +
+                  (demand.l2_read_sectors - demand.l2_common_sectors) / speeds.l2_read_sectors_per_ns +
+                      demand.l2_common_sectors / speeds.l2_common_sectors_per_ns) +
          filled_sectors / speeds.l2_read_sectors_per_ns;
 }
 
 double arithmetic_ns(const Arithmetic& arithmetic, const Speeds& speeds) {
-  return std::max({arithmetic.instructions / speeds.instructions_per_ns,
-                   arithmetic.integer / speeds.integer_instructions_per_ns,
-                   arithmetic.special / speeds.special_instructions_per_ns,
-                   arithmetic.doubles / speeds.double_instructions_per_ns});
+  return overlapped({arithmetic.instructions / speeds.instructions_per_ns,
+                     arithmetic.integer / speeds.integer_instructions_per_ns,
+                     arithmetic.multiplies / speeds.integer_instructions_per_ns,
+                     arithmetic.special / speeds.special_instructions_per_ns,
+                     arithmetic.doubles / speeds.double_instructions_per_ns});
 }
 
-// Mean value analysis: the time for `customers` that share two stations' work and each wait `latency_ns` too.
-double solve_queues(uint32_t customers, double latency_ns, std::array<double, 2> stations_ns) {
-  std::array<double, 2> lengths{};
+// Mean value analysis: the time for `customers` that share the stations' work and each wait `latency_ns` too.
+double solve_queues(uint32_t customers, double latency_ns, std::array<double, 3> stations_ns) {
+  std::array<double, 3> lengths{};
   double total_ns = latency_ns;
   for (uint32_t present = 1; present <= customers; ++present) {
-    const std::array stays_ns = {stations_ns[0] / customers * (1 + lengths[0]),
-                                 stations_ns[1] / customers * (1 + lengths[1])};
-    total_ns = latency_ns + stays_ns[0] + stays_ns[1];
-    lengths = {present * stays_ns[0] / total_ns, present * stays_ns[1] / total_ns};
+    std::array<double, 3> stays_ns{};
+    for (size_t at = 0; at < lengths.size(); ++at)
+      stays_ns.at(at) = stations_ns.at(at) / customers * (1 + lengths.at(at));
+    total_ns = latency_ns + stays_ns[0] + stays_ns[1] + stays_ns[2];
+    for (size_t at = 0; at < lengths.size(); ++at) lengths.at(at) = present * stays_ns.at(at) / total_ns;
   }
   return total_ns;
+}
+
+// The fraction by which latency grows when memory is fully busy. Writes make DRAM turn its bus around.
+double latency_growth(const Demand& demand, const Speeds& speeds) {
+  DramTraffic all;
+  for (const DramTraffic& traffic : demand.dram) all.add(traffic);
+  const double like_copy =
+      std::min(1.0, 2 * all.written_bytes / std::max(all.read_bytes + all.written_bytes, 1.0));
+  return std::lerp(speeds.read_latency_growth, speeds.latency_growth, like_copy);
+}
+
+// A warp's waits for loads, if latency has grown by `growth`, and its own work takes `stretch` times as long
+// as it would alone.
+double stalled_ns(const Demand& demand, double growth, double stretch) {
+  double sum_ns = 0;
+  for (const Demand::Stall& stall : demand.stalls) {
+    // Both come from queues in memory, behind the warp's own loads or behind others'.
+    const double queued_ns = growth == 0 ? 0 : std::max(stall.spread_ns, growth * stall.far_ns);
+    sum_ns += stall.times * std::max(0.0, stall.latency_ns + queued_ns - stall.covered_ns * stretch);
+  }
+  return sum_ns;
 }
 
 }  // namespace
@@ -84,40 +108,57 @@ LaunchTime time_of(const Demand& demand, const GpuModel& gpu) {
   const auto busy = [&](Part part) -> double& { return time.busy_ns.at(static_cast<size_t>(part)); };
   busy(Part::dram) = dram_ns(demand.dram, speeds, filling.times);
   busy(Part::l2_reads) = filling.times * l2_reading_ns(demand, speeds);
-  busy(Part::l2_writes) = filling.times * (demand.l2_write_requests * speeds.l2_write_request_ns +
-                                           demand.l2_full_sectors * speeds.l2_write_sector_ns +
-                                           demand.l2_partial_sectors * speeds.l2_write_partial_sector_ns);
+  busy(Part::l2_writes) = filling.times * (demand.l2_writing_ns + demand.l2_updating_ns);
   busy(Part::l1) = sm_share * demand.l1_ns;
   busy(Part::constant_cache) = sm_share * demand.constant_reads / speeds.constant_reads_per_ns;
   busy(Part::atomics) = filling.times * demand.queued_atomics_ns;
   busy(Part::arithmetic) = sm_share * arithmetic_ns(demand.arithmetic, speeds);
+  busy(Part::tensor_cores) = sm_share * demand.arithmetic.matrix_ns;
   const double merged =
       filling.ignores_block_size ? std::max(1.0, 1.0 * kUsualThreads / kWarpSize / demand.block_warps) : 1;
   busy(Part::block_starts) = blocks / merged / speeds.block_starts_per_ns;
-  const double sm_ns = overlapped({busy(Part::l1), busy(Part::arithmetic), busy(Part::constant_cache)});
+  // Where warps wait for their products, only other customers can use the tensor cores while they compute.
+  const double feeding_ns = overlapped({busy(Part::l1), busy(Part::tensor_cores)});
+  const double product_ns = demand.awaits_products ? feeding_ns : 0;
+  const double sm_ns =
+      overlapped({feeding_ns - product_ns, busy(Part::arithmetic), busy(Part::constant_cache)});
   // Requests pass through the port, L2 and DRAM as through one pipe.
-  const double memory_ns =
-      std::max({busy(Part::dram), busy(Part::l2_reads) + busy(Part::l2_writes), sm_share * demand.port_ns});
+  const double l2_ns = busy(Part::l2_reads) + busy(Part::l2_writes);
+  const double memory_ns = std::max({busy(Part::dram), l2_ns, sm_share * demand.port_ns});
 
   // A block's warps start and stall together, so they act as one customer until they drift apart over their
-  // rounds. Barriers prevent that. A warp can hide latency only for warps on its own scheduler.
-  const double apart =
-      demand.has_barriers ? 1 : std::min<double>(demand.block_rounds, 1.0 * demand.block_warps / kSchedulers);
-  const auto customers = static_cast<uint32_t>(resident * std::max(apart, 1.0));
-  // Part of the dependency chain overlaps the time in which the SM's units serve the same customer.
-  const double chain_ns = std::max(0.0, waves * demand.block_chain_ns - sm_ns / customers);
-  const double waiting_ns = waves * (speeds.block_turnaround_ns + demand.block_wait_ns);
-  busy(Part::latency) = waiting_ns + waves * demand.block_chain_ns;
+  // rounds. Barriers prevent that.
+  double rounds = 0;
+  for (const Demand::Stall& stall : demand.stalls) rounds += stall.times;
+  const double apart = demand.has_barriers ? 1 : std::clamp<double>(rounds, 1, demand.block_warps);
+  const auto customers = static_cast<uint32_t>(resident * apart);
+  // Part of a warp's own path overlaps the time in which the SM's units serve the same customer.
+  const double chain_ns = std::max(0.0, waves * demand.chain_ns - (sm_ns + product_ns) / customers);
+  const double stretch = std::max(1.0, sm_ns / blocks_in_sm / std::max(demand.chain_ns, 1.0));
+  const auto waiting_ns = [&](double growth) {
+    return waves * (speeds.block_turnaround_ns + stalled_ns(demand, growth, stretch));
+  };
+  busy(Part::latency) = waiting_ns(0) + waves * demand.chain_ns;
 
-  // Near saturation, memory acts as a queue. Well before that, its latency already grows with its load.
-  const double idle_ns = waiting_ns + chain_ns;
-  const double growth_ns = waves * demand.block_far_wait_ns * speeds.latency_growth;
-  const double loaded_ns = (idle_ns + std::sqrt(idle_ns * idle_ns + 4 * growth_ns * memory_ns)) / 2;
-  // L1 takes requests in order, so a store that L2 holds up stops the loads behind it too.
-  const double in_order_ns = sm_share * demand.l1_loading_ns + busy(Part::l2_writes);
-  time.ns = speeds.launch_ns + std::max({solve_queues(customers, idle_ns, {sm_ns, memory_ns}),
-                                         solve_queues(customers, loaded_ns, {sm_ns, 0}), in_order_ns,
-                                         busy(Part::block_starts), busy(Part::atomics)});
+  // Near saturation, memory acts as a queue. As far as loads are prefetched, it works beside the SM instead.
+  const double idle_ns = waiting_ns(0) + chain_ns;
+  const double prefetched = 1 - stalled_ns(demand, 0, stretch) / std::max(stalled_ns(demand, 0, 0), 1.0);
+  const double queued_ns =
+      std::lerp(solve_queues(customers, idle_ns, {sm_ns, product_ns, memory_ns}),
+                overlapped({solve_queues(customers, idle_ns, {sm_ns, product_ns}), memory_ns}),
+                demand.stalls.empty() ? 0 : prefetched);
+  // Well before saturation, its latency already grows with its load, which falls as the latency grows.
+  const double growth = latency_growth(demand, speeds);
+  double loaded_ns = idle_ns;
+  for (int step = 0; step < 8; ++step) {
+    loaded_ns = (loaded_ns + chain_ns + waiting_ns(growth * std::min(1.0, memory_ns / loaded_ns))) / 2;
+  }
+  const double longest_block_ns =
+      demand.longest_block * std::max(busy(Part::latency) / waves, sm_ns / blocks_in_sm);
+  // Atomics that queue hold up the other requests to their slices of L2.
+  time.ns =
+      speeds.launch_ns + std::max({queued_ns, solve_queues(customers, loaded_ns, {sm_ns, product_ns}),
+                                   longest_block_ns, busy(Part::block_starts), busy(Part::atomics) + l2_ns});
   return time;
 }
 

@@ -27,6 +27,9 @@ void advise(Result& result, const Trials& trials, const checks::SourceFacts& sou
                      .busy_ns = now.busy_ns,
                      .distinct_bytes = static_cast<uint64_t>(recording.used_bytes()),
                      .threads = result.grid.volume() * result.block.volume(),
+                     .dram_read_bytes = static_cast<uint64_t>(trials.given_dram().read_bytes),
+                     .dram_write_bytes = static_cast<uint64_t>(trials.given_dram().written_bytes),
+                     .l2_hit_share = trials.given_l2_hit_share(),
                      .registers = recording.needs.registers,
                      .resident_warps = now.resident_warps};
   set_slowdown(result, mended);

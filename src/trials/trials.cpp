@@ -38,6 +38,11 @@ Trials::Trials(timing::Recording recording, const timing::Kernel* kernel, const 
   timing::Demand demand = timing::demand_of(original_.recording, gpu);
   const timing::LaunchTime given = timing::time_of(demand, gpu);
   given_ns_ = given.ns;
+  std::optional<Doubt>& doubt = original_.recording.doubt;
+  if (!doubt && (demand.is_racing || demand.overwriting_ns > given_ns_ / 4)) doubt = Doubt::races;
+  for (const timing::DramTraffic& traffic : demand.dram) given_dram_.add(traffic);
+  given_l2_hit_share_ =
+      std::max(0.0, 1 - given_dram_.read_bytes / std::max(demand.l2_read_sectors * kSectorBytes, 1.0));
   if (timing::is_small(original_.recording, kernel, gpu, measured_ns.value_or(given_ns_))) {
     demand = timing::fill_gpu(original_.recording, gpu);
   } else if (measured_ns) {

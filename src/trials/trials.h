@@ -28,7 +28,10 @@ class Trials {
 
   // The launch as it is, with a grid that fills the GPU.
   const Trial& original() const { return original_; }
-  double given_ns() const { return given_ns_; }  // With the grid that it has.
+  // These three are for the grid that it has.
+  double given_ns() const { return given_ns_; }
+  const timing::DramTraffic& given_dram() const { return given_dram_; }
+  double given_l2_hit_share() const { return given_l2_hit_share_; }
   const timing::Filling& filling() const { return original_.recording.filling; }
   bool fills_gpu() const { return filling().times == 1; }
   const std::vector<timing::MeanTraffic>& means() const { return means_; }
@@ -42,6 +45,8 @@ class Trials {
   Trial original_;
   std::vector<timing::MeanTraffic> means_;  // Of the original's streams.
   double given_ns_ = 0;
+  timing::DramTraffic given_dram_;
+  double given_l2_hit_share_ = 0;
   // These make the model's time of the original equal to the measured one.
   double scale_ = 1;
   double unexplained_ns_ = 0;

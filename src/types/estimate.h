@@ -19,7 +19,8 @@ COALCHECK_NAMED_ENUM(Part, dram, l2_reads, l2_writes,
                      atomics,     // Updates that queue at an address.
                      arithmetic,  // Issuing instructions, and the units that execute them.
                      latency,     // Warps wait for memory, and too few others are resident to fill the time.
-                     block_starts);  // The GPU hands out only so many blocks a second.
+                     block_starts,  // The GPU hands out only so many blocks a second.
+                     tensor_cores);
 inline constexpr size_t kParts = kNames<Part>.size();
 
 // How long each part is busy, indexed by Part.
@@ -28,11 +29,14 @@ using BusyTimes = std::array<double, kParts>;
 // Why an estimate is only a rough guide. Reports say so in place of a confident figure.
 COALCHECK_NAMED_ENUM(
     Doubt,
-    tensor_cores,  // Their time is not modelled.
-    unmodelled,    // Textures or bulk copies move data that the cache model doesn't see.
-    missing_data,  // Zeros stood in for data that steers addresses or branches.
-    from_counts,   // A GPU counted, which tells little about reuse.
-    pinned_host);  // It accesses the host's memory, which is timed as if it were the GPU's own.
+    tensor_cores,     // The GPU's description has no measured speeds for them.
+    unmodelled,       // Textures move data that the cache model doesn't see.
+    missing_data,     // Zeros stood in for data that steers addresses or branches.
+    from_counts,      // A GPU counted, which tells little about reuse.
+    pinned_host,      // It accesses the host's memory, which is timed as if it were the GPU's own.
+    races,            // Blocks write the same places, and the order in which they come decides the time.
+    divergent_calls,  // Lanes part ways in recursion or in calls through pointers.
+    uneven_blocks);   // The blocks that were recorded are unlike the average.
 
 struct Estimate {
   std::string gpu;          // As --gpu names it: "h100".
@@ -57,6 +61,11 @@ struct Estimate {
   // problem.
   uint64_t distinct_bytes = 0;  // Of global memory that it reads or writes.
   uint64_t threads = 0;
+
+  // Of the launch as given too.
+  uint64_t dram_read_bytes = 0;
+  uint64_t dram_write_bytes = 0;
+  double l2_hit_share = 0;  // Of the bytes that are read from L2, those that it needn't fetch from DRAM.
 
   uint32_t registers = 0;       // Of a thread, from ptxas. Zero if unknown.
   uint32_t resident_warps = 0;  // In one SM.

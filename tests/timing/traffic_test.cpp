@@ -80,7 +80,9 @@ TEST(Traffic, ASectorWrittenInPartIsReadToo) {
 
 TEST(Traffic, StoresGoThroughL1AndMeetInL2) {
   const Seen seen = see("transpose<<<dim3(128, 1024), dim3(32, 4)>>>(out, in, 4096)");
-  EXPECT_THAT(seen.demand.l2_partial_sectors, about(16 * kMi));
+  const Speeds speeds = load_gpu("h100").speeds;
+  EXPECT_THAT(seen.demand.l2_writing_ns,
+              about(16 * kMi * (speeds.l2_write_request_ns + speeds.l2_write_partial_sector_ns)));
   EXPECT_THAT(seen.dram.written_bytes, about(64 * kMi));
   EXPECT_THAT(seen.dram.read_bytes, about(64 * kMi));
 }

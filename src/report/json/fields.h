@@ -144,6 +144,9 @@ void fields(auto& io, Is<Estimate> auto& estimate) {
   io.if_set("mended_busy_ns", estimate.mended_busy_ns);
   io.if_set("distinct_bytes", estimate.distinct_bytes);
   io.if_set("threads", estimate.threads);
+  io.if_set("dram_read_bytes", estimate.dram_read_bytes);
+  io.if_set("dram_write_bytes", estimate.dram_write_bytes);
+  io.if_set("l2_hit_share", estimate.l2_hit_share);
   io.if_set("registers", estimate.registers);
   io.if_set("resident_warps", estimate.resident_warps);
 }

@@ -56,6 +56,7 @@ std::string_view part_name(Part part) {
     case Part::arithmetic: return "arithmetic";
     case Part::latency: return "waiting for memory";
     case Part::block_starts: return "starting blocks";
+    case Part::tensor_cores: return "tensor cores";
   }
   return "";
 }
@@ -73,11 +74,14 @@ std::string gpu_name(const Estimate& estimate) {
 
 std::string_view doubt_text(Doubt doubt) {
   switch (doubt) {
-    case Doubt::tensor_cores: return "the time of tensor cores is not modelled";
-    case Doubt::unmodelled: return "textures and bulk copies are not modelled";
+    case Doubt::tensor_cores: return "the speed of this GPU's tensor cores wasn't measured";
+    case Doubt::unmodelled: return "textures are not modelled";
     case Doubt::missing_data: return "zeros stood in for data that wasn't given";
     case Doubt::from_counts: return "counts alone tell little about reuse";
     case Doubt::pinned_host: return "pinned host memory is far slower than the model takes it to be";
+    case Doubt::races: return "blocks write the same places, in an order that can't be known";
+    case Doubt::divergent_calls: return "lanes part ways in recursion or in calls through pointers";
+    case Doubt::uneven_blocks: return "its blocks differ widely in their work";
   }
   return "";
 }

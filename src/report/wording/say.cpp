@@ -92,14 +92,13 @@ void add_triton_notes(const checks::Observations& seen, Result& result) {
     return;
   }
   for (const auto& [row, diagnosis] : seen.narrow_operands) {
-    if (!result.estimate || result.estimate->doubt != Doubt::tensor_cores) break;
+    if (!result.estimate || result.estimate->busy_ns.at(static_cast<size_t>(Part::tensor_cores)) == 0) break;
     const Context c(diagnosis, result, &result.accesses[row]);
     const Words words = words_of(c);
     add_if_new(
         result.notes,
-        format(
-            "Line {}: {} If it feeds tl.dot, it is not prefetched either, which the estimate leaves out. {}",
-            c.worst->source.line, words.evidence, words.advice(diagnosis.proposed.front()).text));
+        format("Line {}: {} If it feeds tl.dot, it is not prefetched either, which no gain here includes. {}",
+               c.worst->source.line, words.evidence, words.advice(diagnosis.proposed.front()).text));
   }
   // Triton chose these layouts, so the author couldn't guess the cure, and --fail-above still asks for one.
   for (const Finding& finding : result.findings) {
