@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace coalcheck::timing {
 
@@ -17,8 +18,10 @@ AtomicUse use_of(const ptx::Instruction& atomic, const ptx::Function& function) 
   if (atomic.has("add"))
     return std::ranges::any_of(function.body, reads_old) ? AtomicUse::ticket : AtomicUse::sum;
   if (!atomic.has("cas")) return AtomicUse::other;
-  for (const ptx::Instruction& each : function.body) {
-    if (each.opcode == "mov" && reads_old(each)) old.insert(each.operands.front().index);
+  for (size_t known = 0; std::exchange(known, old.size()) != old.size();) {
+    for (const ptx::Instruction& each : function.body) {
+      if (each.opcode == "mov" && reads_old(each)) old.insert(each.operands.front().index);
+    }
   }
   const auto ranks_old = [&](const ptx::Instruction& each) {
     return each.opcode == "setp" && !each.has("eq") && !each.has("ne") && !each.has("neu") && reads_old(each);

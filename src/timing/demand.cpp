@@ -289,55 +289,64 @@ void add_waits_from_counts(const Recording& recording, const Speeds& speeds,
   }
 }
 
-// A wait takes as long as its slowest load.
+// A wait takes as long as its slowest load. Loads that are awaited together often miss together too, so the
+// chances are worked out for each pass of each warp.
 void add_waits(const Recording& recording, const Speeds& speeds, const std::vector<Played>& requests,
                const std::vector<ArrayUse>& uses, const std::vector<double>& miss_shares, Demand& demand) {
-  struct Misses {
-    double requests = 0;
-    double lines = 0;
-  };
-  std::vector<Misses> misses(recording.streams.size());  // Of L1, for each request of a stream.
-  for (const auto& [request, block, missed_sectors, missed_lines] : requests) {
-    const Stream& stream = recording.streams[request->stream];
-    const double share = stream.op == Op::atomic ? 1 : miss_shares[stream.array];
-    if (missed_sectors != 0) misses[request->stream].requests += share / stream.recorded;
-    misses[request->stream].lines += missed_lines * share / stream.recorded;
-  }
+  std::vector<std::vector<const Played*>> by_stream(recording.streams.size());
+  for (const Played& played : requests) by_stream[played.request->stream].push_back(&played);
   for (const Wait& wait : recording.waits) {
+    struct Misses {
+      double of_l1 = 0;
+      double of_l2 = 0;
+    };
+    LineMap<Misses> passes;  // By warp and number.
     double times = 0;
-    double past_l1 = 0;
-    double past_l2 = 0;
+    double most_requests = 0;
     double copying_ns = 0;
     for (const Wait::Load& load : wait.loads) {
       const Stream& stream = recording.streams[load.stream];
       times = std::max(times, load.waits_per_request * stream.requests);
-      if (stream.requests == 0) continue;
+      most_requests = std::max(most_requests, load.requests);
       const ArrayUse& use = uses[stream.array];
+      const double share = stream.op == Op::atomic ? 1 : miss_shares[stream.array];
       const double asked_sectors =
           std::max(use.l2_read_sectors * miss_shares[stream.array] + use.l2_updated_sectors, 1.0);
       const double from_dram =
           std::min(1.0, demand.dram[stream.array].read_bytes / kSectorBytes / asked_sectors);
-      past_l1 += load.requests * misses[load.stream].requests;
       // Where L2 can keep an array, its misses come early and together.
       const bool stays = recording.arrays[stream.array].span_bytes() < speeds.l2_kept_bytes;
-      past_l2 +=
-          load.requests * (stays ? misses[load.stream].requests : misses[load.stream].lines) * from_dram;
+      const auto in_pass = static_cast<uint32_t>(std::max(1.0, std::round(load.requests)));
+      for (const Played* played : by_stream[load.stream]) {
+        Misses& misses =
+            passes.at(played->block * kWarpSize + played->request->warp, played->request->visit / in_pass);
+        if (played->missed_lines == 0) continue;
+        misses.of_l1 += share;
+        misses.of_l2 += share * from_dram * (stays ? 1 : played->missed_lines);
+      }
       // The port delivers two sectors a cycle.
+      const double cycles = load.requests * kWarpSize * stream.width_bytes / (2 * kSectorBytes);
       if (stream.bulk)
-        copying_ns =
-            std::max(copying_ns, speeds.bulk_latency_ns) +
-            load.requests * kWarpSize * stream.width_bytes / (2 * kSectorBytes) / speeds.l1_wavefronts_per_ns;
+        copying_ns = std::max(copying_ns, speeds.bulk_latency_ns) + cycles / speeds.l1_wavefronts_per_ns;
     }
-    const double far_ns = std::min(past_l1, 1.0) * (speeds.l2_latency_ns - speeds.l1_latency_ns) +
-                          std::min({past_l2, past_l1, 1.0}) * (speeds.dram_latency_ns - speeds.l2_latency_ns);
-    demand.stalls.push_back({times / wait.depth / recording.block_count / recording.needs.warps(),
-                             speeds.l1_latency_ns + far_ns + copying_ns, far_ns, wait.covered_ns,
-                             std::log(std::max(past_l2, 1.0)) * speeds.dram_latency_spread_ns});
+    Demand::Stall& stall = demand.stalls.emplace_back();
+    // A load that is guarded may be left out of most passes.
+    const double weight = std::min(most_requests, 1.0) / static_cast<double>(passes.entries().size());
+    for (const auto& [warp, number, misses] : passes.entries()) {
+      stall.far_ns += weight * (std::min(misses.of_l1, 1.0) * (speeds.l2_latency_ns - speeds.l1_latency_ns) +
+                                std::min({misses.of_l2, misses.of_l1, 1.0}) *
+                                    (speeds.dram_latency_ns - speeds.l2_latency_ns));
+      if (misses.of_l2 > 1)
+        stall.spread_ns += weight * std::log(misses.of_l2) * speeds.dram_latency_spread_ns;
+    }
+    stall.times = times / wait.depth / recording.block_count / recording.needs.warps();
+    stall.latency_ns = speeds.l1_latency_ns + stall.far_ns + copying_ns;
+    stall.covered_ns = wait.covered_ns;
   }
 }
 
-void add_atomics(const Recording& recording, const Speeds& speeds, double wave_blocks, Demand& demand) {
-  for (const Contention& contention : contention_of(recording, speeds, wave_blocks)) {
+void add_atomics(const Recording& recording, const GpuModel& gpu, Demand& demand) {
+  for (const Contention& contention : contention_of(recording, gpu)) {
     demand.queued_atomics_ns = std::max(demand.queued_atomics_ns, contention.queued_ns);
     demand.l1_ns += contention.shared_ns;
     demand.chain_ns += contention.retrying_ns / recording.block_count / recording.needs.warps();
@@ -401,7 +410,7 @@ Demand demand_of(const Recording& recording, const GpuModel& gpu) {
   add_waits(recording, speeds, requests, uses, add_l2_reads(recording, gpu, room.l1_bytes, uses, demand),
             demand);
   if (recording.chain_ns == 0) add_waits_from_counts(recording, speeds, requests, demand);
-  add_atomics(recording, speeds, std::min(wave_blocks, blocks), demand);
+  add_atomics(recording, gpu, demand);
   for (size_t index = 0; index < uses.size(); ++index) {
     const Array& array = recording.arrays[index];
     const double overwrites = uses[index].l2_written_sectors * kSectorBytes / (array.span_bytes() + 1);

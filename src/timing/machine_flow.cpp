@@ -124,8 +124,7 @@ class MachineFlow::Poll {
   double unrolled_share(uint32_t branch, double passes) const {
     const simulate::MicroOp& op = flow_.program_.ops[branch];
     if (passes == 0 || op.targets.size() != 1) return 1;
-    const auto [executed, idle] = counts_[branch];
-    const double exits = op.targets.front() <= branch ? idle : executed - idle;
+    const double exits = op.targets.front() <= branch ? counts_[branch].idle : counts_[branch].active();
     const bool is_unrolled = left_[branch] > 1.5 * passes;
     return is_unrolled && exits != 0 ? std::min(1.0, std::floor(passes / exits + 0.01) * exits / passes) : 1;
   }

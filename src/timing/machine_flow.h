@@ -19,6 +19,8 @@ using simulate::kNoNode;
 struct OpCount {
   uint32_t executed = 0;
   uint32_t idle = 0;  // Those in which its guard held in no lane.
+
+  double active() const { return executed - idle; }
 };
 
 class MachineFlow {

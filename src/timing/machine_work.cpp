@@ -65,7 +65,7 @@ class MachineWork {
       const simulate::MicroOp& op = program_.ops[index];
       const simulate::MatrixWork& work = program_.places[op.place].matrix_work;
       if (!op.starts_instruction || work.multiply_adds == 0) continue;
-      const double times = executions_.all[index].executed - executions_.all[index].idle;
+      const double times = executions_.all[index].active();
       recording_.arithmetic.matrix_ns += times * matrix_ns(work, speeds_);
       recording_.added_wavefronts += times * work.shared_bytes / kLineBytes;
     }
@@ -77,8 +77,9 @@ class MachineWork {
       if (flow_.listing[index].kind != Kind::group_matrix || flow_.ops[index] == kNoNode) continue;
       group_ns[index] = kSchedulers * matrix_ns(program_.places[place_of(index)].matrix_work, speeds_);
     }
-    const WarpPath path =
-        walk_path(flow_, flow_.frequencies(executions_.of_slowest_warps), group_ns, speeds_);
+    const std::vector<double> frequencies = flow_.frequencies(executions_.of_slowest_warps);
+    const std::vector<double> shares = request_shares(frequencies);
+    const WarpPath path = walk_path(flow_, frequencies, group_ns, speeds_);
     recording_.chain_ns = path.chain_ns / static_cast<double>(recording_.blocks.size());
     for (const WarpPath::Round& round : path.rounds) {
       const double times = round.times * recording_.needs.warps();
@@ -86,8 +87,7 @@ class MachineWork {
       for (const auto& [load, share] : round.loads) {
         for (auto [at, end] = streams_.equal_range(place_of(load)); at != end; ++at) {
           const Stream& stream = recording_.streams[at->second];
-          if (stream.is_awaited())
-            requests[at->second] += share * stream.requests / std::max(loads_[at->first], 1.0);
+          if (stream.is_awaited()) requests[at->second] += share * shares[flow_.ops[load]] * stream.requests;
         }
       }
       // Spills, and generic loads from shared memory or from parameters, have no stream in the caches.
@@ -107,6 +107,24 @@ class MachineWork {
   uint32_t place_of(const Stream& stream) const { return program_.sites[stream.site.value()].place; }
   uint32_t place_of(uint32_t instruction) const {
     return flow_.ops[instruction] != kNoNode ? program_.ops[flow_.ops[instruction]].place : kNoNode;
+  }
+
+  // By op: the share of all its requests that one of its loads in the machine code makes for the slowest
+  // warps. A PTX load may be several of those, and a guarded one may be skipped.
+  std::vector<double> request_shares(const std::vector<double>& frequencies) const {
+    constexpr std::array kLoads = {Kind::load, Kind::swap, Kind::local_load, Kind::async_copy};
+    std::vector<double> shares(program_.ops.size());
+    for (size_t block = 0; block < frequencies.size(); ++block) {
+      for (uint32_t index = flow_.blocks[block].first; index < flow_.blocks[block].end; ++index) {
+        const bool loads = std::ranges::count(kLoads, flow_.listing[index].kind) != 0;
+        if (loads && flow_.ops[index] != kNoNode) shares[flow_.ops[index]] += frequencies[block];
+      }
+    }
+    for (size_t op = 0; op < shares.size(); ++op) {
+      shares[op] = executions_.of_slowest_warps[op].active() /
+                   std::max(shares[op] * executions_.all[op].active(), 1.0);
+    }
+    return shares;
   }
 
   void add_instruction(uint32_t index, double times) {
@@ -134,8 +152,6 @@ class MachineWork {
       recording_.spills.loads += times * instruction.words;
     if (instruction.kind == Kind::local_store && !is_private_array)
       recording_.spills.stores += times * instruction.words;
-    const auto kLoads = {Kind::load, Kind::swap, Kind::local_load, Kind::async_copy};
-    if (std::ranges::count(kLoads, instruction.kind) != 0) loads_[place_of(index)] += times;
   }
 
   Recording& recording_;
@@ -143,8 +159,7 @@ class MachineWork {
   const simulate::Program& program_;
   const Executions& executions_;
   const Speeds& speeds_;
-  std::multimap<uint32_t, uint32_t> streams_;  // By place, as is the next.
-  std::map<uint32_t, double> loads_;           // How many the machine code executed.
+  std::multimap<uint32_t, uint32_t> streams_;  // By place.
 };
 
 }  // namespace

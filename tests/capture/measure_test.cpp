@@ -121,7 +121,8 @@ TEST(Measure, RestoresWrittenBuffersBeforeEveryLaunch) {
                                      Words{"--data", "flags=iota"});
   ASSERT_EQ(run.exit_code, 0) << run.output;
   EXPECT_GT(run.count("cuLaunchKernel"), 3);
-  EXPECT_EQ(run.count("cuMemcpyHtoD"), run.count("cuLaunchKernel"));
+  // Each timed run also launches the kernel that empties L2.
+  EXPECT_EQ(run.count("cuMemcpyHtoD"), run.count("cuLaunchKernel") - run.report.results.at(0).timing->runs);
 }
 
 TEST(Measure, FallsBackWhereCuptiCountsNothing) {

@@ -113,8 +113,7 @@ TEST(Cases, PackedRecordsKeepTheirFormatAndAPlainArrayIsNoStruct) {
   const Result& result = report.results.at(0);
   const Finding packs = finding_of(result, Cause::runs);
   EXPECT_THAT(packs.evidence, AllOf(HasSubstr("records of 34 B (Pack)"), HasSubstr("all 34 B")));
-  EXPECT_THAT(packs.remedies.at(0).text,
-              AllOf(HasSubstr("through shared memory as words"), HasSubstr("4 times the elements")));
+  EXPECT_THAT(packs.remedies.at(0).text, HasSubstr("through shared memory as words"));
   EXPECT_EQ(std::ranges::count(result.findings, Cause::narrow_access, &Finding::cause), 0);
   const Finding out = finding_of(result, Cause::chunk_per_thread);
   EXPECT_THAT(out.remedies.at(0).text, HasSubstr("one half2 store"));

@@ -105,9 +105,10 @@ TEST(Estimates, SayWhatLimitsThem) {
 
   Result doubtful = costly();
   doubtful.estimate->doubt = Doubt::tensor_cores;
-  EXPECT_THAT(to_text(alone(doubtful)),
-              AllOf(StartsWith("UNCOALESCED  k: perhaps 6.9×"),
-                    HasSubstr("No sure estimate, as the time of tensor cores"), Not(HasSubstr("about"))));
+  EXPECT_THAT(
+      to_text(alone(doubtful)),
+      AllOf(StartsWith("UNCOALESCED  k: perhaps 6.9×"),
+            HasSubstr("No sure estimate, as the speed of this GPU's tensor cores"), Not(HasSubstr("about"))));
 }
 
 TEST(Estimates, StandBesideTheTimeOfTheSameLaunch) {

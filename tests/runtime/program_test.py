@@ -278,7 +278,7 @@ class Gates(unittest.TestCase):
         for steps in ((2000, 0, 0, 0), (0, 0, 0, 2000)):
             done = self.gated("first_launch_decides.cu", *steps)
             self.assertEqual(done.returncode, 1)
-            self.assertAlmostEqual(self.total_ns(done), 46_000, delta=3000)
+            self.assertAlmostEqual(self.total_ns(done), 44_000, delta=3000)
 
     def test_the_order_of_many_different_launches_changes_nothing(self):
         steps = list(range(0, 300, 3))

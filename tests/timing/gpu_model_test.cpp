@@ -62,6 +62,17 @@ TEST(GpuModel, IsReadBackAsSavedAlsoFromWindows) {
   EXPECT_EQ(to_json(load_gpu(path)), saved);
 }
 
+TEST(GpuModel, OfVersion020KeepsItsSpeedsAndGetsTheRest) {
+  const GpuModel old = load_gpu("tests/data/gpu-v1/h200.json");
+  const Speeds now = load_gpu("h200").speeds;
+  EXPECT_TRUE(old.calibrated);
+  EXPECT_FALSE(old.knows_tensor_cores);
+  EXPECT_EQ(old.speeds.dram_read_bytes_per_ns, 4594);
+  EXPECT_NEAR(old.speeds.l2_update_ns / now.l2_update_ns, 1, 0.15);
+  EXPECT_NEAR(old.speeds.shared_swap_ns / now.shared_swap_ns, 1, 0.15);
+  EXPECT_NEAR(old.speeds.matrix_products_per_ns / now.matrix_products_per_ns, 1, 0.15);
+}
+
 TEST(GpuModel, NamesWhatIsWrongWithAFile) {
   const TemporaryFolder folder;
   const std::string path = folder.path() / "gpu.json";

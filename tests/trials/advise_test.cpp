@@ -207,8 +207,9 @@ TEST(Estimate, LeavesAnAcceptedFindingOutOfTheGate) {
   EXPECT_LT(estimate.unaccepted_slowdown, 1.1);
 }
 
-TEST(Estimate, HasDoubtsOfTensorCores) {
-  EXPECT_EQ(of_kernel("multiply<<<1,32>>>(out)").estimate->doubt, Doubt::tensor_cores);
+TEST(Estimate, HasDoubtsOfTensorCoresOnlyIfTheirSpeedWasNotMeasured) {
+  EXPECT_EQ(of_kernel("multiply<<<1,32>>>(out)").estimate->doubt, std::nullopt);
+  EXPECT_EQ(of_kernel("multiply<<<1,32>>>(out)", {.gpu = "a100"}).estimate->doubt, Doubt::tensor_cores);
 }
 
 TEST(Estimate, IsForTheChosenGpuAndForNoOldGeneration) {

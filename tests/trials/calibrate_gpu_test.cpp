@@ -16,6 +16,9 @@ TEST_F(Calibration, FindsSpeedsThatTheHardwareAllows) {
   EXPECT_LT(speeds.l1_latency_ns, speeds.l2_latency_ns);
   EXPECT_LT(speeds.l2_latency_ns, speeds.dram_latency_ns);
   EXPECT_LT(speeds.special_instructions_per_ns, speeds.instructions_per_ns);
+  EXPECT_GT(speeds.matrix_products_per_ns, kWarpSize * speeds.instructions_per_ns);
+  EXPECT_LT(speeds.l2_update_ns, speeds.integer_atomic_ns);
+  EXPECT_LT(speeds.shared_latency_ns, speeds.shared_swap_latency_ns);
 }
 
 }  // namespace

@@ -165,7 +165,9 @@ CUresult cuModuleGetGlobal(CUdeviceptr* start, size_t* size_bytes, CUmodule, con
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   FAKE_ENTER(CUresult);
-  return std::memcmp(image, "\177ELF", 4) == 0 ? give(module) : CUDA_ERROR_INVALID_IMAGE;
+  const std::string_view start = static_cast<const char*>(image);
+  const bool is_ptx = start.find(".version") != std::string_view::npos;
+  return start.starts_with("\177ELF") || is_ptx ? give(module) : CUDA_ERROR_INVALID_IMAGE;
 }
 
 CUresult cuModuleUnload(CUmodule) { return call(__func__); }
