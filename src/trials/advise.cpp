@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "trials/remedies.h"
+#include "trials/together.h"
 
 namespace coalcheck::trials {
 
@@ -11,6 +12,7 @@ void advise(Result& result, const Trials& trials, const checks::SourceFacts& sou
   const timing::LaunchTime& now = trials.original().time;
   std::vector<Candidate> candidates =
       checks::candidates_of({recording, now, trials.means(), trials.gpu}, result, source);
+  join_dependent(candidates, trials);
   const Mended mended = try_remedies(candidates, result, trials);
   result.findings.clear();
   for (Candidate& candidate : candidates) result.findings.push_back(std::move(candidate.finding));
