@@ -6,7 +6,9 @@
 #include <variant>
 
 #include "checks/causes/async_copy.h"
+#include "checks/causes/atomic_retries.h"
 #include "checks/causes/bank_conflict.h"
+#include "checks/causes/block_order.h"
 #include "checks/causes/chunk_per_thread.h"
 #include "checks/causes/constant_divergence.h"
 #include "checks/causes/gaps.h"
@@ -36,9 +38,9 @@ struct Unseen {};
 using Seen = std::variant<Unseen, SwappedAxes, StructField, ChunkPerThread, Strided, PackedRecords, Runs,
                           Fragment, Placement, Stencil, Scattered, Table, OldRules, SplitSectors,
                           LandingConflict, BankConflict, WideBroadcast, SameWord, SameAddress, TinyBlocks,
-                          IdleLanes, NarrowAccess, ConstantDivergence, PrivateArray, Spills, LowOccupancy,
-                          triton::Unvectorised, triton::SmallBlock, triton::Strided, triton::ShortRuns,
-                          triton::SharedLayout, pytorch::FlawedCall>;
+                          IdleLanes, NarrowAccess, ConstantDivergence, PrivateArray, Spills, ParameterCopy,
+                          LowOccupancy, AtomicRetries, BlockOrder, triton::Unvectorised, triton::SmallBlock,
+                          triton::Strided, triton::ShortRuns, triton::SharedLayout, pytorch::FlawedCall>;
 
 // These check the accesses that waste sectors or wavefronts. An access goes to the first that applies, and
 // each is called once for the accesses that it gets of one buffer.
@@ -63,6 +65,7 @@ inline constexpr auto kLaneChecks = std::to_array<LaneCheck>({
 inline constexpr std::array kLaunchChecks = {
     check_tiny_blocks,         check_idle_lanes,       check_narrow_access, check_same_address,
     check_constant_divergence, check_landing_conflict, check_local_memory,  check_low_occupancy,
+    check_atomic_retries,      check_block_order,
 };
 
 }  // namespace coalcheck::checks

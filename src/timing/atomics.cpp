@@ -5,6 +5,7 @@
 
 #include "timing/block_steps.h"
 #include "timing/line_map.h"
+#include "timing/occupancy.h"
 
 namespace coalcheck::timing {
 namespace {
@@ -235,7 +236,9 @@ class Updates {
 
 }  // namespace
 
-std::vector<Contention> contention_of(const Recording& recording, const Speeds& speeds, double wave_blocks) {
+std::vector<Contention> contention_of(const Recording& recording, const GpuModel& gpu) {
+  const double wave_blocks = std::min(1.0 * occupancy(recording.needs, gpu).blocks * gpu.sms,
+                                      recording.block_count * recording.filling.times);
   std::vector<Contention> all(recording.arrays.size());
   std::vector<BlockSteps> steps;
   for (uint32_t array = 0; array < all.size(); ++array) {
@@ -244,7 +247,7 @@ std::vector<Contention> contention_of(const Recording& recording, const Speeds& 
     };
     const auto busiest = std::ranges::max_element(recording.streams, {}, updates_of);
     if (busiest == recording.streams.end() || updates_of(*busiest) == 0) continue;
-    Updates updates(recording, array, speeds);
+    Updates updates(recording, array, gpu.speeds);
     if (busiest->space == MemorySpace::shared) {
       all[array] = updates.in_shared();
       continue;

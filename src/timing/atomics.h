@@ -28,8 +28,8 @@ struct Contention {
   bool is_racing = false;
 };
 
-// By array. `wave_blocks` run at a time.
-std::vector<Contention> contention_of(const Recording& recording, const Speeds& speeds, double wave_blocks);
+// By array.
+std::vector<Contention> contention_of(const Recording& recording, const GpuModel& gpu);
 
 // Calls `visit` with each group of an atomic's lanes that L2 can take together.
 void for_each_turn(Lanes<uint64_t> addresses, LaneMask waiting, auto visit) {

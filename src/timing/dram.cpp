@@ -148,7 +148,7 @@ class GridReplay {
   void play(std::vector<Array>& arrays) {
     const Dim3 first = recording_.blocks.front().position;
     for (uint32_t block = 0; block < blocks_; ++block) {
-      const Dim3 at = recording_.grid.coordinates(block);
+      const Dim3 at = position_of(block);
       for (const Stamp& stamp : stamps_) {
         const auto [x, y, z] = stamp.steps;
         press(stamp,
@@ -182,6 +182,15 @@ class GridReplay {
   }
 
  private:
+  // Of the block that starts in this place.
+  Dim3 position_of(uint32_t order) const {
+    Dim3 at = recording_.grid.coordinates(order);
+    const uint32_t first_row = at.y - at.y % recording_.grouped_rows;
+    const uint32_t rows = std::min(recording_.grouped_rows, recording_.grid.y - first_row);
+    const uint64_t within = uint64_t{at.y - first_row} * recording_.grid.x + at.x;
+    return {static_cast<uint32_t>(within / rows), static_cast<uint32_t>(first_row + within % rows), at.z};
+  }
+
   void sort_by_remainder(Stamp& stamp) const {
     std::ranges::stable_sort(stamp.lines, {}, [&](const auto& line) { return line.first % period_; });
     stamp.starts.assign(period_ + 1, 0);

@@ -161,10 +161,8 @@ class Editor {
     }
     // Indices are worked out once for all of a thread's elements.
     Arithmetic& arithmetic = recording_.arithmetic;
-    const double left = arithmetic.on_data + (arithmetic.instructions - arithmetic.on_data) / coarsen.factor;
-    arithmetic.integer *= left / std::max(arithmetic.instructions, 1.0);
-    arithmetic.multiplies *= left / std::max(arithmetic.instructions, 1.0);
-    arithmetic.instructions = left;
+    arithmetic.drop_indexing(std::max(0.0, arithmetic.instructions - arithmetic.on_data) *
+                             (1 - 1.0 / coarsen.factor));
     merge_blocks(coarsen.factor);
   }
 
@@ -195,9 +193,56 @@ class Editor {
   }
 
   void operator()(const edit::CombineLanes& /*combine*/) {
+    drop_retries();
     for_each_stream([&](const Stream& stream) { recording_.arithmetic.add(kWarpSum, stream.requests); });
     for_each_request([&](RecordedRequest& request) {
       if (chosen_[request.stream]) request.active = first_at_each_address(request.addresses, request.active);
+    });
+  }
+
+  void operator()(const edit::NativeAtomic& /*atomic*/) {
+    drop_retries();
+    for_each_stream([](Stream& stream) {
+      stream.retries = Retries::none;
+      stream.returns_old = stream.atomic_use == AtomicUse::ticket;
+    });
+    for (Wait& wait : recording_.waits) {
+      std::erase_if(wait.loads, [&](const Wait::Load& load) {
+        return chosen_[load.stream] && !recording_.streams[load.stream].returns_old;
+      });
+    }
+  }
+
+  void operator()(const edit::Replicate& replicate) {
+    for_each_request([&](RecordedRequest& request) {
+      const uint32_t width_bytes = std::max(recording_.streams[request.stream].width_bytes, kBankBytes);
+      for (const uint32_t lane : EachLane{chosen_[request.stream] ? request.active : 0}) {
+        uint64_t& at = request.addresses[lane];
+        at = at * replicate.copies + uint64_t{lane % replicate.copies} * width_bytes;
+      }
+    });
+    for (const uint32_t index : arrays_) {
+      const double more_bytes = recording_.arrays[index].span_bytes() * (replicate.copies - 1);
+      recording_.needs.shared_bytes += static_cast<uint32_t>(more_bytes);
+      // They are cleared and added up.
+      recording_.added_wavefronts += 2 * more_bytes / kLineBytes * recording_.block_count;
+    }
+  }
+
+  void operator()(const edit::GroupBlocks& group) {
+    recording_.grouped_rows = group.rows;
+    work_out_dram(recording_, gpu_);
+  }
+
+  void operator()(const edit::ReadInPlace& /*read*/) {
+    recording_.needs.stack_bytes = 0;
+    for_each_request([&](RecordedRequest& request) {
+      if (!chosen_[request.stream]) return;
+      if (recording_.streams[request.stream].op == Op::store) request.active = 0;
+      // This undoes the interleaving of local memory.
+      const uint32_t piece_bytes = std::max(recording_.streams[request.stream].width_bytes, kBankBytes);
+      for (uint64_t& at : request.addresses)
+        at = at / kWarpSize % simulate::kMaxLocalBytes / piece_bytes * piece_bytes;
     });
   }
 
@@ -216,6 +261,11 @@ class Editor {
     needs.registers = std::min({needs.registers + std::exchange(needs.stack_bytes, 0) / 4, kMostRegisters,
                                 gpu_.registers_per_sm / (needs.warps() * kWarpSize)});
     recording_.spills = {};
+    // Unrolling also removes the loop's counter, and the masking and scaling that make an address of it.
+    constexpr double kInstructionsOfIndex = 3;
+    for_each_stream([&](const Stream& stream) {
+      recording_.arithmetic.drop_indexing(kInstructionsOfIndex * stream.requests);
+    });
     change_requests([&](RecordedBlock& block) {
       for (RecordedRequest& request : block.requests) {
         request.active &= chosen_[request.stream] ? 0 : kAllLanes;
@@ -271,6 +321,19 @@ class Editor {
     change_requests([&](RecordedBlock& block) { std::ranges::for_each(block.requests, change); });
   }
 
+  // Leaves the first attempt of each loop in the source, in which every lane is taken to succeed.
+  void drop_retries() {
+    change_requests([&](RecordedBlock& block) {
+      std::map<std::pair<uint32_t, uint32_t>, LaneMask> failed;  // By stream and warp.
+      for (RecordedRequest& request : block.requests) {
+        if (!chosen_[request.stream]) continue;
+        const LaneMask still_failing = request.active & ~std::exchange(request.changed, kAllLanes);
+        if (std::exchange(failed[{request.stream, request.warp}], still_failing) == request.active)
+          request.active = 0;
+      }
+    });
+  }
+
   // Lanes that update one word take turns in shared memory too.
   void queue_updates_in_shared() {
     const auto is_moved = [&](const Stream& stream) {
@@ -290,7 +353,7 @@ class Editor {
     for (RecordedBlock& block : staged.blocks) {
       for (RecordedRequest& request : block.requests) staged.update_wavefronts(request);
     }
-    for (const Contention& each : contention_of(staged, gpu_.speeds, 1)) {
+    for (const Contention& each : contention_of(staged, gpu_)) {
       recording_.added_wavefronts += each.shared_ns * gpu_.speeds.l1_wavefronts_per_ns;
     }
   }
@@ -322,6 +385,7 @@ class Editor {
   void pack(bool moves_data = true) {
     if (arrays_.empty()) return;
     std::map<std::pair<uint32_t, uint64_t>, uint64_t> places;  // By array and old address.
+    decltype(places) starts;                                   // The same for the first lane of each request.
     uint64_t next = uint64_t{1} << 24;                         // Beyond all of shared memory.
     const auto is_packed = [&](const RecordedRequest& request) {
       return chosen_[request.stream] && arrays_.contains(recording_.streams[request.stream].array);
@@ -337,7 +401,7 @@ class Editor {
       const uint64_t size_bytes = std::bit_ceil(uint64_t{stream.width_bytes} * std::popcount(request.active));
       const uint64_t alignment = std::min<uint64_t>(size_bytes, kLineBytes);
       const auto [place, is_new] =
-          places.try_emplace({stream.array, old[*EachLane{request.active}]}, round_up(next, alignment));
+          starts.try_emplace({stream.array, old[*EachLane{request.active}]}, round_up(next, alignment));
       if (is_new) next = place->second + size_bytes;
       line_up(request, place->second / alignment * alignment, stream.width_bytes);
       for (const uint32_t lane : EachLane{others_follow ? request.active : 0}) {

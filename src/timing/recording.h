@@ -48,6 +48,12 @@ struct Arithmetic {
     doubles += other.doubles * times;
     shuffles += other.shuffles * times;
   }
+  // Leaves out at most so many of the instructions that don't work on data.
+  void drop_indexing(double most) {
+    const double dropped = std::clamp(instructions - on_data, 0.0, most);
+    for (double* unit : {&integer, &multiplies}) *unit *= 1 - dropped / std::max(instructions, 1.0);
+    instructions -= dropped;
+  }
   void scale(double times) { add(Arithmetic(*this), times - 1); }
 };
 
@@ -187,6 +193,7 @@ struct Recording {
   BlockNeeds needs;
   double block_count = 0;  // The volume of `grid`, until an edit merges or splits blocks.
   Filling filling;
+  uint32_t grouped_rows = 1;  // As in edit::GroupBlocks.
 
   std::vector<Array> arrays;
   std::vector<Stream> streams;

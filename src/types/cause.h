@@ -12,7 +12,8 @@ COALCHECK_NAMED_ENUM(
     chunk_per_thread, struct_field, strided, scattered,
     // Only findings have these.
     runs, stencil, bank_conflict, wide_broadcast, narrow_access, idle_lanes, same_address,
-    constant_divergence, local_memory, low_occupancy, unaligned_operand, mixed_layouts, layout_conversion,
+    constant_divergence, local_memory, low_occupancy, atomic_retries, block_order, unaligned_operand,
+    mixed_layouts, layout_conversion,
     unknown);  // No addresses were seen, or a later version saved a cause that this one lacks.
 
 }  // namespace coalcheck

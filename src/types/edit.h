@@ -88,6 +88,29 @@ struct CombineLanes {
   bool operator==(const CombineLanes&) const = default;
 };
 
+// A loop of compare-and-swap becomes one atomic.
+struct NativeAtomic {
+  bool operator==(const NativeAtomic&) const = default;
+};
+
+// An array in shared memory gets interleaved copies, which lanes take in turn and the block adds up at its
+// end.
+struct Replicate {
+  uint32_t copies = 1;
+  bool operator==(const Replicate&) const = default;
+};
+
+// Blocks run down `rows` rows of the grid before they move along x. This changes every access of the kernel.
+struct GroupBlocks {
+  uint32_t rows = 1;
+  bool operator==(const GroupBlocks&) const = default;
+};
+
+// All threads read one copy of a parameter, and none stores its own.
+struct ReadInPlace {
+  bool operator==(const ReadInPlace&) const = default;
+};
+
 // A table in constant memory is read from global memory instead.
 struct ToGlobal {
   bool operator==(const ToGlobal&) const = default;
@@ -109,7 +132,8 @@ namespace coalcheck {
 
 using Edit = std::variant<edit::Shift, edit::Pad, edit::Swizzle, edit::Pack, edit::Regroup, edit::StageWords,
                           edit::Vectorize, edit::Coarsen, edit::Reshape, edit::SwapAxes, edit::FillWarps,
-                          edit::CombineLanes, edit::ToGlobal, edit::ToRegisters, edit::FillSm>;
+                          edit::CombineLanes, edit::NativeAtomic, edit::Replicate, edit::GroupBlocks,
+                          edit::ReadInPlace, edit::ToGlobal, edit::ToRegisters, edit::FillSm>;
 
 // Null if there is none of that kind.
 template <class Kind>

@@ -40,6 +40,10 @@ COALCHECK_NAMED_ENUM(RemedyKind,
                      move_to_global,  // Read a table from global memory, not constant memory.
                      constant_index,  // Index a private array by constants, so that it stays in registers.
                      more_warps,      // Let an SM hold more warps.
+                     native_atomic,   // Use an atomic that the hardware has, and not a loop.
+                     replicate,       // Keep several copies of counters in shared memory.
+                     group_blocks,    // Renumber the blocks, so that those which share data run together.
+                     grid_constant,   // Read a parameter where it is, and not a copy of it.
                      other);          // A later version saved a kind that this one lacks.
 
 // The memory that a remedy's data takes, as it is and as it would be. Shared memory is for one block.

@@ -75,7 +75,8 @@ Tried tried(const Json& side, RemedyKind kind) {
   const auto program = simulate::lower(*launch.code, launch.symbol);
   const MeasuredLaunch measured = simulate::run(*program, launch, {.exact = true}).result;
   const SourceFiles files([](const std::string&) { return source(); });
-  const checks::SourceFacts facts = pipeline::source_facts(launch, files);
+  checks::SourceFacts facts = pipeline::source_facts(launch, files);
+  facts.program = program.get();
   Result result = checks::judge(measured, facts);
 
   const timing::GpuModel gpu = timing::load_gpu("h100");

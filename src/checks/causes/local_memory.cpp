@@ -1,5 +1,8 @@
 #include "checks/causes/local_memory.h"
 
+#include <set>
+#include <span>
+
 #include "checks/launch.h"
 #include "types/rules.h"
 
@@ -19,6 +22,42 @@ bool lanes_store_alike(const timing::Recording& recording) {
   });
 }
 
+// The size of the kernel's largest parameter, if local memory holds nothing but what was loaded from one.
+std::optional<uint64_t> copied_parameter(const Launch& launch, const std::vector<uint32_t>& local) {
+  if (launch.program == nullptr) return std::nullopt;
+  const simulate::Program& program = *launch.program;
+  const ptx::Function& kernel = program.kernel_function();
+  uint64_t largest_bytes = 0;
+  for (const uint32_t parameter : kernel.parameters)
+    largest_bytes = std::max(largest_bytes, program.module->variables[parameter].size_bytes);
+  if (largest_bytes <= sizeof(uint64_t) || largest_bytes > launch.recording.needs.stack_bytes)
+    return std::nullopt;
+
+  const auto registers_of = [](const ptx::Operand& operand) {
+    return operand.parts.empty() ? std::span(&operand, 1) : std::span(operand.parts);
+  };
+  std::set<uint32_t> loaded;
+  for (const ptx::Instruction& each : kernel.body) {
+    if (each.opcode != "ld" || each.space() != ptx::StateSpace::parameter) continue;
+    for (const ptx::Operand& part : registers_of(each.operands.front())) loaded.insert(part.index);
+  }
+  const auto is_loaded = [&](const ptx::Operand& part) {
+    return part.kind == ptx::Operand::Kind::reg && loaded.contains(part.index);
+  };
+  double copied_bytes = 0;
+  for (const uint32_t index : local) {
+    const Stream& stream = launch.recording.streams[index];
+    if (stream.op == Op::load) continue;
+    const simulate::Place& place = program.places[program.sites[stream.site.value()].place];
+    if (place.function != program.kernel ||
+        !std::ranges::all_of(registers_of(place.instruction->operands.at(1)), is_loaded))
+      return std::nullopt;
+    copied_bytes +=
+        stream.width_bytes * stream.requests / launch.recording.block_count / launch.recording.needs.warps();
+  }
+  return 2 * copied_bytes > static_cast<double>(largest_bytes) ? std::optional(largest_bytes) : std::nullopt;
+}
+
 }  // namespace
 
 void check_local_memory(Launch& launch) {
@@ -30,7 +69,12 @@ void check_local_memory(Launch& launch) {
                         [&](uint32_t index) { return recording.streams[index].op == Op::load; });
   const timing::BlockNeeds& needs = recording.needs;
   std::vector<Remedy> remedies = {remedy(RemedyKind::constant_index, edit::ToRegisters{})};
-  if (!local.empty()) {
+  if (const std::optional<uint64_t> bytes = copied_parameter(launch, local)) {
+    launch.found.push_back({Cause::local_memory,
+                            ParameterCopy{*bytes},
+                            local,
+                            {remedy(RemedyKind::grid_constant, edit::ReadInPlace{})}});
+  } else if (!local.empty()) {
     if (needs.stack_bytes > kMostPrivateBytes) remedies.clear();
     launch.found.push_back({Cause::local_memory,
                             PrivateArray{needs.stack_bytes, lanes_store_alike(recording)}, local,

@@ -1,4 +1,5 @@
-// A thread's private data lives in local memory: an array with a run-time index, or spilled registers.
+// A thread's private data lives in local memory: an array with a run-time index, a copy of a parameter, or
+// spilled registers.
 #pragma once
 
 #include "checks/check.h"
@@ -13,6 +14,10 @@ struct PrivateArray {
 struct Spills {
   uint32_t registers = 0;
   uint32_t bytes = 0;  // Of each thread.
+};
+
+struct ParameterCopy {
+  uint64_t bytes = 0;
 };
 
 void check_local_memory(Launch& launch);

@@ -36,7 +36,8 @@ void check_same_address(Launch& launch) {
   const timing::Recording& recording = launch.recording;
   for (uint32_t array = 0; array < recording.arrays.size(); ++array) {
     const std::vector<uint32_t> atomics = launch.streams_where([&](const Stream& stream, uint32_t) {
-      return stream.array == array && stream.space == MemorySpace::global && stream.op == Op::atomic;
+      return stream.array == array && stream.space == MemorySpace::global && stream.op == Op::atomic &&
+             stream.retries == timing::Retries::none;
     });
     if (atomics.empty()) continue;
     const double lanes = launch.lanes[atomics.front()].active / launch.lanes[atomics.front()].addresses;

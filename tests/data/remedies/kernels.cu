@@ -1,5 +1,6 @@
 // Kernels before and after a remedy. Each mended one does what coalcheck's remedy says, and has its code as
 // printed. pairs.json lists the launches, and tests/checks/remedies_test.cpp holds them to their promises.
+#include <cuda_fp16.h>
 
 __device__ __forceinline__ size_t thread() { return size_t(blockIdx.x) * blockDim.x + threadIdx.x; }
 
@@ -246,4 +247,59 @@ __global__ void rotate_by(float* out, const float* in) {
 
 __global__ void double_all(float* out, const float* in, size_t n) {
   for (size_t i = thread(); i < n; i += size_t(gridDim.x) * blockDim.x) out[i] = in[i] * 2;
+}
+
+__global__ void deposit(__half* out, const float* in) { atomicAdd(&out[thread() / 16], in[thread()] > 100); }
+__global__ void deposit_pairs(__half* out, const float* in) {
+  const size_t index = thread() / 16;
+  const __half value = in[thread()] > 100;
+  atomicAdd(reinterpret_cast<__half2*>(out) + index / 2, index % 2 ? __half2({}, value) : __half2(value, {}));
+}
+
+template <int Copies>
+__global__ void bin_sums(float* out, const float* in) {
+  __shared__ float sums[8 * Copies];
+  if (threadIdx.x < 8 * Copies) sums[threadIdx.x] = 0;
+  __syncthreads();
+  const float value = in[thread()];
+#pragma unroll 1
+  for (int round = 0; round < 8; ++round) {
+    const unsigned index = (threadIdx.x / 8 + round) % 8;
+    if (Copies == 1) atomicAdd(&sums[index], value);
+    if (Copies == 32) atomicAdd(&sums[index * 32 + threadIdx.x % 32], value);
+  }
+  __syncthreads();
+  if (threadIdx.x >= 8) return;
+  float total = 0;
+  for (int copy = 0; copy < Copies; ++copy) total += sums[threadIdx.x * Copies + (copy + threadIdx.x) % Copies];
+  out[blockIdx.x * 8 + threadIdx.x] = total;
+}
+
+// Every row of the grid sums the same columns.
+__device__ __forceinline__ void sum_columns(float* out, const float* in, unsigned block_x, unsigned block_y) {
+  const size_t width = size_t(gridDim.x) * blockDim.x, column = block_x * blockDim.x + threadIdx.x;
+  float sum = block_y;
+#pragma unroll
+  for (int row = 0; row < 32; ++row) sum += in[row * width + column];
+  out[block_y * width + column] = sum;
+}
+__global__ void column_sums(float* out, const float* in) { sum_columns(out, in, blockIdx.x, blockIdx.y); }
+__global__ void column_sums_grouped(float* out, const float* in) {
+  const unsigned first = blockIdx.y / 2 * 2, rows = min(gridDim.y - first, 2u);
+  const unsigned order = (blockIdx.y - first) * gridDim.x + blockIdx.x;
+  const unsigned block_x = order / rows, block_y = first + order % rows;
+  sum_columns(out, in, block_x, block_y);
+}
+
+struct Weights {
+  float of[32];
+};
+__device__ __noinline__ float weighed(const Weights& weights, float value) {
+  return value * weights.of[blockIdx.x % 32];
+}
+__global__ void weigh_copied(float* out, const float* in, Weights weights) {
+  out[thread()] = weighed(weights, in[thread()]);
+}
+__global__ void weigh_in_place(float* out, const float* in, const __grid_constant__ Weights weights) {
+  out[thread()] = weighed(weights, in[thread()]);
 }

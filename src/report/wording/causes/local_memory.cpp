@@ -44,6 +44,16 @@ Words words_for(const checks::PrivateArray& seen, const Context& c) {
 }
 
 template <>
+Words words_for(const checks::ParameterCopy& seen, const Context& c) {
+  return in_language(format("The kernel takes the address of a parameter of {}, or indexes it at run time. "
+                            "So every thread first copies it to local memory, and those stores go to L2.",
+                            format_bytes(seen.bytes)),
+                     {"Declare the parameter const __grid_constant__, so that all threads read the one copy.",
+                      "const __grid_constant__"},
+                     c);
+}
+
+template <>
 Words words_for(const checks::Spills& seen, const Context& c) {
   return in_language(
       format("A thread needs more than its {} registers, so ptxas keeps {} of it in local memory.",

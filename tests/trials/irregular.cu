@@ -1,0 +1,20 @@
+// Kernels for irregular_test.cpp.
+#include <initializer_list>
+
+__device__ unsigned thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
+
+// The threads of a block all add to one element of each of six arrays.
+__global__ void six_sums(float* a, float* b, float* c, float* d, float* e, float* f) {
+  for (float* sums : {a, b, c, d, e, f}) atomicAdd(&sums[blockIdx.x * 128], threadIdx.x);
+}
+
+// Only one block in 512 has any work.
+__global__ void rare_work(float* out, int trips) {
+  float value = threadIdx.x;
+  for (int trip = 0; trip < (blockIdx.x % 512 == 77 ? trips : 0); ++trip) value = value * value + 1;
+  out[thread()] = value;
+}
+
+__global__ void overwrite(float* out) {
+  for (int row = 0; row < 64; ++row) out[row * blockDim.x + threadIdx.x] = blockIdx.x;
+}
