@@ -97,8 +97,8 @@ class Observer {
   virtual void delivered(uint32_t /*warp*/, uint32_t /*barrier*/) {}
   // A warp found that a phase of this mbarrier was over.
   virtual void passed(uint32_t /*warp*/, uint32_t /*barrier*/) {}
-  // After the request of a compare-and-swap: the lanes that changed their word.
-  virtual void swapped(LaneMask /*changed*/) {}
+  // After the request of an atomic: the lanes that changed their word.
+  virtual void updated(LaneMask /*changed*/) {}
   virtual bool wants_ops() const { return false; }
   // `complete` is false after EndBlock.
   virtual void block_ended(bool /*complete*/) {}

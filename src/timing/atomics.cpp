@@ -131,7 +131,7 @@ class Updates {
     if (gives_up()) return contention;
     const double attempts = more_attempts(contention.rivals);
     contention.queued_ns = contention.queued_ns * attempts + turns_ * speeds_.l2_exchange_ns * (attempts - 1);
-    if (!in_source_) contention.retrying_ns = requests_ * (in_warp_ / changes_ - 1) * speeds_.l2_latency_ns;
+    if (!in_source_) contention.retrying_ns = requests_ * (lanes_in_warp() - 1) * speeds_.l2_latency_ns;
     // A word changes at most once in each round trip.
     contention.queued_ns =
         std::hypot(contention.queued_ns, changes_ * hottest_share(words_) * speeds_.l2_latency_ns);
@@ -140,11 +140,11 @@ class Updates {
 
   Contention in_shared() const {
     Contention contention{.shared_ns = wavefronts_ / speeds_.l1_wavefronts_per_ns};
-    if (words_.sum == 0) return contention;
-    contention.rivals = words_.in_block() * lanes_in_source();
+    if (requests_ == 0) return contention;
+    if (words_.sum != 0) contention.rivals = words_.in_block() * lanes_in_source();
     if (spins_) {
       // The warp goes on until its unluckiest lane is through, which is about a standard deviation later.
-      const double others = std::max(0.0, contention.rivals - in_warp_ / changes_);
+      const double others = std::max(0.0, contention.rivals - lanes_in_warp());
       const double passes = wavefronts_ + words_moved_ * (others + std::sqrt(others)) / 2;
       contention.shared_ns = passes * speeds_.shared_swap_ns + reloads_ / speeds_.l1_wavefronts_per_ns;
       contention.retrying_ns = (passes - words_moved_) * speeds_.shared_swap_latency_ns;
@@ -203,12 +203,13 @@ class Updates {
     });
   }
 
+  double lanes_in_warp() const { return changes_ == 0 ? 1 : in_warp_ / changes_; }
   // A loop in the source was executed, but by one warp at a time. This many lanes of it were after one word.
   double lanes_in_source() const { return in_source_ && !gives_up() ? 2 * attempts_ / changes_ - 1 : 1; }
   // The attempts that so many rivals make, for each that was recorded.
   double more_attempts(double rivals) const { return (rivals + 1) / (lanes_in_source() + 1); }
   // Every pass of a loop that insists changes some word.
-  bool gives_up() const { return ends_early_ || fruitful_ < 0.9 * requests_; }
+  bool gives_up() const { return in_source_ && (ends_early_ || fruitful_ < 0.9 * requests_); }
 
   const Recording& recording_;
   const Array& array_;

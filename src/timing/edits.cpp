@@ -326,7 +326,8 @@ class Editor {
     change_requests([&](RecordedBlock& block) {
       std::map<std::pair<uint32_t, uint32_t>, LaneMask> failed;  // By stream and warp.
       for (RecordedRequest& request : block.requests) {
-        if (!chosen_[request.stream]) continue;
+        if (!chosen_[request.stream] || recording_.streams[request.stream].retries != Retries::in_source)
+          continue;
         const LaneMask still_failing = request.active & ~std::exchange(request.changed, kAllLanes);
         if (std::exchange(failed[{request.stream, request.warp}], still_failing) == request.active)
           request.active = 0;

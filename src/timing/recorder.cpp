@@ -151,7 +151,7 @@ class Recorder : public simulate::Observer {
     }
   }
 
-  void swapped(LaneMask changed) override {
+  void updated(LaneMask changed) override {
     if (last_kept_ != nullptr) last_kept_->changed = changed;
   }
 
@@ -393,6 +393,22 @@ class Recorder : public simulate::Observer {
   uint64_t budget_ = 0;
 };
 
+// A loop that adds zero never has to try again. If zeros stood in for its data, real data is assumed instead.
+void assume_changes(Recording& recording, const launch::Launch& launch) {
+  const auto lacks_data = [&](const Stream& stream) {
+    const auto buffer =
+        std::ranges::find(launch.buffers, recording.arrays[stream.array].name, &launch::Buffer::name);
+    return stream.op == Op::load && buffer != launch.buffers.end() && !buffer->given;
+  };
+  if (std::ranges::none_of(recording.streams, lacks_data)) return;
+  for (RecordedBlock& block : recording.blocks) {
+    for (RecordedRequest& request : block.requests) {
+      if (recording.streams[request.stream].retries <= Retries::in_source) continue;
+      if (std::exchange(request.changed, kAllLanes) == 0) recording.doubt = Doubt::missing_data;
+    }
+  }
+}
+
 }  // namespace
 
 uint64_t replay(const Kernel& kernel, const launch::Launch& launch, std::span<const Dim3> blocks,
@@ -433,6 +449,7 @@ Recording record(const Kernel& kernel, const GpuModel& gpu) {
     recording.doubt = Doubt::from_counts;
   }
   if (auto wait = recorder.pipeline().wait_in(recording)) recording.waits.push_back(std::move(*wait));
+  assume_changes(recording, launch);
   if (recorder.calls_diverge()) recording.doubt = Doubt::divergent_calls;
   if (recording.arithmetic.matrix_ns != 0 && !gpu.knows_tensor_cores) recording.doubt = Doubt::tensor_cores;
   for (Stream& stream : recording.streams) stream.requests *= recording.block_count / recorded_blocks;

@@ -137,7 +137,7 @@ struct RecordedRequest {
   LaneMask active = 0;
   uint32_t wavefronts = 0;  // The passes that it takes through the banks of L1 or shared memory.
   Lanes<uint64_t> addresses{};
-  LaneMask changed = kAllLanes;  // For a compare-and-swap: the lanes that changed their word.
+  LaneMask changed = kAllLanes;  // For an atomic: the lanes that changed their word.
 };
 
 // A place in the code where a warp waits for loads that were in flight together.

@@ -35,6 +35,19 @@ TEST(Retries, OfAHalfAreCuredByAddingAPair) {
   EXPECT_THAT(result.findings[0].evidence, HasSubstr("About 128 lanes are after one word"));
 }
 
+TEST(Retries, AreNeededOnlyWhereAValueChanges) {
+  const auto with = [](std::vector<std::string> data) {
+    return *result_of("tests/data/remedies/kernels.cu", "deposit<<<16384, 256>>>(out, in)", std::move(data))
+                .estimate;
+  };
+  const Estimate real = with({"in=random"});
+  EXPECT_EQ(real.doubt, std::nullopt);
+  EXPECT_LT(with({"in=zeros"}).ns, real.ns / 4);
+  const Estimate unknown = with({});
+  EXPECT_EQ(unknown.doubt, Doubt::missing_data);
+  EXPECT_NEAR(unknown.ns / real.ns, 1, 0.01);
+}
+
 TEST(Retries, InSharedMemoryAreCuredByCopies) {
   expect_first(result_of(kPairs, "shared_bins<1><<<8192, 256>>>(totals, bin)", {"bin=random:max=8"}),
                Cause::atomic_retries, RemedyKind::replicate, 130.8 / 39.9);

@@ -53,9 +53,7 @@ void run_atomic(Warp& warp, const MicroOp& op, LaneMask active) {
       changed |= olds[lane] != stored ? 1U << lane : 0;
     }
   }
-  if (update == Update::compare) {
-    for (Observer* observer : warp.block.op_observers) observer->swapped(changed);
-  }
+  for (Observer* observer : warp.block.op_observers) observer->updated(changed);
   if (warp.tracks(op)) follow_taint(warp, op, request, active);
 }
 

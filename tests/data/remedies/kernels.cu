@@ -249,10 +249,10 @@ __global__ void double_all(float* out, const float* in, size_t n) {
   for (size_t i = thread(); i < n; i += size_t(gridDim.x) * blockDim.x) out[i] = in[i] * 2;
 }
 
-__global__ void deposit(__half* out, const float* in) { atomicAdd(&out[thread() / 16], in[thread()] > 100); }
+__global__ void deposit(__half* out, const float* in) { atomicAdd(&out[thread() / 16], in[thread()] > 0); }
 __global__ void deposit_pairs(__half* out, const float* in) {
   const size_t index = thread() / 16;
-  const __half value = in[thread()] > 100;
+  const __half value = in[thread()] > 0;
   atomicAdd(reinterpret_cast<__half2*>(out) + index / 2, index % 2 ? __half2({}, value) : __half2(value, {}));
 }
 
