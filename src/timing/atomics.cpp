@@ -55,7 +55,8 @@ class Meetings {
       if (place.pairs != 0)
         share = std::max(share, std::sqrt(place.pairs / pairs_) * (1 - 3 / std::sqrt(place.samples)));
     }
-    return share;
+    // Blocks that all sweep one array start together, but their queues spread them out.
+    return drift_bytes == 0 ? std::sqrt(share * if_even) : share;
   }
 
   // How many updates are at an update's place at the same time, in its own block and in the whole wave.

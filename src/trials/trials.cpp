@@ -39,7 +39,7 @@ Trials::Trials(timing::Recording recording, const timing::Kernel* kernel, const 
   const timing::LaunchTime given = timing::time_of(demand, gpu);
   given_ns_ = given.ns;
   std::optional<Doubt>& doubt = original_.recording.doubt;
-  if (!doubt && (demand.is_racing || demand.overwriting_ns > given_ns_ / 4)) doubt = Doubt::races;
+  if (!doubt && (demand.is_racing || demand.overwriting_ns > given_ns_ / 10)) doubt = Doubt::races;
   for (const timing::DramTraffic& traffic : demand.dram) given_dram_.add(traffic);
   given_l2_hit_share_ =
       std::max(0.0, 1 - given_dram_.read_bytes / std::max(demand.l2_read_sectors * kSectorBytes, 1.0));

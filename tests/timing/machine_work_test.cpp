@@ -28,6 +28,12 @@ __global__ void dependent(int* out, const int* in, int apart) {
   for (int step = 0; step < 4; ++step) at = in[at + I + step * apart];
   out[I] = at;
 }
+__global__ void sweep(int* out, const int* in, int trips) {
+  int sum = 0;
+#pragma unroll 1
+  for (int trip = 0; trip < trips; ++trip) sum += in[32 * trip];
+  out[I] = sum;
+}
 __global__ void __launch_bounds__(1024, 2) crowded(volatile float* data) {
   float own[64];
   for (int i = 0; i < 64; ++i) own[i] = data[i];
@@ -77,6 +83,12 @@ TEST(MachineWork, LeavesOutTheSlowPathOfADivision) {
 TEST(MachineWork, WaitsOnceForLoadsThatAreInFlightTogether) {
   EXPECT_NEAR(stalls_of("independent<<<64, 256>>>(out, in, 16384)"), 1, 0.01);
   EXPECT_NEAR(stalls_of("dependent<<<64, 256>>>(out, in, 16384)"), 4, 0.01);
+}
+
+TEST(MachineWork, AllWarpsWaitForWhatOneOfThemMissed) {
+  const Demand demand = demand_of(recorded("sweep<<<64, 256>>>(out, in, 4096)"), gpu());
+  const Demand::Stall& loop = *std::ranges::max_element(demand.stalls, {}, &Demand::Stall::times);
+  EXPECT_GE(loop.latency_ns, 0.95 * gpu().speeds.l2_latency_ns);
 }
 
 TEST(MachineWork, CountsSpills) {
