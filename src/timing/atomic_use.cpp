@@ -15,8 +15,9 @@ AtomicUse use_of(const ptx::Instruction& atomic, const ptx::Function& function) 
              return operand.kind == ptx::Operand::Kind::reg && old.contains(operand.index);
            });
   };
-  if (atomic.has("add"))
+  if (atomic.has("add")) {
     return std::ranges::any_of(function.body, reads_old) ? AtomicUse::ticket : AtomicUse::sum;
+  }
   if (!atomic.has("cas")) return AtomicUse::other;
   for (size_t known = 0; std::exchange(known, old.size()) != old.size();) {
     for (const ptx::Instruction& each : function.body) {

@@ -52,8 +52,9 @@ class Meetings {
     double share = std::max({in_block, if_even, from_afar()});
     // Of many places, the fullest in a sample is about three standard deviations too full.
     for (const auto& [unused, number, place] : places_.entries()) {
-      if (place.pairs != 0)
+      if (place.pairs != 0) {
         share = std::max(share, std::sqrt(place.pairs / pairs_) * (1 - 3 / std::sqrt(place.samples)));
+      }
     }
     // Blocks that all sweep one array start together, but their queues spread them out.
     return drift_bytes == 0 ? std::sqrt(share * if_even) : share;

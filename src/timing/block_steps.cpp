@@ -93,6 +93,15 @@ std::vector<BlockSteps> find_block_steps(const Recording& recording) {
   }
   for (size_t stream = 0; stream < steps.size(); ++stream) {
     if (anchors[stream] != nullptr) steps[stream] = steps_from(sightings[stream], recording.grid);
+    if (const RecordedRequest* anchor = anchors[stream]; anchor != nullptr && anchor->active != 0) {
+      uint64_t lowest = UINT64_MAX;
+      uint64_t highest = 0;
+      for (const uint32_t lane : EachLane{anchor->active}) {
+        lowest = std::min(lowest, anchor->addresses[lane]);
+        highest = std::max(highest, anchor->addresses[lane]);
+      }
+      steps[stream].request_span_bytes = static_cast<double>(highest - lowest);
+    }
     if (!first.whole) steps[stream].bytes.reset();  // Samples are too few to stand for a block.
   }
   return steps;

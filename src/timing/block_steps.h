@@ -12,6 +12,7 @@ struct BlockSteps {
   std::optional<double> usual_distance_bytes;
   // The same on average over the grid, in which blocks may stay at an address for a while. Zero if unknown.
   double drift_bytes = 0;
+  double request_span_bytes = 0;  // From the lowest address of its first request to the highest.
 };
 
 // By stream, measured from the first recorded block.

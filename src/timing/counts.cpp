@@ -74,6 +74,7 @@ void apply_counts(Recording& recording, const MeasuredLaunch& measured) {
   const double scale = 1 / measured.coverage.launches();
   double recorded_requests = 0;
   double counted_requests = 0;
+  bool lacks_accesses = false;
   for (uint32_t index = 0; index < measured.accesses.size(); ++index) {
     const MeasuredAccess& access = measured.accesses[index];
     if (access.traffic.requests == 0 || access.width_bytes == 0 || access.space == Space::constant) continue;
@@ -81,6 +82,7 @@ void apply_counts(Recording& recording, const MeasuredLaunch& measured) {
     Stream& stream = recording.streams[number];
     if (stream.measured.empty()) recorded_requests += std::exchange(stream.requests, 0);
     stream.measured.push_back(index);
+    lacks_accesses |= stream.recorded == 0;
     stream.requests += static_cast<double>(access.traffic.requests) * scale;
     counted_requests += static_cast<double>(access.traffic.requests) * scale;
 
@@ -111,7 +113,10 @@ void apply_counts(Recording& recording, const MeasuredLaunch& measured) {
     // Blocks that were cut short are expected to have done less.
     const bool are_unlike = recording.block_length < 1 / kMostUnlikeness ||
                             (recording.block_length > kMostUnlikeness && !recording.was_cut_short);
-    if (are_unlike && !recording.doubt) recording.doubt = Doubt::uneven_blocks;
+    // As where the last block to finish adds up the results of all.
+    const bool has_unseen_work = std::ranges::any_of(measured.unreached, &Unreached::outside_sample) ||
+                                 (lacks_accesses && recording.longest_block > kMostUnlikeness);
+    if ((are_unlike || has_unseen_work) && !recording.doubt) recording.doubt = Doubt::uneven_blocks;
   } else if (recorded_requests != 0) {
     recording.block_length = counted_requests / recorded_requests;
   }

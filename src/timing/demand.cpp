@@ -19,8 +19,9 @@ void add_uncached(const RecordedRequest& request, const Stream& stream, const Sp
     demand.constant_reads += request.wavefronts > 1 ? request.wavefronts * stream.weight() : 0;
     return;
   }
-  if (stream.op != Op::atomic)
+  if (stream.op != Op::atomic) {
     demand.l1_ns += request.wavefronts * stream.weight() / speeds.l1_wavefronts_per_ns;
+  }
 }
 
 // A table that fits in L1 is fetched once by each SM, not once for every few blocks as in the recording.
@@ -108,8 +109,9 @@ void add_waits(const Recording& recording, const Speeds& speeds, const std::vect
       }
       // The port delivers two sectors a cycle.
       const double cycles = load.requests * kWarpSize * stream.width_bytes / (2 * kSectorBytes);
-      if (stream.bulk)
+      if (stream.bulk) {
         copying_ns = std::max(copying_ns, speeds.bulk_latency_ns) + cycles / speeds.l1_wavefronts_per_ns;
+      }
     }
     Demand::Stall& stall = demand.stalls.emplace_back();
     // A load that is guarded may be left out of most passes.
@@ -118,8 +120,9 @@ void add_waits(const Recording& recording, const Speeds& speeds, const std::vect
       stall.far_ns += weight * (std::min(misses.of_l1, 1.0) * (speeds.l2_latency_ns - speeds.l1_latency_ns) +
                                 std::min({misses.of_l2, misses.of_l1, 1.0}) *
                                     (speeds.dram_latency_ns - speeds.l2_latency_ns));
-      if (misses.of_l2 > 1)
+      if (misses.of_l2 > 1) {
         stall.spread_ns += weight * std::log(misses.of_l2) * speeds.dram_latency_spread_ns;
+      }
     }
     stall.times = times / wait.depth / recording.block_count / recording.needs.warps();
     stall.latency_ns = speeds.l1_latency_ns + stall.far_ns + copying_ns;
@@ -150,7 +153,7 @@ Demand demand_of(const Recording& recording, const GpuModel& gpu) {
                 .arithmetic = recording.arithmetic,
                 .chain_ns = recording.chain_ns * recording.block_length,
                 .has_barriers = recording.has_barriers,
-                .awaits_products = recording.awaits_products};
+                .products = recording.products};
   for (const Array& array : recording.arrays) {
     demand.dram.emplace_back().add(array.dram, filling.growth_of(array) / filling.times);
   }
@@ -196,8 +199,9 @@ Demand demand_of(const Recording& recording, const GpuModel& gpu) {
   for (size_t index = 0; index < uses.size(); ++index) {
     const Array& array = recording.arrays[index];
     const double overwrites = uses[index].l2_written_sectors * kSectorBytes / (array.span_bytes() + 1);
-    if (array.space == MemorySpace::global && overwrites > gpu.sms)
+    if (array.space == MemorySpace::global && overwrites > gpu.sms) {
       demand.overwriting_ns += uses[index].l2_written_sectors * speeds.l2_write_sector_ns;
+    }
   }
   return demand;
 }

@@ -40,9 +40,9 @@ struct Demand {
   std::vector<Stall> stalls;
   double chain_ns = 0;  // All of its other time.
   bool has_barriers = false;
-  bool awaits_products = false;  // As in Recording.
-  double overwriting_ns = 0;     // The part of `l2_writing_ns` in which all SMs store to the same places.
-  bool is_racing = false;        // As in Contention.
+  Products products = Products::by_warps;
+  double overwriting_ns = 0;  // The part of `l2_writing_ns` in which all SMs store to the same places.
+  bool is_racing = false;     // As in Contention.
 };
 
 // Replays the recording through a model of one SM's caches. `work_out_dram` must have been called.

@@ -283,6 +283,10 @@ void judge_irregular(Recording& recording, const GpuModel& gpu, const std::vecto
     if (stream.space != MemorySpace::global || steps[index].bytes) continue;
     weights[index] = stream.weight();
     if (steps[index].usual_distance_bytes.value_or(0) > capacity_bytes / 8) jumps[stream.array] = true;
+    // Or one request covers more than L2 holds, and the next block's shares no line with it.
+    jumps[stream.array] =
+        jumps[stream.array] || (steps[index].usual_distance_bytes > kWarpSize * kLineBytes &&
+                                steps[index].request_span_bytes > capacity_bytes);
   }
   std::vector<Totals> totals(recording.arrays.size());  // As if no block shared a line with another.
   std::vector<Lookups> lookups(recording.arrays.size());
@@ -327,8 +331,9 @@ void work_out_dram(Recording& recording, const GpuModel& gpu) {
   }
   if (recording.blocks.empty()) return;
   const std::vector<BlockSteps> steps = find_block_steps(recording);
-  for (size_t index = 0; index < steps.size(); ++index)
+  for (size_t index = 0; index < steps.size(); ++index) {
     recording.streams[index].is_common = steps[index].usual_distance_bytes == 0.0;
+  }
   play_regular(recording, gpu, steps);
   judge_irregular(recording, gpu, steps);
 }

@@ -156,8 +156,9 @@ class Editor {
     });
     // A thread's elements are loaded together.
     for (Wait& wait : recording_.waits) {
-      for (Wait::Load& load : wait.loads)
+      for (Wait::Load& load : wait.loads) {
         load.waits_per_request *= 1.0 * factors[load.stream] / coarsen.factor;
+      }
     }
     // Indices are worked out once for all of a thread's elements.
     Arithmetic& arithmetic = recording_.arithmetic;
@@ -241,8 +242,9 @@ class Editor {
       if (recording_.streams[request.stream].op == Op::store) request.active = 0;
       // This undoes the interleaving of local memory.
       const uint32_t piece_bytes = std::max(recording_.streams[request.stream].width_bytes, kBankBytes);
-      for (uint64_t& at : request.addresses)
+      for (uint64_t& at : request.addresses) {
         at = at / kWarpSize % simulate::kMaxLocalBytes / piece_bytes * piece_bytes;
+      }
     });
   }
 
@@ -326,11 +328,13 @@ class Editor {
     change_requests([&](RecordedBlock& block) {
       std::map<std::pair<uint32_t, uint32_t>, LaneMask> failed;  // By stream and warp.
       for (RecordedRequest& request : block.requests) {
-        if (!chosen_[request.stream] || recording_.streams[request.stream].retries != Retries::in_source)
+        if (!chosen_[request.stream] || recording_.streams[request.stream].retries != Retries::in_source) {
           continue;
+        }
         const LaneMask still_failing = request.active & ~std::exchange(request.changed, kAllLanes);
-        if (std::exchange(failed[{request.stream, request.warp}], still_failing) == request.active)
+        if (std::exchange(failed[{request.stream, request.warp}], still_failing) == request.active) {
           request.active = 0;
+        }
       }
     });
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "timing/edits.h"
 #include "timing/occupancy.h"
@@ -62,8 +63,9 @@ double solve_queues(uint32_t customers, double latency_ns, std::array<double, 3>
   double total_ns = latency_ns;
   for (uint32_t present = 1; present <= customers; ++present) {
     std::array<double, 3> stays_ns{};
-    for (size_t at = 0; at < lengths.size(); ++at)
+    for (size_t at = 0; at < lengths.size(); ++at) {
       stays_ns.at(at) = stations_ns.at(at) / customers * (1 + lengths.at(at));
+    }
     total_ns = latency_ns + stays_ns[0] + stays_ns[1] + stays_ns[2];
     for (size_t at = 0; at < lengths.size(); ++at) lengths.at(at) = present * stays_ns.at(at) / total_ns;
   }
@@ -117,11 +119,16 @@ LaunchTime time_of(const Demand& demand, const GpuModel& gpu) {
   const double merged =
       filling.ignores_block_size ? std::max(1.0, 1.0 * kUsualThreads / kWarpSize / demand.block_warps) : 1;
   busy(Part::block_starts) = blocks / merged / speeds.block_starts_per_ns;
-  // Where warps wait for their products, only other customers can use the tensor cores while they compute.
+  // Where warps wait for their products, only other customers can use the tensor cores while they do the
+  // rest. wgmma reads its own operands, whereas mma waits for loads from shared memory.
   const double feeding_ns = overlapped({busy(Part::l1), busy(Part::tensor_cores)});
-  const double product_ns = demand.awaits_products ? feeding_ns : 0;
-  const double sm_ns =
-      overlapped({feeding_ns - product_ns, busy(Part::arithmetic), busy(Part::constant_cache)});
+  double product_ns = 0;
+  double beside_ns = feeding_ns;
+  if (demand.products == Products::awaited) std::swap(product_ns, beside_ns);
+  if (demand.products == Products::by_warps) {
+    std::tie(product_ns, beside_ns) = std::pair(busy(Part::tensor_cores), busy(Part::l1));
+  }
+  const double sm_ns = overlapped({beside_ns, busy(Part::arithmetic), busy(Part::constant_cache)});
   // Requests pass through the port, L2 and DRAM as through one pipe.
   const double l2_ns = busy(Part::l2_reads) + busy(Part::l2_writes);
   const double memory_ns = std::max({busy(Part::dram), l2_ns, sm_share * demand.port_ns});

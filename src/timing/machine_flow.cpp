@@ -65,9 +65,9 @@ class MachineFlow::Poll {
   }
 
   // A PTX instruction may become several machine instructions, but some opcode occurs once in each copy.
-  Copies count_copies(const std::vector<uint32_t>& blocks) const {
+  Copies count_copies(const std::vector<uint32_t>& members) const {
     std::map<uint32_t, std::map<uint16_t, double>> by_opcode;
-    for (const uint32_t block : blocks) {
+    for (const uint32_t block : members) {
       for (uint32_t index = flow_.blocks[block].first; index < flow_.blocks[block].end; ++index) {
         if (flow_.ops[index] != kNoNode) ++by_opcode[flow_.ops[index]][flow_.listing[index].opcode];
       }
@@ -104,15 +104,15 @@ class MachineFlow::Poll {
     return std::min(median(*best), ceiling);
   }
 
-  void settle(const std::vector<uint32_t>& blocks, const Loop* loop) {
-    const Copies copies = count_copies(blocks);
+  void settle(const std::vector<uint32_t>& members, const Loop* loop) {
+    const Copies copies = count_copies(members);
     const uint32_t branch = loop != nullptr ? flow_.ops[flow_.blocks[loop->latch].end - 1] : kNoNode;
-    for (const uint32_t block : blocks) frequencies_[block] = vote(flow_.blocks[block], copies, branch);
+    for (const uint32_t block : members) frequencies_[block] = vote(flow_.blocks[block], copies, branch);
     if (loop == nullptr) return;
     const double share = branch != kNoNode ? unrolled_share(branch, frequencies_[loop->latch]) : 1;
-    for (const uint32_t block : blocks) frequencies_[block] *= share;
+    for (const uint32_t block : members) frequencies_[block] *= share;
     std::set<uint32_t> served;
-    for (const uint32_t block : blocks) {
+    for (const uint32_t block : members) {
       served.insert(flow_.ops.begin() + flow_.blocks[block].first,
                     flow_.ops.begin() + flow_.blocks[block].end);
     }
@@ -154,8 +154,9 @@ MachineFlow::MachineFlow(const Listing& machine_code, const simulate::Program& p
   std::unordered_map<uint32_t, uint32_t> by_line;
   for (uint32_t index = 0; index < program.ops.size(); ++index) {
     const ptx::Instruction& instruction = program.instruction_of(program.ops[index]);
-    if (program.ops[index].starts_instruction && !instruction.invented)
+    if (program.ops[index].starts_instruction && !instruction.invented) {
       by_line.try_emplace(instruction.ptx_line, index);
+    }
   }
   for (const MachineInstruction& instruction : listing) {
     const auto found = by_line.find(instruction.ptx_line);
@@ -182,8 +183,9 @@ void MachineFlow::find_blocks() {
   // A slow path calls a helper, and the same PTX instruction has just tested for it.
   for (BasicBlock& block : blocks) {
     const MachineInstruction& last = listing[block.end - 1];
-    if (block.first == 0 || last.kind != Kind::call || !last.target || !listing[*last.target].in_helper)
+    if (block.first == 0 || last.kind != Kind::call || !last.target || !listing[*last.target].in_helper) {
       continue;
+    }
     const MachineInstruction& before = listing[block.first - 1];
     block.is_rare = before.kind == Kind::branch && before.ptx_line == last.ptx_line;
   }
@@ -194,8 +196,10 @@ void MachineFlow::find_retries() {
   uint32_t atomic = kNoNode;
   for (BasicBlock& block : blocks) {
     for (uint32_t index = block.first; index < block.end; ++index) {
-      if (ops[index] != kNoNode && program_.instruction_of(program_.ops[ops[index]]).is_any({"atom", "red"}))
+      if (ops[index] != kNoNode &&
+          program_.instruction_of(program_.ops[ops[index]]).is_any({"atom", "red"})) {
         atomic = ops[index];
+      }
       const bool swaps = listing[index].kind == Kind::swap || listing[index].kind == Kind::shared_swap;
       block.retries |=
           swaps && atomic != kNoNode && !program_.instruction_of(program_.ops[atomic]).has("cas");
@@ -228,8 +232,9 @@ void MachineFlow::find_loops() {
     blocks[header].is_rare |= !dominators.reaches(header);
     Loop loop{.header = header};
     const auto add = [&](uint32_t block) {
-      if (dominators.reaches(block) && std::exchange(marks[block], header) != header)
+      if (dominators.reaches(block) && std::exchange(marks[block], header) != header) {
         loop.members.push_back(block);
+      }
     };
     add(header);
     bool repeats = false;
@@ -239,8 +244,9 @@ void MachineFlow::find_loops() {
       loop.latch = latch;
       repeats = true;
     }
-    for (size_t next = 1; next < loop.members.size(); ++next)
+    for (size_t next = 1; next < loop.members.size(); ++next) {
       std::ranges::for_each(predecessors[loop.members[next]], add);
+    }
     if (repeats && !blocks[loop.latch].retries) loops.push_back(std::move(loop));
   }
   // Of the copies of one loop, the most unrolled comes first in the code.
@@ -250,8 +256,9 @@ void MachineFlow::find_loops() {
   }
   std::ranges::stable_sort(loops, std::greater{}, [&](const Loop& loop) { return depths[loop.header]; });
   for (uint32_t index = 0; index < loops.size(); ++index) {
-    for (const uint32_t block : loops[index].members)
+    for (const uint32_t block : loops[index].members) {
       blocks[block].loop = std::min(blocks[block].loop, index);
+    }
   }
 }
 

@@ -10,6 +10,9 @@ namespace {
 
 using Kind = MachineInstruction::Kind;
 
+// Beyond 128 KiB, instructions come from L2, at a cost that isn't modelled.
+constexpr size_t kCachedInstructions = 8192;
+
 Arithmetic arithmetic_of(Kind kind) {
   switch (kind) {
     case Kind::integer: return {.instructions = 1, .integer = 1};
@@ -52,11 +55,19 @@ class MachineWork {
       for (uint32_t index = flow_.blocks[block].first; index < flow_.blocks[block].end; ++index) {
         add_instruction(index, frequencies[block]);
         const MachineInstruction& instruction = flow_.listing[index];
-        if (instruction.kind == Kind::await_matrix)
+        if (instruction.kind == Kind::await_matrix) {
           (instruction.left_pending == 0 ? full_waits : partial_waits) += frequencies[block];
+        }
       }
     }
-    recording_.awaits_products = full_waits > partial_waits;
+    size_t executed = 0;
+    for (size_t block = 0; block < frequencies.size(); ++block) {
+      if (frequencies[block] != 0) executed += flow_.blocks[block].end - flow_.blocks[block].first;
+    }
+    if (executed > kCachedInstructions) recording_.doubt = Doubt::large_code;
+    if (full_waits + partial_waits != 0) {
+      recording_.products = full_waits > partial_waits ? Products::awaited : Products::overlapped;
+    }
   }
 
   // PTX has their exact shapes.
@@ -131,8 +142,9 @@ class MachineWork {
     const MachineInstruction& instruction = flow_.listing[index];
     const uint32_t op = flow_.ops[index];
     Arithmetic arithmetic = arithmetic_of(instruction.kind);
-    if (op != kNoNode)
+    if (op != kNoNode) {
       arithmetic.on_data = executions_.on_data[op] / std::max(1.0, 1.0 * executions_.all[op].executed);
+    }
     recording_.arithmetic.add(arithmetic, times);
 
     bool is_private_array = false;
@@ -148,10 +160,12 @@ class MachineWork {
         stream.retries = stream.width_bytes < kBankBytes ? Retries::swapping : Retries::spinning;
       }
     }
-    if (instruction.kind == Kind::local_load && !is_private_array)
+    if (instruction.kind == Kind::local_load && !is_private_array) {
       recording_.spills.loads += times * instruction.words;
-    if (instruction.kind == Kind::local_store && !is_private_array)
+    }
+    if (instruction.kind == Kind::local_store && !is_private_array) {
       recording_.spills.stores += times * instruction.words;
+    }
   }
 
   Recording& recording_;

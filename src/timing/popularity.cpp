@@ -25,15 +25,17 @@ void add_zones(size_t table, std::span<const uint64_t> sorted, double width, dou
   Zone popular{table};
   for (auto first = sorted.begin(), end = first; first != sorted.end(); first = end) {
     end = std::upper_bound(first, sorted.end(), *first);
-    if (end - first > 1)
+    if (end - first > 1) {
       popular = {table, popular.lines + 1, popular.lookups + weight * static_cast<double>(end - first)};
+    }
   }
   const auto samples = static_cast<double>(sorted.size());
   const double repeats = popular.lookups / weight - popular.lines;
   if (repeats < 2 + 2 * samples * samples / width) popular = {};
   if (popular.lines != 0) zones.push_back(popular);
-  if (samples * weight > popular.lookups + weight / 2)
+  if (samples * weight > popular.lookups + weight / 2) {
     zones.push_back({table, width, samples * weight - popular.lookups});
+  }
 }
 
 }  // namespace
@@ -69,7 +71,8 @@ std::vector<Misses> misses_of(std::vector<Lookups> tables, double capacity_lines
   };
   if (!fills_cache(1)) return misses;
   double kept_time = 1;
-  for (double factor = 1 << 16; factor > 1.001; factor = std::sqrt(factor)) {
+  for (int step = 0; step < 16; ++step) {
+    const double factor = std::exp2(std::ldexp(16, -step));
     if (fills_cache(kept_time / factor)) kept_time /= factor;
   }
   for (const Zone& zone : zones) {

@@ -248,8 +248,9 @@ class Recorder : public simulate::Observer {
   }
 
   static void add_counts(std::vector<OpCount>& sums, const std::vector<OpCount>& more) {
-    for (size_t op = 0; op < sums.size(); ++op)
+    for (size_t op = 0; op < sums.size(); ++op) {
       sums[op] = {sums[op].executed + more[op].executed, sums[op].idle + more[op].idle};
+    }
   }
 
   // One warp copies in bulk what many would load.

@@ -186,6 +186,13 @@ struct Filling {
   double growth_of(const Array& array) const { return array.is_table ? 1 : times; }
 };
 
+// How a kernel uses tensor cores.
+enum class Products : uint8_t {
+  by_warps,    // With mma, or not at all.
+  awaited,     // Warps wait for each wgmma to end.
+  overlapped,  // They go on while one runs.
+};
+
 struct Recording {
   Arch arch;
   Dim3 grid;
@@ -211,7 +218,7 @@ struct Recording {
   double longest_block = 1;    // Its work, divided by the average.
   bool was_cut_short = false;  // A recorded block ran out of its budget.
   bool has_barriers = false;
-  bool awaits_products = false;  // Warps wait for each wgmma to end, and so don't compute meanwhile.
+  Products products = Products::by_warps;
   std::optional<Doubt> doubt;
 
   // Multiplies the work that no stream holds.

@@ -29,7 +29,7 @@ struct SmLine {
   uint8_t in_l2 = 0;
   uint8_t ever_in_l2 = 0;
   // The block and the round that last fetched a sector, and by sector the warps that haven't waited for it.
-  std::pair<uint32_t, uint32_t> fetched_in{};
+  std::pair<uint32_t, uint32_t> fetched_in;
   std::array<uint32_t, kSectorsPerLine> unaware_warps{};
 };
 
@@ -101,8 +101,9 @@ class SmCaches {
     double time_ns = std::max({wavefronts / speeds_.l1_wavefronts_per_ns,
                                touches.size() / speeds_.l1_lines_per_ns, 1 / speeds_.l1_requests_per_ns});
     // A copy that bypasses L1 passes the banks once. For a cp.async, that is a request of its shared side.
-    if (stream.asynchronous && stream.bypasses_l1)
+    if (stream.asynchronous && stream.bypasses_l1) {
       time_ns = (stream.bulk ? request.wavefronts : 0) / speeds_.l1_wavefronts_per_ns;
+    }
     demand_.l1_ns += stream.weight() * time_ns;
   }
 

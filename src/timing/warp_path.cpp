@@ -113,6 +113,7 @@ class Walker {
         break;
       }
       case Kind::barrier: now_ns_ += speeds_.barrier_ns; break;
+      case Kind::fence: now_ns_ += speeds_.l2_latency_ns; break;
       default: break;
     }
     for (const uint32_t board : EachLane{instruction.holds}) {
@@ -169,8 +170,9 @@ class Walker {
         }
         round.times = std::max(round.times, times);
         round.depth = 1 + rounds_ - flight.rounds_before;
-        for (const auto& [load, frequency] : flight.loads)
+        for (const auto& [load, frequency] : flight.loads) {
           round.loads.emplace_back(load, std::min(1.0, frequency / flight.times));
+        }
       }
       flight.is_open = false;
       // The other side of a branch may wait for it too.

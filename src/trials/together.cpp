@@ -53,8 +53,9 @@ void join_dependent(std::vector<Candidate>& candidates, const Trials& trials) {
   for (size_t first = 0; first < candidates.size(); ++first) {
     std::vector<Candidate*> group;
     for (size_t other = first; !is_grouped[first] && other < candidates.size(); ++other) {
-      if (are_alike(candidates[first].finding, candidates[other].finding))
+      if (are_alike(candidates[first].finding, candidates[other].finding)) {
         group.push_back(&candidates[other]);
+      }
     }
     if (group.size() < 2) continue;
     for (const Candidate* member : group) is_grouped[member - candidates.data()] = true;
@@ -65,10 +66,12 @@ void join_dependent(std::vector<Candidate>& candidates, const Trials& trials) {
       return gain_of(*member, trials) >= least_alone;
     };
     if (least_alone <= 1 ||
-        std::ranges::any_of(std::span(group).first(std::min(group.size(), kMostTriedAlone)), stands_alone))
+        std::ranges::any_of(std::span(group).first(std::min(group.size(), kMostTriedAlone)), stands_alone)) {
       continue;
-    for (const Candidate* member : std::span(group).subspan(1))
+    }
+    for (const Candidate* member : std::span(group).subspan(1)) {
       is_absorbed[member - candidates.data()] = true;
+    }
     candidates[first] = std::move(sum);
   }
   std::vector<Candidate> kept;

@@ -36,7 +36,8 @@ COALCHECK_NAMED_ENUM(
     pinned_host,      // It accesses the host's memory, which is timed as if it were the GPU's own.
     races,            // Blocks write the same places, and the order in which they come decides the time.
     divergent_calls,  // Lanes part ways in recursion or in calls through pointers.
-    uneven_blocks);   // The blocks that were recorded are unlike the average.
+    uneven_blocks,    // The blocks that were recorded may be unlike the others.
+    large_code);      // It runs more code than the caches for instructions hold.
 
 struct Estimate {
   std::string gpu;          // As --gpu names it: "h100".

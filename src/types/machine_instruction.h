@@ -28,6 +28,7 @@ struct MachineInstruction {
     commit_copies,
     await_copies,
     barrier,
+    fence,  // For the whole GPU.
     branch,
     rare_branch,  // Taken only by a warp whose lanes failed to reconverge.
     call,

@@ -24,6 +24,9 @@ __global__ void mixed(float* floats, double* doubles, __half* halves, int n) {
   __syncthreads();
   atomicAdd(&sums[n % 32], twice(own[n % 64]));
   atomicAdd(&halves[threadIdx.x], __shfl_xor_sync(~0u, sums[threadIdx.x], 1));
+  __threadfence();
+  floats[n] = 1;
+  __threadfence_block();
   doubles[threadIdx.x * n] *= doubles[n];
 })");
 
@@ -41,6 +44,8 @@ std::optional<Kind> kind_of(const std::string& text) {
       {std::regex("ATOMS\\.CAS.*"), Kind::shared_swap},
       {std::regex("LDL.*"), Kind::local_load},
       {std::regex("STL.*"), Kind::local_store},
+      {std::regex("MEMBAR.*GPU.*"), Kind::fence},
+      {std::regex("MEMBAR.*CTA.*"), Kind::plain},
       {std::regex("BAR.*"), Kind::barrier},
       {std::regex("BRA\\.DIV.*"), Kind::rare_branch},
       {std::regex("BRA.*"), Kind::branch},

@@ -29,6 +29,7 @@ __global__ void masked(float* out, int n) {
   if (I < n) out[blockIdx.y * (size_t)n + I] = 1;
 }
 __global__ void gather(float* out, const float* table, const int* index) { out[I] = table[index[I]]; }
+__global__ void reversed(float* out, const float* in) { out[I] = in[__brev(I) >> 6]; }
 __global__ void passes(float* out, const float* in, int width) {
   float sum = 0;
   for (int j = threadIdx.x; j < width; j += blockDim.x) sum += in[blockIdx.x * (size_t)width + j];
@@ -103,6 +104,10 @@ TEST(Traffic, ATableCostsWhatItsCacheCannotKeep) {
   EXPECT_THAT(gather("4096").demand.l2_read_sectors, about(2 * kMi));
   EXPECT_THAT(gather("1048576").dram.read_bytes, about(68 * kMi));
   EXPECT_THAT(gather("268435456").dram.read_bytes, about(1064 * kMi));
+}
+
+TEST(Traffic, BitReversalFetchesEachSectorAgain) {
+  EXPECT_GT(see("reversed<<<262144, 256>>>(out, in)").dram.read_bytes, 8 * 256 * kMi);
 }
 
 TEST(Traffic, ASecondPassIsFreeOnlyOverAShortRow) {

@@ -72,8 +72,9 @@ TEST(ParameterCopy, IsCuredByGridConstant) {
     return result_of("tests/data/cases/advice/param_copy.cu",
                      kernel + "<<<65536, 256>>>(out, in, Filter{{1, 2, 3}, 16})");
   };
-  for (const char* kernel : {"before", "advised"})
+  for (const char* kernel : {"before", "advised"}) {
     expect_first(of(kernel), Cause::local_memory, RemedyKind::grid_constant, 558.2 / 158.7);
+  }
   EXPECT_LT(of("after").estimate->slowdown, 1.15);
 }
 
@@ -87,6 +88,9 @@ TEST(Findings, ThatGainOnlyTogetherAreOne) {
 TEST(Doubts, AreRaisedWhereTheModelCannotKnow) {
   EXPECT_EQ(result_of(kOwn, "overwrite<<<8192, 256>>>(out)").estimate->doubt, Doubt::races);
   EXPECT_EQ(result_of(kOwn, "rare_work<<<1024, 256>>>(out, 100000)").estimate->doubt, Doubt::uneven_blocks);
+  EXPECT_EQ(result_of(kOwn, "last_block_sums<<<4096, 256>>>(sums, done)", {"done=zeros"}).estimate->doubt,
+            Doubt::uneven_blocks);
+  EXPECT_EQ(result_of(kOwn, "unrolled<<<1024, 64>>>(out)").estimate->doubt, Doubt::large_code);
   const auto of_calls = [](const std::string& launch) {
     return result_of("tests/data/corpus/calls.cu", launch).estimate->doubt;
   };

@@ -31,8 +31,9 @@ void check_atomic_retries(Launch& launch) {
       remedies.push_back(remedy(RemedyKind::native_atomic, edit::NativeAtomic{}));
     }
     const Launch::LaneUse& lanes = launch.lanes[loops.front()];
-    if (lanes.active >= 2 * lanes.addresses)
+    if (lanes.active >= 2 * lanes.addresses) {
       remedies.push_back(remedy(RemedyKind::reduce_first, edit::CombineLanes{}));
+    }
     launch.found.push_back({.cause = Cause::atomic_retries,
                             .seen = AtomicRetries{first.retries, in_shared, contention[array].rivals},
                             .streams = loops,

@@ -28,10 +28,12 @@ std::optional<uint64_t> copied_parameter(const Launch& launch, const std::vector
   const simulate::Program& program = *launch.program;
   const ptx::Function& kernel = program.kernel_function();
   uint64_t largest_bytes = 0;
-  for (const uint32_t parameter : kernel.parameters)
+  for (const uint32_t parameter : kernel.parameters) {
     largest_bytes = std::max(largest_bytes, program.module->variables[parameter].size_bytes);
-  if (largest_bytes <= sizeof(uint64_t) || largest_bytes > launch.recording.needs.stack_bytes)
+  }
+  if (largest_bytes <= sizeof(uint64_t) || largest_bytes > launch.recording.needs.stack_bytes) {
     return std::nullopt;
+  }
 
   const auto registers_of = [](const ptx::Operand& operand) {
     return operand.parts.empty() ? std::span(&operand, 1) : std::span(operand.parts);
@@ -50,8 +52,9 @@ std::optional<uint64_t> copied_parameter(const Launch& launch, const std::vector
     if (stream.op == Op::load) continue;
     const simulate::Place& place = program.places[program.sites[stream.site.value()].place];
     if (place.function != program.kernel ||
-        !std::ranges::all_of(registers_of(place.instruction->operands.at(1)), is_loaded))
+        !std::ranges::all_of(registers_of(place.instruction->operands.at(1)), is_loaded)) {
       return std::nullopt;
+    }
     copied_bytes +=
         stream.width_bytes * stream.requests / launch.recording.block_count / launch.recording.needs.warps();
   }

@@ -41,8 +41,9 @@ Cubin read_cubin(std::string_view image, std::string_view line_section) {
     const std::string_view name = sections.name(section);
     if (name == ".symtab") add_symbols(sections, section, cubin);
     if (name == line_section) cubin.debug_line = sections.contents(section);
-    if (name.starts_with(".rel") && name.ends_with(line_section))
+    if (name.starts_with(".rel") && name.ends_with(line_section)) {
       add_line_addresses(sections, section, cubin);
+    }
   }
   return cubin;
 }

@@ -48,6 +48,7 @@ constexpr auto kFamilies = std::to_array<Family>({
     {0x18a, 0x18a, Kind::load},           // ATOM
     {0x18b, 0x18b, Kind::swap},           // ATOM.CAS
     {0x18d, 0x18d, Kind::shared_swap},    // ATOMS.CAS, ATOMS.CAST
+    {0x192, 0x192, Kind::fence},          // MEMBAR
     {0x1a2, 0x1a3, Kind::load},           // ATOM and ATOMG on floats
     {0x1a8, 0x1a8, Kind::load},           // ATOMG
     {0x1a9, 0x1a9, Kind::swap},           // ATOMG.CAS
@@ -90,6 +91,8 @@ MachineInstruction decode(Instruction bits, Arch arch, size_t index) {
   } else if (kind == Kind::await_copies) {
     decoded.left_pending = bits.bits(38, 6);
     if (bits.bits(44, 3) != 0) kind = Kind::plain;  // Copies always use the first scoreboard.
+  } else if (kind == Kind::fence) {
+    if (bits.bits(76, 3) < 2) kind = Kind::plain;  // Only for the block.
   } else if (kind == Kind::await_matrix) {
     decoded.left_pending = bits.bits(72, 3);
     if (bits.bits(47, 1) == 0) kind = Kind::plain;  // WARPGROUP.ARRIVE

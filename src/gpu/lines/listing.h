@@ -8,6 +8,6 @@
 namespace coalcheck::gpu {
 
 // Empty unless ptxas made the cubin with -lineinfo. Throws CannotMeasure if it is damaged.
-Listing list_kernel(std::string_view cubin, std::string_view kernel, Arch arch);
+Listing list_kernel(std::string_view image, std::string_view kernel, Arch arch);
 
 }  // namespace coalcheck::gpu

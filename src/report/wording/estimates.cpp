@@ -81,7 +81,8 @@ std::string_view doubt_text(Doubt doubt) {
     case Doubt::pinned_host: return "pinned host memory is far slower than the model takes it to be";
     case Doubt::races: return "blocks write the same places, in an order that can't be known";
     case Doubt::divergent_calls: return "lanes part ways in recursion or in calls through pointers";
-    case Doubt::uneven_blocks: return "its blocks differ widely in their work";
+    case Doubt::uneven_blocks: return "some blocks may do far more work than those that were examined";
+    case Doubt::large_code: return "its code is too large for the instruction caches";
   }
   return "";
 }
