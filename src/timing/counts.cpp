@@ -114,7 +114,8 @@ void apply_counts(Recording& recording, const MeasuredLaunch& measured) {
     const bool are_unlike = recording.block_length < 1 / kMostUnlikeness ||
                             (recording.block_length > kMostUnlikeness && !recording.was_cut_short);
     // As where the last block to finish adds up the results of all.
-    const bool has_unseen_work = std::ranges::any_of(measured.unreached, &Unreached::outside_sample) ||
+    const bool has_unseen_work = (std::ranges::any_of(measured.unreached, &Unreached::outside_sample) &&
+                                  std::ranges::any_of(recording.streams, &Stream::returns_old)) ||
                                  (lacks_accesses && recording.longest_block > kMostUnlikeness);
     if ((are_unlike || has_unseen_work) && !recording.doubt) recording.doubt = Doubt::uneven_blocks;
   } else if (recorded_requests != 0) {

@@ -198,9 +198,9 @@ Demand demand_of(const Recording& recording, const GpuModel& gpu) {
   add_atomics(recording, gpu, demand);
   for (size_t index = 0; index < uses.size(); ++index) {
     const Array& array = recording.arrays[index];
-    const double overwrites = uses[index].l2_written_sectors * kSectorBytes / (array.span_bytes() + 1);
+    const double overwrites = uses[index].l2_overwritten_sectors * kSectorBytes / (array.span_bytes() + 1);
     if (array.space == MemorySpace::global && overwrites > gpu.sms) {
-      demand.overwriting_ns += uses[index].l2_written_sectors * speeds.l2_write_sector_ns;
+      demand.overwriting_ns += uses[index].l2_overwritten_sectors * speeds.l2_write_sector_ns;
     }
   }
   return demand;

@@ -290,16 +290,27 @@ void judge_irregular(Recording& recording, const GpuModel& gpu, const std::vecto
   }
   std::vector<Totals> totals(recording.arrays.size());  // As if no block shared a line with another.
   std::vector<Lookups> lookups(recording.arrays.size());
+  std::map<uint32_t, uint64_t> first_lines;  // By array.
+  const Dim3 first_block = recording.blocks.front().position;
   for (const RecordedBlock& block : recording.blocks) {
     LineMap<LineUse> lines = footprint(recording, block, weights);
+    const bool runs_with_first =
+        block.resident || block.position == Dim3{first_block.x + 1, first_block.y, first_block.z};
     for (const auto& [array, line, use] : lines.entries()) {
       if (jumps[array]) lookups[array].sampled_lines.push_back(line);
+      if (jumps[array] && runs_with_first) {
+        const uint64_t first = first_lines.try_emplace(array, line).first->second;
+        lookups[array].spacing =
+            std::gcd(lookups[array].spacing, std::max(line, first) - std::min(line, first));
+      }
       CachedLine alone;
       alone.use(use, totals[array], use.weight);
       alone.write_back(totals[array], use.weight);
     }
   }
   for (size_t index = 0; index < totals.size(); ++index) {
+    // A band lasts for a row of the grid. Any wider spacing is left and come back to.
+    lookups[index].spacing = std::min(lookups[index].spacing, uint64_t{recording.grid.y} * recording.grid.z);
     lookups[index].count = totals[index].lines;
     lookups[index].span_lines = recording.arrays[index].span_bytes() / kLineBytes;
   }

@@ -44,7 +44,7 @@ std::vector<Misses> misses_of(std::vector<Lookups> tables, double capacity_lines
   std::vector<Misses> misses(tables.size());
   std::vector<Zone> zones;
   for (size_t table = 0; table < tables.size(); ++table) {
-    auto& [lines, count, span_lines] = tables[table];
+    auto& [lines, count, spacing, span_lines] = tables[table];
     if (lines.empty()) continue;
     std::ranges::sort(lines);
     const size_t parts = std::max<size_t>(lines.size() / kSamplesInZone, 1);
@@ -64,6 +64,10 @@ std::vector<Misses> misses_of(std::vector<Lookups> tables, double capacity_lines
     misses[zone.table].touched += std::min(zone.lines, zone.lookups) / tables[zone.table].span_lines;
   }
 
+  for (Zone& zone : zones) {
+    const auto spacing = static_cast<double>(std::max<uint64_t>(tables[zone.table].spacing, 1));
+    zone.lines = std::max(1.0, zone.lines / spacing);
+  }
   const auto fills_cache = [&](double time) {
     double lines = 0;
     for (const Zone& zone : zones) lines += zone.lines * (1 - zone.unused_in(time));

@@ -13,6 +13,7 @@ namespace coalcheck::timing {
 struct Lookups {
   std::vector<uint64_t> sampled_lines;
   double count = 0;       // In the whole launch.
+  uint64_t spacing = 0;   // Blocks that run together use only one line in so many, as a band of columns does.
   double span_lines = 0;  // The table's size.
 };
 

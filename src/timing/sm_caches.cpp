@@ -197,11 +197,12 @@ class SmCaches {
       demand_.l2_writing_ns +=
           weight * (speeds_.l2_write_request_ns + std::popcount(full) * speeds_.l2_write_sector_ns +
                     std::popcount(sectors & ~full) * speeds_.l2_write_partial_sector_ns);
-      uses_[stream.array].l2_written_sectors += count * weight;
+      if (stream.is_common) uses_[stream.array].l2_overwritten_sectors += count * weight;
     }
 
-    // The port takes a sector a cycle, and two cycles at least.
-    demand_.port_ns += std::max(2.0, count) * weight / speeds_.l1_wavefronts_per_ns;
+    // The port takes a sector a cycle, and two cycles at least for a store.
+    demand_.port_ns +=
+        std::max(stream.op == Op::store ? 2.0 : 1.0, count) * weight / speeds_.l1_wavefronts_per_ns;
     const double lost = std::popcount(keep_in_l2(stream, line, sectors));
     if (stream.space == MemorySpace::local) {
       keep_in_l1(line, sectors);

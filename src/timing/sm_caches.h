@@ -19,8 +19,8 @@ struct Played {
 struct ArrayUse {
   double l2_read_requests = 0;
   double l2_read_sectors = 0;
-  double l2_common_sectors = 0;  // Those of them that neighbouring blocks read too.
-  double l2_written_sectors = 0;
+  double l2_common_sectors = 0;       // Those of them that neighbouring blocks read too.
+  double l2_overwritten_sectors = 0;  // Those that neighbouring blocks store to as well.
   double l2_updated_sectors = 0;
 };
 

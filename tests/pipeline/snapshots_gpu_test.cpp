@@ -73,7 +73,7 @@ TEST_F(SnapshotsOnGpu, PromiseTheGainsOfTheTimedPairs) {
     EXPECT_FALSE(pair.contains("harmless") && promised >= 1.4) << line;
     close += gain >= 1.3 && std::max(gain / promised, promised / gain) <= 1.3 ? 1 : 0;
   }
-  EXPECT_GE(close, 12);
+  EXPECT_GE(close, 13);
 }
 
 }  // namespace

@@ -30,6 +30,9 @@ __global__ void masked(float* out, int n) {
 }
 __global__ void gather(float* out, const float* table, const int* index) { out[I] = table[index[I]]; }
 __global__ void reversed(float* out, const float* in) { out[I] = in[__brev(I) >> 6]; }
+__global__ void bands(float* out, const float* table, const int* index) {
+  if (table[index[I / 32] * 128 + blockIdx.y * 32 + I % 32] != 0) *out = 1;
+}
 __global__ void passes(float* out, const float* in, int width) {
   float sum = 0;
   for (int j = threadIdx.x; j < width; j += blockDim.x) sum += in[blockIdx.x * (size_t)width + j];
@@ -104,6 +107,11 @@ TEST(Traffic, ATableCostsWhatItsCacheCannotKeep) {
   EXPECT_THAT(gather("4096").demand.l2_read_sectors, about(2 * kMi));
   EXPECT_THAT(gather("1048576").dram.read_bytes, about(68 * kMi));
   EXPECT_THAT(gather("268435456").dram.read_bytes, about(1064 * kMi));
+}
+
+TEST(Traffic, ABandOfATablesColumnsStaysInL2) {
+  const Seen seen = see("bands<<<dim3(262144, 4), 256>>>(out, table, index)", {"index=random:max=131072"});
+  EXPECT_THAT(seen.dram.read_bytes, testing::Lt(2 * (64 + 8) * kMi));
 }
 
 TEST(Traffic, BitReversalFetchesEachSectorAgain) {
