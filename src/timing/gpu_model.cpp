@@ -44,7 +44,7 @@ struct SpeedKey {
   double Speeds::*field;
   double Ratios::*scaled_by;
   // Set for the speeds that 0.2.0 didn't measure. Where a file lacks one, it is scaled from the H100's as
-  // this one is.
+  // this one is, or just copied if this is the speed itself.
   double Speeds::*like = nullptr;
 };
 
@@ -84,7 +84,7 @@ constexpr auto kSpeedKeys = std::to_array<SpeedKey>({
      &Speeds::l2_read_sectors_per_ns},
     {"l2_update_ns", &Speeds::l2_update_ns, &Ratios::chip_cycle, &Speeds::l2_write_partial_sector_ns},
     {"l2_exchange_ns", &Speeds::l2_exchange_ns, &Ratios::chip_cycle, &Speeds::l2_write_partial_sector_ns},
-    {"atomic_window", &Speeds::atomic_window, &Ratios::same, &Speeds::launch_ns},
+    {"atomic_window", &Speeds::atomic_window, &Ratios::same, &Speeds::atomic_window},
     {"matrix_products_per_ns", &Speeds::matrix_products_per_ns, &Ratios::floats,
      &Speeds::instructions_per_ns},
     {"group_matrix_products_per_ns", &Speeds::group_matrix_products_per_ns, &Ratios::floats,
@@ -171,7 +171,7 @@ GpuModel read_description(const Json& json) {
       gpu.speeds.*field = number_at(measured, key);
     } else {
       static const Speeds kKnown = load_gpu("h100").speeds;
-      gpu.speeds.*field = kKnown.*field * gpu.speeds.*like / kKnown.*like;
+      gpu.speeds.*field = kKnown.*field * (like == field ? 1 : gpu.speeds.*like / kKnown.*like);
     }
   }
   return gpu;

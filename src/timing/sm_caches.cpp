@@ -10,14 +10,14 @@ namespace coalcheck::timing {
 namespace {
 
 // Stores that a warp makes back to back merge on their way to L2, within these limits. On an H200, the fields
-// of a 12 B struct were written as fast as vectors, those of a 16 B one half as fast, and those of a 32 B one
-// didn't merge at all. Nor did bytes and halves that were spread over four lines, or in local memory.
+// of 16 B and 24 B structs were written about as fast as vectors, and those of 28 B ones were not. Nor were
+// bytes and halves that were spread over four lines, or in local memory.
 struct Merging {
   size_t lines;
   uint32_t stores;
 };
 Merging merging_of(const Stream& stream) {
-  if (stream.width_bytes >= kBankBytes) return {4, 3};
+  if (stream.width_bytes >= kBankBytes) return {6, 4};
   return stream.space == MemorySpace::global ? Merging{2, 2} : Merging{0, 1};
 }
 

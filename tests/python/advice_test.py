@@ -43,7 +43,7 @@ def test_a_transposed_array_is_blamed_on_its_stride():
 
 def test_a_mask_that_stops_vectorisation_is_kept_for_the_last_program():
     n = 1_000_003
-    x, y = numbers(n).astype(np.float64), np.zeros(n, np.float64)
+    x, y = numbers(n), np.zeros(n, np.float32)
     report = run(kernels.copy[(977,)], x, y, n)
     assert (x == y).all()
     (finding,) = report.findings

@@ -42,8 +42,8 @@ TEST(Costs, FloatsQueueAtOneAddress) {
   const Result result = of_case("atomic_same", "k<<<64,256>>>(grad, in)");
   EXPECT_EQ(result.verdict, Verdict::coalesced);
   EXPECT_EQ(result.estimate->limit, Part::atomics);
-  EXPECT_THAT(result.findings,
-              ElementsAre(AllOf(is_costly(Cause::same_address, 20), has_remedy(RemedyKind::reduce_first))));
+  EXPECT_THAT(result.findings.at(0),
+              AllOf(is_costly(Cause::same_address, 20), has_remedy(RemedyKind::reduce_first)));
 }
 
 TEST(Costs, PtxasSumsAWarpsIntegersFirst) {

@@ -78,6 +78,12 @@ TEST(ParameterCopy, IsCuredByGridConstant) {
   EXPECT_LT(of("after").estimate->slowdown, 1.15);
 }
 
+// On an H200, storing them as a vector gained nothing.
+TEST(Stores, OfFourWordsBackToBackMerge) {
+  EXPECT_LT(result_of("tests/data/remedies/kernels.cu", "powers<<<65536, 256>>>(out, in)").estimate->slowdown,
+            1.15);
+}
+
 TEST(Findings, ThatGainOnlyTogetherAreOne) {
   const Result result = result_of(kOwn, "six_sums<<<8192, 256>>>(a, b, c, d, e, f)");
   ASSERT_EQ(result.findings.size(), 1);
