@@ -1,6 +1,7 @@
 #include "support/cache.h"
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 
 #include "support/counts.h"
@@ -15,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t kDefaultMib = 256;
+constexpr uint64_t kDiskBlockBytes = 4096;
 constexpr int64_t kMostMib = int64_t{1} << 30;
 // Only files with this extension are ever removed. A change of the format needs another one.
 constexpr std::string_view kExtension = ".coalcheck1";
@@ -73,7 +75,6 @@ void evict(const Store& store) {
     if (!gone) entries.push_back(std::move(entry));
   }
   std::ranges::sort(entries, std::greater(), &Entry::used);
-  constexpr uint64_t kDiskBlockBytes = 4096;
   uint64_t total_bytes = 0;
   for (const Entry& entry : entries) {
     std::error_code gone;
@@ -113,6 +114,10 @@ void store_in_cache(const CacheFields& key, const CacheFields& value) {
     // The entries hold the user's code.
     if (fs::create_directories(store->folder)) fs::permissions(store->folder, fs::perms::owner_all);
     write_file(store->file_of(packed_key), packed({packed_key, digest(packed_value), packed_value}));
+    // Listing the folder after every entry would take time that grows with the square of their number.
+    static std::atomic<uint64_t> unchecked_bytes = UINT64_MAX / 2;
+    if ((unchecked_bytes += packed_value.size() + kDiskBlockBytes) < store->limit_bytes / 16) return;
+    unchecked_bytes = 0;
     evict(*store);
   } catch (const std::runtime_error&) {
     return;  // A full or read-only disk only costs time.

@@ -1,6 +1,6 @@
 // A cache on disk for results that are slow to make, shared by all of a user's runs.
 //
-// It lies in $COALCHECK_CACHE_DIR, or else in `coalcheck` under $XDG_CACHE_HOME or ~/.cache. It holds at most
+// It lies in $COALCHECK_CACHE_DIR, or else in `coalcheck` under $XDG_CACHE_HOME or ~/.cache. It holds about
 // $COALCHECK_CACHE_MIB, of which 0 turns it off, and drops the entries that were used longest ago.
 //
 // An entry is one file, which is put in place by a rename and carries its whole key and a checksum. So runs

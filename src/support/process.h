@@ -8,6 +8,13 @@ namespace coalcheck {
 // Empty if it is unset.
 std::string environment_variable(const char* name);
 
+// From now on, `environment_variable` and tools get today's environment, whatever the program does to its
+// own.
+void keep_environment();
+
+// On the calling thread, so that others receive them. Those of faults stay open.
+void block_signals();
+
 // Pointers into `texts` and then a null one, as exec takes them.
 std::vector<char*> c_strings(const std::vector<std::string>& texts);
 

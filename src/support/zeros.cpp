@@ -32,4 +32,6 @@ std::shared_ptr<std::byte> reserve_zeros(uint64_t size_bytes) {
   return {static_cast<std::byte*>(start), [length](std::byte* bytes) { munmap(bytes, length); }};
 }
 
+void clear_zeros(std::span<std::byte> bytes) { madvise(bytes.data(), bytes.size(), MADV_DONTNEED); }
+
 }  // namespace coalcheck

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 
 namespace coalcheck {
 
@@ -14,5 +15,8 @@ uint64_t address_limit_bytes();
 
 // Page-aligned zeros, which take no physical memory until they are written. Throws CannotMeasure.
 std::shared_ptr<std::byte> reserve_zeros(uint64_t size_bytes);
+
+// Makes such memory zeros again, and gives its physical pages back. `bytes` must start a page.
+void clear_zeros(std::span<std::byte> bytes);
 
 }  // namespace coalcheck
