@@ -38,6 +38,8 @@ Variable Parser::parse_variable_type() {
       if (!std::has_single_bit(alignment)) lexer_.fail(token, "an alignment is a power of two");
       if (!variable.is_pointer) variable.alignment_bytes = alignment;  // After .ptr, it is the target's.
     } else if (name == "attribute") {
+      lexer_.take();
+      variable.is_managed = lexer_.peek().text == ".managed";
       lexer_.skip_past(")");
     } else if (name == "ptr") {
       variable.is_pointer = true;

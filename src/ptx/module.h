@@ -85,6 +85,7 @@ struct Variable {
   uint64_t size_bytes = 0;  // Zero for dynamic shared memory.
   uint32_t alignment_bytes = 1;
   bool is_pointer = false;  // A parameter marked .ptr.
+  bool is_managed = false;
   bool external = false;
   bool visible = false;            // Other modules that are linked with this one may refer to it.
   std::vector<std::byte> initial;  // Empty without an initializer. Bytes past its end are zero.

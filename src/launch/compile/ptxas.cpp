@@ -7,7 +7,7 @@
 
 #include "gpu/lines/listing.h"
 #include "launch/compile/ptx_header.h"
-#include "ptx/blank.h"
+#include "ptx/slices.h"
 #include "support/cache.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -64,12 +64,11 @@ Assembled run_ptxas(std::string ptx, const std::string& entries, Arch arch,
   const std::string input = folder.path() / "kernel.ptx";
   const std::string cubin = folder.path() / "kernel.cubin";
   write_file(input, ptx);
-  std::vector<std::string> command = {ptxas().path, "--entry=" + entries, "-arch=" + target, "-lineinfo"};
+  std::vector<std::string> command = {ptxas().path, "-arch=" + target, "-lineinfo"};
+  if (!entries.empty()) command.push_back("--entry=" + entries);
   command.insert(command.end(), flags.begin(), flags.end());
   command.insert(command.end(), {input, "-o", cubin});
   Assembled assembled{run_tool(command)};
-  // A program that ignores SIGCHLD hides the exit status from the tools that we start within it.
-  assembled.run.succeeded &= std::filesystem::exists(cubin);
   if (assembled.run.succeeded) assembled.cubin = read_file(cubin, uint64_t{1} << 30);
   // The user has never seen that file.
   assembled.run.output = replace_all(assembled.run.output, input, "PTX");
@@ -123,9 +122,11 @@ std::string PtxText::assemble(const std::vector<std::string>& symbols, Arch arch
 }
 
 KernelResources PtxText::ask_ptxas(const std::string& symbol, Arch arch) const {
+  std::call_once(sliced_, [&] { slices_ = std::make_shared<ptx::Slices>(text_); });
+  const std::string alone = slices_->of(symbol);
   CacheFields key = flags_;
   key.insert(key.end(),
-             {symbol, std::to_string(arch.sm), program_stamp(require_in_toolkit("ptxas")), digest(text_)});
+             {symbol, std::to_string(arch.sm), program_stamp(require_in_toolkit("ptxas")), digest(alone)});
   if (const auto entry = find_in_cache(key); entry && entry->size() == 3) {
     const Arch made_for = parse_arch((*entry)[2]);
     if (const auto known = read_output((*entry)[0], (*entry)[1], symbol, made_for)) return *known;
@@ -133,13 +134,11 @@ KernelResources PtxText::ask_ptxas(const std::string& symbol, Arch arch) const {
   arch = ptxas().arch_for(arch);
   std::vector<std::string> flags = flags_;
   flags.emplace_back("-v");
-  Assembled assembled = run_ptxas(text_, symbol, arch, flags);
-  if (!assembled.run.succeeded) {
-    // The fault may lie in another kernel, or this one may call what only linking brings, such as a launch.
-    const std::string alone = ptx::without_other_kernels(text_, symbol);
-    if (alone != text_) assembled = run_ptxas(alone, symbol, arch, flags);
+  Assembled assembled = run_ptxas(alone, symbol, arch, flags);
+  if (assembled.says("Unresolved extern")) {
+    // It calls what only linking brings, such as a launch.
     flags.emplace_back("--compile-only");
-    if (assembled.says("Unresolved extern")) assembled = run_ptxas(alone, symbol, arch, flags);
+    assembled = run_ptxas(alone, symbol, arch, flags);
   }
   const auto resources = assembled.run.succeeded
                              ? read_output(assembled.run.output, assembled.cubin, symbol, arch)

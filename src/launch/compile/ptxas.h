@@ -13,6 +13,10 @@
 #include "launch/compile/flags.h"
 #include "types/machine_instruction.h"
 
+namespace coalcheck::ptx {
+class Slices;
+}
+
 namespace coalcheck::launch {
 
 // Code for an older GPU is compiled for this one, the oldest that every supported toolkit knows.
@@ -32,8 +36,8 @@ class PtxText {
   // `flags` are for ptxas, such as -maxrregcount=32.
   explicit PtxText(std::string text, std::vector<std::string> flags = {});
 
-  // A cubin with the given kernels. Empty if they call the device runtime, which needs linking. Throws
-  // as `resources` does.
+  // A cubin with the given kernels, or with all. Empty if they call the device runtime, which needs linking.
+  // Throws as `resources` does.
   std::string assemble(const std::vector<std::string>& symbols, Arch arch) const;
 
   // Runs ptxas once for each kernel and architecture, unless the cache on disk has the answer. Throws
@@ -47,6 +51,8 @@ class PtxText {
 
   std::string text_;
   std::vector<std::string> flags_;
+  mutable std::once_flag sliced_;
+  mutable std::shared_ptr<const ptx::Slices> slices_;
   mutable std::mutex mutex_;
   mutable std::map<std::pair<std::string, Arch>, std::shared_future<KernelResources>> known_;
 };

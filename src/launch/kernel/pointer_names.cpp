@@ -17,9 +17,9 @@
 namespace coalcheck::launch {
 namespace {
 
-// Of the file in which the kernel is defined.
-Declarations declarations_beside(const ptx::Module& module, const ptx::Function& kernel,
-                                 const std::filesystem::path& folder) {
+// The text of the file in which the kernel is defined.
+std::string source_of(const ptx::Module& module, const ptx::Function& kernel,
+                      const std::filesystem::path& folder) {
   const auto placed =
       std::ranges::find_if(kernel.body, [](const auto& each) { return each.location.has_value(); });
   if (placed == kernel.body.end()) return {};
@@ -31,12 +31,25 @@ Declarations declarations_beside(const ptx::Module& module, const ptx::Function&
     return {};
   }
   try {
-    Declarations file;
-    file.read(read_text(folder / path->second, kMaxSourceBytes));
-    return file;
+    return read_text(folder / path->second, kMaxSourceBytes);
   } catch (const BadInput&) {
     return {};
   }
+}
+
+// Valid until the next call. A file may have a thousand kernels, so the last one's are kept.
+const Declarations& declarations_beside(const ptx::Module& module, const ptx::Function& kernel,
+                                        const std::filesystem::path& folder) {
+  thread_local std::pair<std::string, Declarations> last;
+  if (std::string source = source_of(module, kernel, folder); source != last.first) {
+    last = {std::move(source), {}};
+    try {
+      last.second.read(last.first);
+    } catch (const BadInput&) {
+      last.second = {};
+    }
+  }
+  return last.second;
 }
 
 // What `words_of` gives for the kernel's parameters, if all declarations that may be the kernel's agree.
@@ -79,7 +92,7 @@ Layout layout_of(const Declarations& file, const std::string& type) {
 
 NamedWords pointer_parameters(const ptx::Module& module, const ptx::Function& kernel,
                               const std::filesystem::path& folder) {
-  const Declarations file = declarations_beside(module, kernel, folder);
+  const Declarations& file = declarations_beside(module, kernel, folder);
   const std::vector<uint32_t> offsets = module.parameter_offsets(kernel);
   return agreed(file, kernel, [&](const std::vector<Declared>& parameters) {
     NamedWords words;
@@ -105,7 +118,7 @@ NamedWords pointers_behind(const ptx::Module& module, const ptx::Function& kerne
   const std::vector<uint32_t> offsets = module.parameter_offsets(kernel);
   const auto index = static_cast<size_t>(std::ranges::find(offsets, parameter_offset) - offsets.begin());
   if (index >= kernel.parameters.size()) return {};
-  const Declarations file = declarations_beside(module, kernel, "");
+  const Declarations& file = declarations_beside(module, kernel, "");
   return agreed(file, kernel, [&](const std::vector<Declared>& parameters) {
     const std::string& type = parameters[index].type;
     return std::ranges::count(type, '*') == 1 ? layout_of(file, type).pointers : NamedWords{};
