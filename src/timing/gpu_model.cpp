@@ -111,6 +111,10 @@ constexpr auto kSizeKeys = std::to_array<std::pair<const char*, uint32_t GpuMode
     {"shared_bytes_per_sm", &GpuModel::shared_bytes_per_sm},
     {"l2_bytes", &GpuModel::l2_bytes},
 });
+constexpr auto kOptionalSizeKeys = std::to_array<std::pair<const char*, uint32_t GpuModel::*>>({
+    {"memory_gib", &GpuModel::memory_gib},
+    {"memory_bus_bits", &GpuModel::memory_bus_bits},
+});
 
 // A description's "published".
 struct Published {
@@ -157,7 +161,9 @@ GpuModel read_description(const Json& json) {
                .device = {json.at("device"), parse_arch(json.at("arch").get<std::string>())},
                .calibrated = json.contains("measured")};
   for (const auto& [key, field] : kSizeKeys) gpu.*field = static_cast<uint32_t>(number_at(json, key, 1));
-  if (json.contains("memory_gib")) gpu.memory_gib = static_cast<uint32_t>(number_at(json, "memory_gib", 1));
+  for (const auto& [key, field] : kOptionalSizeKeys) {
+    if (json.contains(key)) gpu.*field = static_cast<uint32_t>(number_at(json, key, 1));
+  }
   if (!gpu.calibrated) {
     const auto figure = [&](const char* key) { return number_at(json.at("published"), key); };
     gpu.speeds = scaled_from_h100(gpu, {figure("clock_ghz"), figure("dram_gb_per_second"),
@@ -283,7 +289,9 @@ std::string to_json(const GpuModel& gpu) {
                {"device", gpu.device.name},
                {"arch", to_string(gpu.device.arch)}};
   for (const auto& [key, field] : kSizeKeys) json[key] = gpu.*field;
-  if (gpu.memory_gib != 0) json["memory_gib"] = gpu.memory_gib;
+  for (const auto& [key, field] : kOptionalSizeKeys) {
+    if (gpu.*field != 0) json[key] = gpu.*field;
+  }
   for (const SpeedKey& speed : kSpeedKeys) {
     json["measured"][speed.key] = std::stod(fmt::format("{:.4g}", gpu.speeds.*speed.field));
   }

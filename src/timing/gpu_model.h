@@ -88,7 +88,9 @@ struct GpuModel {
   uint32_t registers_per_sm = 0;
   uint32_t shared_bytes_per_sm = 0;
   uint32_t l2_bytes = 0;
-  uint32_t memory_gib = 0;  // Zero if the description doesn't say. No estimate depends on it.
+  // Both are zero if the description doesn't say. No estimate depends on them.
+  uint32_t memory_gib = 0;
+  uint32_t memory_bus_bits = 0;
   Speeds speeds;
 };
 
