@@ -11,7 +11,9 @@ namespace {
 
 uint64_t offset_of(uint64_t address) { return address - region_address(region_of(address)); }
 
-Region& region_holding(GlobalMemory& memory, uint64_t address, uint64_t size_bytes) {
+// Makes `address` a simulated one.
+Region& region_holding(GlobalMemory& memory, uint64_t& address, uint64_t size_bytes) {
+  address = memory.from_host(address);
   Region* region = memory.find(address);
   if (region == nullptr) throw BadInput("the address {:#x} is in no allocation", address);
   const uint64_t offset = offset_of(address);
@@ -33,9 +35,12 @@ Device::Device(bool whole_program) : memory_(std::make_unique<GlobalMemory>(whol
 
 Device::~Device() = default;
 
-uint64_t Device::allocate(launch::Buffer buffer) { return region_address(memory_->add(std::move(buffer))); }
+uint64_t Device::allocate(launch::Buffer buffer) {
+  return memory_->address_of(memory_->add(std::move(buffer)));
+}
 
 void Device::release(uint64_t address) {
+  address = memory_->from_host(address);
   const Region* region = memory_->find(address);
   if (region == nullptr || region->is_variable || region_of(address) < kFirstAllocatedRegion ||
       offset_of(address) != 0) {
@@ -52,7 +57,7 @@ uint64_t Device::variable_address(const launch::Code& code, const std::string& s
   if (found == variables.end()) {
     throw BadInput("{} doesn't define the variable '{}'", code.module->name, symbol);
   }
-  return region_address(
+  return memory_->address_of(
       memory_->variable_region(code.module, static_cast<uint32_t>(found - variables.begin())));
 }
 
@@ -64,8 +69,14 @@ Device::Location Device::locate(uint64_t address) {
 }
 
 std::byte* Device::share(uint64_t variable_address) {
-  return memory_->share(static_cast<uint32_t>(region_of(variable_address)));
+  return memory_->share(static_cast<uint32_t>(region_of(memory_->from_host(variable_address))));
 }
+
+void Device::reset() { memory_->reset(); }
+
+uint64_t& Device::heap_limit_bytes() { return memory_->heap_limit_bytes; }
+
+bool Device::has_used_heap() const { return memory_->has_used_heap(); }
 
 void Device::keep_originals(bool keeps) { memory_->keep_originals(keeps); }
 

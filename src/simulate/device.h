@@ -38,13 +38,19 @@ class Device {
   // The allocation or variable that an address points into or beside, for any address that a kernel may use.
   struct Location {
     launch::Buffer* buffer = nullptr;  // Null if there is none. Its name may be changed between launches.
-    uint64_t start = 0;                // A simulated address, even for managed or pinned memory.
+    uint64_t start = 0;                // In the simulator's own addresses, which are no aliases.
     int64_t offset_bytes = 0;
   };
   Location locate(uint64_t address);
 
   // Makes a variable of a whole program a __managed__ one, and returns its address on the host.
   std::byte* share(uint64_t variable_address);
+
+  // For whole programs. Gives all variables their initial values, and destroys the heap and the textures.
+  void reset();
+  // How much the kernels of a whole program can have from malloc.
+  uint64_t& heap_limit_bytes();
+  bool has_used_heap() const;
 
   // While on, each page is saved before it is first overwritten, for Options::rewound. Whole programs only.
   void keep_originals(bool keeps);

@@ -9,6 +9,7 @@
 #include "simulate/block_order.h"
 #include "simulate/count/describe.h"
 #include "simulate/device.h"
+#include "simulate/host.h"
 #include "simulate/launch_limits.h"
 #include "simulate/machine/cluster.h"
 #include "simulate/reach/unreached.h"
@@ -20,10 +21,18 @@ namespace coalcheck::simulate {
 namespace {
 
 constexpr uint64_t kFirstRoundClusters = 4;
+constexpr uint64_t kStepsBeforeHostsTurn = 1 << 20;
 
 // Runs a cluster to its end with no other running. A loop that looked like a spin-wait may end by itself.
 void run_alone(Cluster& worker, uint64_t ordinal, Dim3 position) {
   for (bool ended = worker.run(ordinal, position); !ended;) ended = worker.resume();
+}
+
+// A kernel may poll what the host or another launch writes. One block at a time keeps its output in order.
+Sharing sharing_with_host(const Program& program) {
+  const auto polls = [](const auto& use) { return use.second.may_wait; };
+  if (std::ranges::any_of(program.global_uses, polls)) return Sharing::may_wait;
+  return program.prints ? Sharing::may_read : Sharing::none;
 }
 
 // Runs the clusters of a launch, each at most once. Without explicit clusters, each is one block.
@@ -43,9 +52,8 @@ class Execution {
         ranks_(static_cast<unsigned>(cluster_size_.volume())),
         grid_(in_clusters(launch.grid, cluster_size_)),
         total_(grid_.volume()),
-        // One block at a time keeps a program's output in order.
         sharing_(std::max(find_sharing(program, memory),
-                          program.prints && options.host != nullptr ? Sharing::may_read : Sharing::none)),
+                          options.host != nullptr ? sharing_with_host(program) : Sharing::none)),
         sample_(grid_),
         workers_(sharing_ == Sharing::none ? std::max(options.workers, 1U) : 1),
         counters_(workers_.size() * ranks_, Counter(program, options.arch)) {}
@@ -139,7 +147,8 @@ class Execution {
     std::vector<unsigned> idle(workers_.size());
     std::iota(idle.rbegin(), idle.rend(), 0U);
     std::vector<unsigned> waiting;
-    uint64_t vain_steps = 0;
+    uint64_t vain_steps = 0;     // Since anything that they poll changed.
+    uint64_t waiting_steps = 0;  // Since a cluster ended, or the host had its turn.
     while (done_ < goal || !waiting.empty()) {
       for (bool ended = false; !ended && done_ < total_ && waiting.size() < most_waiting;
            upwards_ = ++done_) {
@@ -153,13 +162,38 @@ class Execution {
         waiting.push_back(idle.back());
         idle.pop_back();
       }
-      if (resume_all(waiting, idle, vain_steps)) vain_steps = 0;
+      const size_t were_waiting = waiting.size();
+      uint64_t steps = 0;
+      const bool changed = resume_all(waiting, idle, steps);
+      vain_steps = changed ? 0 : vain_steps + steps;
+      // A loop whose values change is most likely at work, and seldom waits for the host.
+      waiting_steps = waiting.size() < were_waiting ? 0 : waiting_steps + (changed ? steps / 64 + 1 : steps);
+      if (waiting_steps > kStepsBeforeHostsTurn && options_.host != nullptr && !waiting.empty()) {
+        waiting_steps = 0;
+        if (give_way(worker(waiting.front()).waiting_warp())) vain_steps = 0;
+      }
       if (vain_steps <= std::min(options_.max_steps, kDefaultMaxSteps)) continue;
       const Warp& stuck = worker(waiting.front()).waiting_warp();
-      if (done_ == total_) stuck.fault_endless();
-      stuck.fault_waiting(fmt::format("the CPU can run only {} of its {} blocks together",
-                                      most_waiting * ranks_, total_ * ranks_));
+      if (done_ != total_) {
+        throw stuck.waiting("another block",
+                            fmt::format(", and the CPU can run only {} of its {} blocks together",
+                                        most_waiting * ranks_, total_ * ranks_));
+      }
+      if (options_.host == nullptr) stuck.fault_endless();
+      throw stuck.waiting("something", ", and no other thread or kernel is left that could");
     }
+  }
+
+  // Returns whether the wait may still end.
+  bool give_way(const Warp& stuck) {
+    const Error waiting = stuck.waiting("the host or another kernel");
+    bool may_end = false;
+    memory_.set_launch_aside([&] { may_end = options_.host->give_way(waiting); });
+    for (const std::unique_ptr<Cluster>& cluster : workers_) {
+      if (!cluster) continue;
+      for (Block& block : cluster->blocks) block.after_pause(may_end);
+    }
+    return may_end;
   }
 
   // Resumes each waiting worker, and adds up their steps. Returns true if any progressed, or none waits.
@@ -199,6 +233,7 @@ class Execution {
 
   Outcome outcome(Reach reach) {
     RunLog& log = worker(0).blocks.front().log;
+    log.children.insert(log.children.end(), log.tail_children.begin(), log.tail_children.end());
     Outcome outcome{
         .result = {.symbol = launch_.symbol,
                    .grid = launch_.grid,
@@ -276,7 +311,7 @@ uint64_t run_blocks(const Program& program, const launch::Launch& launch, std::s
     uint32_t resumptions = 0;
     for (bool ended = block.run(ordinal, blocks[ordinal]); !ended; ended = block.resume()) {
       if (++resumptions > kMostResumptions) {
-        block.waiting_warp().fault_waiting("only some blocks are being run");
+        throw block.waiting_warp().waiting("another block", ", and only some blocks are being run");
       }
     }
   }

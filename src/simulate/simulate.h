@@ -70,6 +70,7 @@ struct Outcome {
   // Each buffer's final contents up to its extent, with Options::keep_memory.
   std::vector<std::vector<std::byte>> buffers;
   // The device-side launches that the kernel made. They aren't executed, and have no `code` or `buffers`.
+  // Each may start once those before it have ended, with all that those launch in turn.
   std::vector<launch::Launch> children;
 };
 

@@ -20,7 +20,8 @@ void run_copy(Warp& warp, const MicroOp& op, LaneMask active) {
   LaneMask reading = 0;
   for (const uint32_t lane : EachLane{active}) reading |= wanted[lane] != 0 ? 1U << lane : 0;
   MemoryRequest target(warp, op, copy.to, op.ins[0], active);
-  MemoryRequest source(warp, op, copy.from, op.ins[1], reading, false, copy.bypasses_l1 ? &target : nullptr);
+  MemoryRequest source(warp, op, copy.from, op.ins[1], reading, false,
+                       {&wanted, copy.bypasses_l1 ? &target : nullptr});
   if (reading == 0) source.announce_empty(*EachLane{active});
   for (const uint32_t lane : EachLane{active}) {
     const uint32_t length = std::min(wanted[lane], copy.to.size_bytes);

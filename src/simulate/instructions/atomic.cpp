@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <utility>
 
@@ -32,6 +33,9 @@ void follow_taint(Warp& warp, const MicroOp& op, MemoryRequest& request, LaneMas
   }
 }
 
+// Of a float's bits. An addition in global memory takes subnormal numbers for zero, and keeps their sign.
+uint64_t flushed(uint64_t bits) { return (bits & 0x7f80'0000) == 0 ? bits & 0x8000'0000 : bits; }
+
 // Inputs: the address, a value for each element, and for a compare-and-swap the replacement.
 template <class Element>
 void run_atomic(Warp& warp, const MicroOp& op, LaneMask active) {
@@ -49,8 +53,20 @@ void run_atomic(Warp& warp, const MicroOp& op, LaneMask active) {
     auto* olds = lanes_of(op.outs[n]);
     for (const uint32_t lane : EachLane{active}) {
       Element& stored = reinterpret_cast<Element*>(request.at(lane))[n];
-      olds[lane] = std::exchange(stored, updated(update, type, stored, values[lane], replacements[lane]));
-      changed |= olds[lane] != stored ? 1U << lane : 0;
+      const bool flushes = type == ptx::kF32 && region_of(request.address(lane)) != kSharedWindow;
+      const auto next = [&](Element old) -> Element {
+        return flushes ? flushed(updated(update, type, flushed(old), flushed(values[lane])))
+                       : updated(update, type, old, values[lane], replacements[lane]);
+      };
+      Element old = stored;
+      Element fresh = next(old);
+      if (request.reaches_host()) {
+        while (!std::atomic_ref(stored).compare_exchange_weak(old, fresh)) fresh = next(old);
+      } else {
+        stored = fresh;
+      }
+      olds[lane] = old;
+      changed |= old != fresh ? 1U << lane : 0;
     }
   }
   for (Observer* observer : warp.block.op_observers) observer->updated(changed);

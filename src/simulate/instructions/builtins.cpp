@@ -38,7 +38,7 @@ uint64_t release(const BuiltinCall& call) {
 }
 
 uint64_t allocate(const BuiltinCall& call) {
-  return call.warp.block.memory.allocate_on_heap(call.argument<uint64_t>(0));
+  return call.warp.block.memory.allocate_on_heap(call.argument<uint64_t>(0), true);
 }
 
 // A child launch is this call, stores of the arguments into the buffer that it returns, and the next call.
@@ -48,6 +48,7 @@ struct ChildHeader {
   Dim3 block;
   uint32_t dynamic_shared_bytes;
 };
+constexpr uint64_t kTailLaunchStream = 3;
 constexpr uint64_t kHeaderBytes = 64;
 constexpr uint64_t kMaxArgumentBytes = 64 << 10;
 
@@ -55,9 +56,9 @@ uint64_t prepare_child(const BuiltinCall& call) {
   GlobalMemory& memory = call.warp.block.memory;
   const ChildHeader header{call.argument<uint64_t>(0) - region_address(kFunctionTable),
                            call.argument<Dim3>(1), call.argument<Dim3>(2), call.argument<uint32_t>(3)};
-  const uint64_t address = memory.allocate_on_heap(kHeaderBytes + kMaxArgumentBytes);
+  const uint64_t address = memory.allocate_on_heap(kHeaderBytes + kMaxArgumentBytes, false);
   if (address == 0) return 0;
-  const uint64_t offset = address - region_address(kHeapRegion);
+  const uint64_t offset = address - memory.address_of(kHeapRegion);
   memory.region(kHeapRegion).write(offset, std::as_bytes(std::span(&header, 1)));
   return address + kHeaderBytes;
 }
@@ -80,7 +81,7 @@ uint64_t launch_child(const BuiltinCall& call) {
   Block& block = call.warp.block;
   if (block.options.host == nullptr) block.log.unjudged[call.op.place] = OmissionKind::child_launch;
   Region& heap = block.memory.region(kHeapRegion);
-  const uint64_t offset = call.argument<uint64_t>(0) - region_address(kHeapRegion);
+  const uint64_t offset = call.argument<uint64_t>(0) - block.memory.address_of(kHeapRegion);
   const std::vector<std::byte> stored = heap.read(offset - kHeaderBytes, sizeof(ChildHeader));
   ChildHeader header{.function = ~uint64_t{0}};
   if (stored.size() == sizeof header) std::memcpy(static_cast<void*>(&header), stored.data(), sizeof header);
@@ -88,7 +89,8 @@ uint64_t launch_child(const BuiltinCall& call) {
   if (header.function >= module.functions.size()) {
     call.warp.fault(call.op, call.lane, "launches something that is not a kernel");
   }
-  if (block.log.children.size() == kMaxChildren && block.options.host == nullptr) return 0;
+  const size_t children = block.log.children.size() + block.log.tail_children.size();
+  if (children == kMaxChildren && block.options.host == nullptr) return 0;
   const ptx::Function& kernel = module.functions[header.function];
   launch::Launch child{
       .symbol = kernel.name,
@@ -98,7 +100,8 @@ uint64_t launch_child(const BuiltinCall& call) {
       .parameters =
           heap.read(offset, std::min<uint64_t>(module.parameter_offsets(kernel).back(), kMaxArgumentBytes))};
   find_buffer_arguments(child, block.memory);
-  block.log.children.push_back(std::move(child));
+  (call.argument<uint64_t>(1) == kTailLaunchStream ? block.log.tail_children : block.log.children)
+      .push_back(std::move(child));
   block.memory.free_on_heap(call.argument<uint64_t>(0) - kHeaderBytes);
   return 0;
 }
@@ -113,9 +116,12 @@ constexpr auto kBuiltins = std::to_array<Builtin>({
     {"__cudaCDP2GetParameterBufferV2", prepare_child, true},
     {"__cudaCDP2LaunchDeviceV2", launch_child},
     {"__cudaCDP2LaunchDeviceV2_ptsz", launch_child},
+    // Code from other compilers than nvcc calls these two by their documented names.
+    {"cudaGetParameterBufferV2", prepare_child, true},
+    {"cudaLaunchDeviceV2", launch_child},
     {"__cudaCDP2GetLastError", succeed},
     {"__cudaCDP2PeekAtLastError", succeed},
-    // Children run one after another, so their streams and events mean nothing.
+    // Children run one after another, so other streams and events mean nothing.
     {"__cudaCDP2StreamCreateWithFlags", succeed},
     {"__cudaCDP2StreamDestroy", succeed},
     {"__cudaCDP2StreamWaitEvent", succeed},

@@ -1,4 +1,5 @@
 // Branches, barriers and the end of a thread.
+#include "simulate/host.h"
 #include "simulate/instructions/opcodes.h"
 #include "simulate/machine/block.h"
 #include "simulate/ptxas/flow.h"
@@ -47,7 +48,9 @@ void lower_branch(Emitter& e) {
 
 void exit_thread(Warp& warp, const MicroOp&, LaneMask active) { warp.paths.current.lanes &= ~active; }
 
-void trap(Warp& warp, const MicroOp& op, LaneMask active) { warp.fault(op, *EachLane{active}, "traps"); }
+void trap(Warp& warp, const MicroOp& op, LaneMask active) {
+  throw Trap(warp.error(op, *EachLane{active}, "traps", ExitCode::bad_input));
+}
 
 // A barrier's inputs are its number, its thread count and each lane's vote.
 uint32_t barrier_number(Warp& warp, const MicroOp& op, LaneMask active) {

@@ -44,6 +44,11 @@ float with_sign_of_product(float magnitude, float a, float b) {
                                : std::copysign(magnitude, std::signbit(a) != std::signbit(b) ? -1.0F : 1.0F);
 }
 
+// It multiplies by the reciprocal, which is zero where that would be subnormal.
+float divide_approximately(float a, float b) {
+  return std::abs(b) > 0x1p126F ? a * std::copysign(0.0F, b) : a / b;
+}
+
 // Rounds to the odd neighbour, so that rounding again to 16 bits gives what one rounding would.
 float fused_for_narrowing(float a, float b, float c) {
   const double product = double{a} * b;
@@ -96,6 +101,11 @@ void lower(Emitter& e) {
   lower_formula(e, for_float<Math>(e.type()));
 }
 
+void lower_divide(Emitter& e) {
+  lower_formula(e,
+                e.instruction.has("approx") ? kFormula<divide_approximately> : for_float<Divide>(e.type()));
+}
+
 void lower_fused(Emitter& e) {
   lower_formula(e, e.type().element_bits == 16 ? kFormula<fused_for_narrowing> : for_float<Fused>(e.type()));
 }
@@ -123,7 +133,7 @@ constexpr auto kOpcodes = std::to_array<Opcode>({
     {"add", lower<Add>, kFloating},
     {"sub", lower<Subtract>, kFloating},
     {"mul", lower<Multiply>, kFloating},
-    {"div", lower<Divide>, kFloating},
+    {"div", lower_divide, kFloating},
     {"fma", lower_fused},
     {"mad", lower_fused, kFloating},
     {"neg", lower<Negate>, kFloating},

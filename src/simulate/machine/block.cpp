@@ -75,6 +75,12 @@ void Block::end() {
   if (options.host != nullptr) options.host->block_ended();
 }
 
+void Block::after_pause(bool forgets_steps) {
+  log.extents_bytes.resize(memory.region_count());
+  for (Route& route : routes) route.limit_bytes = 0;
+  if (forgets_steps) steps = 0;
+}
+
 void Block::fault_deadlock() {
   Warp& stuck = *std::ranges::find(warps_, false, &Warp::finished);
   const Path& path = stuck.paths.parked().front();

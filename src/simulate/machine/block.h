@@ -47,6 +47,8 @@ class Block {
   bool finished() const { return live_warps_ == 0; }
   void end();
   [[noreturn]] void fault_deadlock();
+  // Call once others have used the memory. With `forgets_steps`, the wait so far doesn't count as endless.
+  void after_pause(bool forgets_steps);
 
   ThreadPosition first_thread(Dim3 block_position) const;
   // The block of the cluster that an offset in the shared window names by its rank. Null for none.

@@ -40,10 +40,12 @@ uint64_t Cluster::steps() const { return std::ranges::max_element(blocks, {}, &B
 bool Cluster::run_blocks() {
   // Enough rounds for lanes to be released from their joins, which may end the wait.
   constexpr uint32_t kRoundsBeforeWaiting = 8;
-  const bool has_others = blocks.front().ordered && blocks.front().launch.grid.volume() > blocks.size();
+  const Block& first = blocks.front();
+  const bool in_program = first.options.host != nullptr;
+  const bool has_others = first.ordered && (in_program || first.launch.grid.volume() > blocks.size());
   // A loop that polls many places may never see the same values twice. In a whole program it yields too.
   constexpr uint64_t kStepsBeforeGivingWay = 1 << 18;
-  const bool takes_turns = has_others && blocks.front().options.host != nullptr;
+  const bool takes_turns = has_others && in_program;
   const uint64_t last_step = steps() + kStepsBeforeGivingWay;
   for (uint32_t like_rounds = 0; !std::ranges::all_of(blocks, &Block::finished);) {
     Round round;

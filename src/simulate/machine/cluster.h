@@ -17,7 +17,7 @@ class Cluster {
   Cluster(const Cluster&) = delete;
 
   // Runs the cluster at `position` in the grid of clusters. Both return true when it has ended, or false when
-  // it is waiting for another cluster's write, which can happen only if `ordered`.
+  // it is waiting for another cluster's or the host's write, which can happen only if `ordered`.
   bool run(uint64_t ordinal, Dim3 position);
   bool resume();
   // For a waiting cluster: a warp that is polling, and a hash that changes when the polled values do.

@@ -55,7 +55,9 @@ Extent::Extent(const Requester& by, Op op, uint64_t address, uint64_t size_bytes
     block.log.strayed = true;
     size_bytes_ = 0;
   } else if (!is_aligned) {
-    by.fault(describe_invalid_access(block, {.op = op, .size_bytes = alignment_bytes}, address, size_bytes));
+    const std::string what =
+        describe_invalid_access(block, {.op = op, .size_bytes = alignment_bytes}, address, size_bytes);
+    throw MisalignedAddress(by.warp.error(by.op, by.lane, what, ExitCode::bad_input));
   } else if (size_bytes_ != size_bytes) {
     reject(op, address, size_bytes);
   }
@@ -66,8 +68,7 @@ Extent::Extent(const Requester& by, Op op, uint64_t address, uint64_t size_bytes
   }
   if (region_ == nullptr) return;
   block.log.extents_bytes[index] = std::max(block.log.extents_bytes[index], offset_ + size_bytes_);
-  if (op != Op::load && !region_->written) region_->written = true;
-  if (op != Op::store && by.op.tracking == Tracking::steering && !region_->steers) region_->steers = true;
+  region_->note_use(op != Op::store && by.op.tracking == Tracking::steering, op != Op::load);
 }
 
 void Extent::announce(Op op) const {

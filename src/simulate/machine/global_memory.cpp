@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 #include <cstring>
+#include <tuple>
 #include <utility>
 
 #include "launch/contents.h"
@@ -18,20 +19,32 @@ namespace {
 using Kind = ptx::Operand::Kind;
 
 constexpr uint32_t kMaxRegions = 1 << 23;  // Each has a slice of the addresses.
-constexpr uint64_t kProgramHeapBytes = uint64_t{8} << 30;
 
-// Few programs use the heap, so it leaves them nearly all of their addresses where those are limited.
-uint64_t program_heap_bytes() { return std::min(kProgramHeapBytes, address_limit_bytes() / 16); }
+// Freed pieces are reused only at their own size, so the heap is given more addresses than its limit. It
+// leaves a program nearly all of its own where those are limited.
+uint64_t heap_span_bytes(uint64_t limit_bytes) {
+  constexpr uint64_t kUsualBytes = uint64_t{8} << 30;
+  return std::clamp(std::min(kUsualBytes, address_limit_bytes() / 16),
+                    std::min(2 * limit_bytes, kMaxBufferBytes), kMaxBufferBytes);
+}
+
+}  // namespace
+
+GlobalMemory::GlobalMemory(bool whole_program)
+    : regions_(kFirstAllocatedRegion), whole_program_(whole_program) {
+  if (!whole_program) create(kHeapRegion, {"heap", kMaxBufferBytes, {}, true});
+}
 
 // `regions` must hold every variable that this one points to.
-launch::Buffer variable_buffer(const ptx::Variable& variable, const std::map<uint32_t, uint32_t>& regions) {
+launch::Buffer GlobalMemory::variable_buffer(const ptx::Variable& variable,
+                                             const std::map<uint32_t, uint32_t>& regions) const {
   launch::Buffer buffer{.name = variable_name(variable.name), .size_bytes = variable.size_bytes};
   if (variable.initial.empty()) return buffer;  // Host code usually fills these.
   std::vector<std::byte> initial = variable.initial;
   for (const auto& [offset, target] : variable.pointers) {
     uint64_t address = 0;
     if (target.kind == Kind::function) address = region_address(kFunctionTable) + target.index;
-    if (target.kind == Kind::variable) address = region_address(regions.at(target.index)) + target.value;
+    if (target.kind == Kind::variable) address = address_of(regions.at(target.index)) + target.value;
     std::memcpy(&initial[offset], &address, std::min(sizeof address, initial.size() - offset));
   }
   buffer.contents = launch::contents_of(std::move(initial));
@@ -39,18 +52,9 @@ launch::Buffer variable_buffer(const ptx::Variable& variable, const std::map<uin
   return buffer;
 }
 
-}  // namespace
-
-GlobalMemory::GlobalMemory(bool whole_program)
-    : regions_(kFirstAllocatedRegion), whole_program_(whole_program) {
-  create(kHeapRegion, {"heap", whole_program ? program_heap_bytes() : kMaxBufferBytes, {}, true});
-}
-
 void GlobalMemory::keep_originals(bool keeps) {
-  keeps_originals_ = keeps;
-  for (const std::unique_ptr<Region>& region : regions_) {
-    if (region && region->buffer.storage) region->keep_originals(keeps);
-  }
+  totals_.keeps_originals = keeps;
+  for (Region* region : totals_.used) region->drop_originals();
 }
 
 void GlobalMemory::start_from(GlobalMemory& later) {
@@ -65,10 +69,12 @@ void GlobalMemory::start_from(GlobalMemory& later) {
   textures = later.textures;
   variables_ = later.variables_;
   by_host_address_ = later.by_host_address_;
+  aliases_ = later.aliases_;
   heap_.used_bytes = later.heap_.used_bytes;
 }
 
 uint64_t GlobalMemory::from_host(uint64_t address) const {
+  if (Aliases::covers(address)) return aliases_.translate(address);
   const auto after = by_host_address_.upper_bound(address + kSlackBytes / 2);
   uint64_t found = address;
   // Memory that a program registers has no slack, so a neighbour's may overlap it.
@@ -111,14 +117,14 @@ Region& GlobalMemory::create(uint32_t index, launch::Buffer buffer) {
   }
   // Regions beyond the last bit share it.
   const Sources source = buffer.given ? 0 : 1U << std::min(++missing_regions_, 31U);
-  regions_[index] = std::make_unique<Region>(std::move(buffer), source, resident_bytes_);
-  regions_[index]->keep_originals(keeps_originals_);
+  regions_[index] = std::make_unique<Region>(std::move(buffer), source, totals_);
   regions_[index]->serial = ++created_regions_;
   return *regions_[index];
 }
 
 uint32_t GlobalMemory::add(launch::Buffer buffer) {
   const uint32_t index = reserve();
+  if (whole_program_) aliases_.assign(index, buffer.size_bytes.value());
   create(index, std::move(buffer));
   return index;
 }
@@ -139,6 +145,20 @@ void GlobalMemory::release(uint32_t region) {
   released_.push_back(region);
 }
 
+void GlobalMemory::reset() {
+  for (const auto& [module, regions] : variables_) {
+    for (const auto& [variable, index] : regions) {
+      const std::span bytes(region(index).buffer.storage.get(), region(index).limit_bytes);
+      clear_zeros(bytes);
+      const launch::Contents initial = variable_buffer(module->variables[variable], regions).contents;
+      if (initial) initial(0, bytes);
+    }
+  }
+  regions_[kHeapRegion].reset();
+  heap_ = {};
+  textures.clear();
+}
+
 uint32_t GlobalMemory::variable_region(const std::shared_ptr<const ptx::Module>& module, uint32_t variable) {
   std::map<uint32_t, uint32_t>& regions = variables_[module];
   if (const auto known = regions.find(variable); known != regions.end()) return known->second;
@@ -151,6 +171,9 @@ uint32_t GlobalMemory::variable_region(const std::shared_ptr<const ptx::Module>&
       regions[pointer.target.index] = reserve();
       fresh.push_back(pointer.target.index);
     }
+  }
+  for (const uint32_t index : fresh) {
+    if (whole_program_) aliases_.assign(regions[index], module->variables[index].size_bytes);
   }
   for (const uint32_t index : fresh) {
     const ptx::Variable& declared = module->variables[index];
@@ -169,6 +192,10 @@ void GlobalMemory::start_launch(const Program& program, const launch::Launch& la
     if (regions_[region]) release(region);
   }
   for (const uint32_t variable : program.global_variables) variable_region(program.module, variable);
+  if (program.allocates && !regions_[kHeapRegion]) {
+    aliases_.assign(kHeapRegion, heap_span_bytes(heap_limit_bytes));
+    create(kHeapRegion, {"heap", heap_span_bytes(heap_limit_bytes), {}, true});
+  }
   buffer_regions_.clear();
   std::vector<uint64_t> addresses;
   for (const launch::Buffer& buffer : launch.buffers) {
@@ -198,38 +225,44 @@ void GlobalMemory::start_launch(const Program& program, const launch::Launch& la
   create(kParameterRegion, {"the parameters", parameters_.size(), launch::contents_of(parameters_), true})
       .constant = true;
   create(kGridRegion, {"the grid's barrier", 2 * sizeof(uint32_t), {}, true});
-  for (const std::unique_ptr<Region>& region : regions_) {
-    if (!region) continue;
-    region->preset &= !region->written;
-    region->written = region->steers = false;
-    region->page_marks = {};
-  }
+  std::erase_if(totals_.used, [](Region* region) { return region->reset(); });
 }
 
-uint64_t GlobalMemory::allocate_on_heap(uint64_t size_bytes) {
+void GlobalMemory::set_launch_aside(const std::function<void()>& other) {
+  auto own = std::tuple(std::move(regions_[kParameterRegion]), std::move(regions_[kGridRegion]),
+                        std::exchange(parameters_, {}), std::exchange(stand_ins, {}));
+  other();
+  std::tie(regions_[kParameterRegion], regions_[kGridRegion], parameters_, stand_ins) = std::move(own);
+}
+
+uint64_t GlobalMemory::allocate_on_heap(uint64_t size_bytes, bool is_limited) {
   constexpr uint64_t kAlignment = 32;
-  const uint64_t limit_bytes = region(kHeapRegion).limit_bytes;
-  const uint64_t usual_bytes = whole_program_ ? kProgramHeapBytes : limit_bytes;
-  if (size_bytes >= usual_bytes) return 0;
+  const uint64_t span_bytes = region(kHeapRegion).limit_bytes;
+  const uint64_t limited_bytes = is_limited && whole_program_ ? size_bytes : 0;
+  if (size_bytes >= span_bytes || heap_.limited_bytes + limited_bytes > heap_limit_bytes) return 0;
   size_bytes = (size_bytes / kAlignment + 1) * kAlignment;
-  uint64_t address = region_address(kHeapRegion) + heap_.used_bytes;
+  uint64_t address = address_of(kHeapRegion) + heap_.used_bytes;
   if (const auto freed = heap_.freed.find(size_bytes); freed != heap_.freed.end()) {
     address = heap_.freed.extract(freed).mapped();
-  } else if (size_bytes > usual_bytes - heap_.used_bytes) {
-    return 0;
-  } else if (size_bytes > limit_bytes - heap_.used_bytes) {
-    throw CannotMeasure("its kernels allocate more than the {} that `ulimit -v` leaves for the device's heap",
-                        format_bytes(limit_bytes));
-  } else {
+  } else if (size_bytes <= span_bytes - heap_.used_bytes) {
     heap_.used_bytes += size_bytes;
+  } else if (whole_program_) {
+    throw CannotMeasure("its kernels' allocations are spread over more than the heap's {} of addresses",
+                        format_bytes(span_bytes));
+  } else {
+    return 0;
   }
   // Outside a program, an address may be data that is missing, so what it frees isn't known.
-  if (whole_program_) heap_.sizes_bytes[address] = size_bytes;
+  if (whole_program_) heap_.pieces[address] = {size_bytes, limited_bytes};
+  heap_.limited_bytes += limited_bytes;
   return address;
 }
 
 void GlobalMemory::free_on_heap(uint64_t address) {
-  if (const auto used = heap_.sizes_bytes.extract(address)) heap_.freed.emplace(used.mapped(), address);
+  const auto used = heap_.pieces.extract(address);
+  if (!used) return;
+  heap_.freed.emplace(used.mapped().size_bytes, address);
+  heap_.limited_bytes -= used.mapped().limited_bytes;
 }
 
 void GlobalMemory::pack_marks() {
@@ -244,6 +277,7 @@ void GlobalMemory::pack_marks() {
 
 std::vector<std::string> GlobalMemory::names_of(Sources sources) const {
   std::vector<std::string> names;
+  if (sources == 0) return names;
   for (const auto& region : regions_) {
     if (region && (region->source & sources) != 0) names.push_back(region->buffer.name);
   }

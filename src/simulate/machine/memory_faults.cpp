@@ -65,7 +65,7 @@ std::string locate(Block& block, const MemoryOperand& operand, uint64_t address)
     return outside_region(*region, operand, offset, in_program);
   }
   if (address < (uint64_t{1} << 32)) return fmt::format("through a null pointer, at {:#x}", address);
-  if (in_program && address < kHostAddressLimit) {
+  if (in_program && address < kHostAddressLimit && !Aliases::covers(address)) {
     return fmt::format("at {:#x}, an address of the host that is neither managed nor pinned", address);
   }
   if (in_program && index < block.memory.region_count()) {

@@ -34,14 +34,14 @@ uint64_t highest(const Lanes<uint64_t>& offsets, LaneMask lanes) {
 }  // namespace
 
 MemoryRequest::MemoryRequest(Warp& warp, const MicroOp& op, const MemoryOperand& operand, Slot address,
-                             LaneMask active, bool only_zeros, const MemoryRequest* bypass_target)
+                             LaneMask active, bool only_zeros, const Copied& copied)
     : warp_(warp),
       op_(op),
       operand_(operand),
       active_(active),
       address_taint_(warp.registers.taint(address).within(active)),
       tracked_(warp.tracks(op)),
-      bypass_target_(bypass_target) {
+      copied_(copied) {
   static const auto kResolve = vectorized<resolve>();
   kResolve(*this, address, only_zeros);
 }
@@ -107,7 +107,7 @@ bool MemoryRequest::move_from_host(uint32_t first, LaneMask lanes) {
   const uint64_t distance = moved - addresses_[first];
   if (distance == 0) return false;
   const uint64_t start = region_address(region_of(moved));
-  const uint64_t size_bytes = memory.find(moved)->limit_bytes;
+  const uint64_t size_bytes = memory.find(moved) != nullptr ? memory.find(moved)->limit_bytes : 0;
   for (const uint32_t lane : EachLane{lanes}) {
     if (addresses_[lane] + distance - start < size_bytes) addresses_[lane] += distance;
   }
@@ -169,8 +169,12 @@ LaneMask MemoryRequest::resolve_local(LaneMask lanes) {
 LaneMask MemoryRequest::resolve_global(Region& region, LaneMask lanes, bool only_zeros) {
   const bool writes = operand_.op != Op::load;
   const auto index = static_cast<uint32_t>(region_of(addresses_[*EachLane{lanes}]));
-  lanes = writes && region.constant ? 0 : within(region_address(index), region.limit_bytes, lanes);
+  if (writes && region.constant) return 0;
+  const LaneMask inside = within(region_address(index), region.limit_bytes, lanes);
+  const LaneMask partial = inside != lanes && !writes ? find_partial(region, index, lanes & ~inside) : 0;
+  lanes = inside | partial;
   if (lanes == 0) return 0;
+  reaches_host_ |= region.buffer.home != launch::Buffer::Home::device;
 
   const uint64_t first = offsets_[*EachLane{lanes}];
   const uint64_t differing_bits = bits_unlike(first, offsets_, lanes);
@@ -182,7 +186,7 @@ LaneMask MemoryRequest::resolve_global(Region& region, LaneMask lanes, bool only
   }
   uint64_t& extent = warp_.block.log.extents_bytes[index];
   if ((first | differing_bits) + operand_.size_bytes > extent) {
-    extent = std::max(extent, highest(offsets_, lanes) + operand_.size_bytes);
+    extent = std::max(extent, std::min(highest(offsets_, lanes) + operand_.size_bytes, region.limit_bytes));
   }
   const bool reads_to_steer = op_.tracking == Tracking::steering && operand_.op != Op::store;
   region.note_use(reads_to_steer, writes);
@@ -193,8 +197,27 @@ LaneMask MemoryRequest::resolve_global(Region& region, LaneMask lanes, bool only
   } catch (const OutOfMemory& full) {
     fault_out_of_memory(warp_, op_, lanes, region, full);
   }
+  for (const uint32_t lane : EachLane{partial}) {
+    partial_.fill({});
+    std::copy_n(data_[lane], region.limit_bytes - offsets_[lane], partial_.begin());
+    data_[lane] = partial_.data();
+  }
   if (index != kParameterRegion) announce(space_of(region), index, &region.buffer, lanes);
   return lanes;
+}
+
+LaneMask MemoryRequest::find_partial(const Region& region, uint32_t index, LaneMask lanes) {
+  LaneMask partial = 0;
+  for (const uint32_t lane : EachLane{lanes}) {
+    const uint64_t offset = addresses_[lane] - region_address(index);
+    if (offset >= region.limit_bytes || offset % operand_.size_bytes != 0) continue;
+    const bool reads_outside =
+        copied_.sizes_bytes == nullptr || (*copied_.sizes_bytes)[lane] > region.limit_bytes - offset;
+    if (reads_outside && !tolerates(lane)) continue;
+    offsets_[lane] = offset;
+    partial |= 1U << lane;
+  }
+  return partial;
 }
 
 void MemoryRequest::find_pages(Region& region, LaneMask lanes, uint64_t differing_bits, bool create) {
@@ -234,7 +257,7 @@ void MemoryRequest::announce(MemorySpace space, uint32_t region, const launch::B
   announce_sites(warp_, operand_,
                  {space, region, buffer, lanes, address_taint_.sources & kMissingData,
                   strayed_ ? 0 : address_taint_.step_of(active_),
-                  bypass_target_ != nullptr ? &bypass_target_->offsets_ : nullptr},
+                  copied_.bypass_target != nullptr ? &copied_.bypass_target->offsets_ : nullptr},
                  {0, offsets_});
 }
 
@@ -245,26 +268,30 @@ void MemoryRequest::announce_empty(uint32_t lane) {
   announce(MemorySpace::global, static_cast<uint32_t>(region_of(addresses_[lane])), &region->buffer, 0);
 }
 
-bool MemoryRequest::is_harmless(uint32_t lane) const {
+bool MemoryRequest::tolerates(uint32_t lane) {
+  Block& block = warp_.block;
   const uint64_t index = region_of(addresses_[lane]);
-  const Region* region = warp_.block.memory.find(addresses_[lane]);
-  if (operand_.op != Op::load || addresses_[lane] % operand_.size_bytes != 0) return false;
+  const Region* region = block.memory.find(addresses_[lane]);
+  if (block.options.host == nullptr || operand_.op != Op::load || addresses_[lane] % operand_.size_bytes != 0)
+    return false;
   if (region == nullptr && index != kSharedWindow) return false;
-  const uint64_t size_bytes = region != nullptr ? region->limit_bytes : warp_.block.shared.size_bytes();
-  return addresses_[lane] - region_address(index) + kHarmlessBytes < size_bytes + 2 * kHarmlessBytes;
+  const uint64_t size_bytes = region != nullptr ? region->limit_bytes : block.shared.size_bytes();
+  if (addresses_[lane] - region_address(index) + kHarmlessBytes >= size_bytes + 2 * kHarmlessBytes)
+    return false;
+  if (!std::exchange(block.log.read_outside[op_.place], 1)) {
+    const std::string what = describe_invalid_access(block, operand_, addresses_[lane]);
+    block.options.host->read_outside(op_.place, warp_.error(op_, lane, what, ExitCode::bad_input));
+  }
+  return true;
 }
 
 LaneMask MemoryRequest::reject(uint32_t lane) {
-  if (Host* host = warp_.block.options.host; host != nullptr && is_harmless(lane)) {
-    if (!std::exchange(warp_.block.log.read_outside[op_.place], 1)) {
-      const std::string what = describe_invalid_access(warp_.block, operand_, addresses_[lane]);
-      host->read_outside(op_.place, warp_.error(op_, lane, what, ExitCode::bad_input));
-    }
-    return 1U << lane;
-  }
+  if (tolerates(lane)) return 1U << lane;
   const Taint taint = address_taint_.within(1U << lane);
   if ((taint.sources & kMissingData) == 0) {
-    warp_.fault(op_, lane, describe_invalid_access(warp_.block, operand_, addresses_[lane]));
+    const std::string what = describe_invalid_access(warp_.block, operand_, addresses_[lane]);
+    if (addresses_[lane] % operand_.size_bytes == 0) warp_.fault(op_, lane, what);
+    throw MisalignedAddress(warp_.error(op_, lane, what, ExitCode::bad_input));
   }
   // Zeros stood in for the data, so the address says nothing about the kernel. The row must still be there.
   warp_.block.log.strayed = strayed_ = true;

@@ -88,16 +88,25 @@ inline void announce_sites(const Warp& warp, const MemoryOperand& operand, Annou
   }
 }
 
+class MemoryRequest;
+
+// For the load of a cp.async.
+struct Copied {
+  const Lanes<uint32_t>* sizes_bytes = nullptr;  // How much of its access each lane really reads.
+  const MemoryRequest* bypass_target = nullptr;  // If it bypasses L1, its store to shared memory.
+};
+
 class MemoryRequest {
  public:
   // `only_zeros` promises that nothing but zeros will be stored, so that no page need be created.
-  // For the load of a cp.async that bypasses L1, `bypass_target` is its store to shared memory.
   MemoryRequest(Warp& warp, const MicroOp& op, const MemoryOperand& operand, Slot address, LaneMask active,
-                bool only_zeros = false, const MemoryRequest* bypass_target = nullptr);
+                bool only_zeros = false, const Copied& copied = {});
 
   // The host address of the lane's bytes. Inactive lanes get scratch space, so callers needn't test.
   std::byte* at(uint32_t lane) const { return data_[lane]; }
   uint64_t address(uint32_t lane) const { return addresses_[lane]; }
+  // Whether a lane is in managed or pinned memory, which the program's threads may be using.
+  bool reaches_host() const { return reaches_host_; }
 
   // Reports a request with no active lanes to the observers, for the global buffer that `lane` points into.
   void announce_empty(uint32_t lane);
@@ -120,8 +129,10 @@ class MemoryRequest {
   [[gnu::noinline]] bool move_to_stand_in(uint32_t first, LaneMask lanes);
   // If lane `first` has a host address in managed or pinned memory, translates all lanes in that buffer.
   [[gnu::noinline]] bool move_from_host(uint32_t first, LaneMask lanes);
-  // Whether a GPU would carry on after this invalid access.
-  bool is_harmless(uint32_t lane) const;
+  // Those of `lanes` that load across the region's end, and get the bytes before it.
+  [[gnu::noinline]] LaneMask find_partial(const Region& region, uint32_t index, LaneMask lanes);
+  // Whether a GPU would carry on after this invalid access. If so, the Host is told.
+  bool tolerates(uint32_t lane);
   bool is_at_one_address() const;
   // The lanes whose access lies within `size_bytes` from `base`. Leaves their offsets from it in `offsets_`.
   LaneMask within(uint64_t base, uint64_t size_bytes, LaneMask lanes);
@@ -135,14 +146,16 @@ class MemoryRequest {
   const LaneMask active_;
   const Taint address_taint_;
   const bool tracked_;
-  const MemoryRequest* const bypass_target_;
+  const Copied copied_;
   bool strayed_ = false;
+  bool reaches_host_ = false;
   alignas(32) Lanes<uint64_t> addresses_;  // Generic.
   alignas(32) Lanes<uint64_t> offsets_;
   alignas(32) Lanes<std::byte*> data_;
   Lanes<Mark*> marks_;  // Null where a lane's bytes have no marks, in which case `unmarked_` has their taint.
   Lanes<Sources> unmarked_;
   alignas(32) std::array<std::byte, kMaxAccessBytes> nowhere_{};
+  alignas(32) std::array<std::byte, kMaxAccessBytes> partial_;
 };
 
 }  // namespace coalcheck::simulate

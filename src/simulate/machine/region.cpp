@@ -6,21 +6,41 @@
 
 namespace coalcheck::simulate {
 
-Region::Region(launch::Buffer description, Sources missing, std::atomic<uint64_t>& resident_bytes)
+Region::Region(launch::Buffer description, Sources missing, RegionTotals& totals)
     : buffer(std::move(description)),
       limit_bytes(std::min(buffer.size_bytes.value_or(kMaxBufferBytes), kMaxBufferBytes)),
       source(missing),
-      resident_bytes_(resident_bytes),
+      totals_(totals),
       tables_(limit_bytes / kPageBytes / kPagesPerTable + 1) {}
 
+Region::~Region() {
+  drop_pages();
+  if (is_used_) totals_.used.erase(this);
+}
+
+void Region::enlist() {
+  if (is_used_.exchange(true)) return;
+  const std::lock_guard lock(totals_.mutex);
+  totals_.used.insert(this);
+}
+
+bool Region::reset() {
+  preset &= !written;
+  written = steers = false;
+  page_marks = {};
+  is_used_ = buffer.storage && !owned_pages_.empty();
+  return !is_used_;
+}
+
 std::byte* Region::create_page(uint64_t index) {
+  enlist();
   const std::lock_guard lock(mutex_);
   std::atomic<Table*>& table = tables_[index / kPagesPerTable];
   if (table == nullptr) table = &owned_tables_.emplace_back();
   std::atomic<std::byte*>& entry = (*table)[index % kPagesPerTable];
   if (entry == nullptr) {
-    if (resident_bytes_ >= kMaxResidentBytes && !buffer.storage) throw OutOfMemory::of_pages;
-    resident_bytes_ += kPageBytes;
+    if (totals_.resident_bytes >= kMaxResidentBytes && !buffer.storage) throw OutOfMemory::of_pages;
+    totals_.resident_bytes += kPageBytes;
     Page& fresh = owned_pages_.emplace_back();
     if (buffer.storage) {
       copy_stored(index * kPageBytes, fresh.bytes);
@@ -34,7 +54,7 @@ std::byte* Region::create_page(uint64_t index) {
 
 void Region::drop_pages() {
   if (owned_tables_.empty()) return;
-  resident_bytes_ -= owned_pages_.size() * kPageBytes;
+  totals_.resident_bytes -= owned_pages_.size() * kPageBytes;
   for (std::atomic<Table*>& table : tables_) table = nullptr;
   owned_tables_.clear();
   owned_pages_.clear();
@@ -44,9 +64,8 @@ void Region::copy_stored(uint64_t offset, std::span<std::byte> bytes) const {
   std::copy_n(buffer.storage.get() + offset, std::min(bytes.size(), limit_bytes - offset), bytes.begin());
 }
 
-void Region::keep_originals(bool keeps) {
-  keeps_originals_ = keeps;
-  drop_pages();
+void Region::drop_originals() {
+  if (buffer.storage) drop_pages();
 }
 
 // A region asks its contents only for whole pages.
@@ -59,6 +78,7 @@ launch::Contents Region::originals() {
 }
 
 Mark* Region::marks(uint64_t index, bool create) {
+  if (!is_used_.load(std::memory_order_relaxed)) enlist();
   if (page_marks.size_bytes() > kMaxMarkBytes) throw OutOfMemory::of_marks;
   return page_marks.page(index, create, Mark::of(source, 0));
 }

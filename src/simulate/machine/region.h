@@ -2,13 +2,14 @@
 // buffer can be as large as its kernel needs, and a huge launch on zero-filled data costs no memory.
 //
 // A buffer with launch::Buffer::storage keeps its bytes there instead. The region's pages then hold the old
-// contents of those pages that were written since `keep_originals`.
+// contents of those pages that were written since GlobalMemory::keep_originals.
 #pragma once
 
 #include <atomic>
-#include <deque>
+#include <list>
 #include <mutex>
 #include <span>
+#include <unordered_set>
 #include <vector>
 
 #include "launch/launch.h"
@@ -23,23 +24,36 @@ inline constexpr uint64_t kMaxMarkBytes = uint64_t{4} << 30;      // The marks o
 // Thrown when kMaxResidentBytes or kMaxMarkBytes would be exceeded.
 enum class OutOfMemory { of_pages, of_marks };
 
+class Region;
+
+// What the regions of one device share.
+struct RegionTotals {
+  std::atomic<uint64_t> resident_bytes = 0;
+  bool keeps_originals = false;  // For the regions with storage.
+  std::mutex mutex;
+  // Those that a launch has left anything in. The next one resets only these, as a program may have many
+  // more.
+  std::unordered_set<Region*> used;
+};
+
 class Region {
  public:
-  // `resident_bytes` is the device's total, to which the region adds its pages for as long as it lives.
-  Region(launch::Buffer description, Sources missing, std::atomic<uint64_t>& resident_bytes);
-  ~Region() { drop_pages(); }
+  Region(launch::Buffer description, Sources missing, RegionTotals& totals);
+  ~Region();
 
   // Null for a page of zeros that doesn't exist, unless `create`. Safe on any thread.
   std::byte* page(uint64_t index, bool create) {
     if (buffer.storage) {
-      if (create && keeps_originals_ && own_page(index) == nullptr) create_page(index);
+      if (create && totals_.keeps_originals && own_page(index) == nullptr) create_page(index);
       return buffer.storage.get() + index * kPageBytes;
     }
     std::byte* found = own_page(index);
     return found != nullptr || !(create || buffer.contents) ? found : create_page(index);
   }
   // The host address of the whole region. Null if it is paged, or if a write must first save the old page.
-  std::byte* whole(bool writes) const { return writes && keeps_originals_ ? nullptr : buffer.storage.get(); }
+  std::byte* whole(bool writes) const {
+    return writes && totals_.keeps_originals ? nullptr : buffer.storage.get();
+  }
   // For when `whole` is null: the host address of a range within one existing page. Otherwise null.
   std::byte* contiguous(uint64_t offset, uint64_t size_bytes) const {
     std::byte* found =
@@ -55,12 +69,16 @@ class Region {
   void write(uint64_t offset, std::span<const std::byte> bytes);
 
   void note_use(bool reads_to_steer, bool writes) {
+    if (!is_used_.load(std::memory_order_relaxed)) enlist();
     if (reads_to_steer && !steers.load(std::memory_order_relaxed)) steers = true;
     if (writes && !written.load(std::memory_order_relaxed)) written = true;
   }
 
+  // Forgets the launch. Returns true if it then has no saved pages either, and may leave RegionTotals::used.
+  bool reset();
+
   // For a buffer with storage. The first discards the pages saved so far. The second gives the old bytes.
-  void keep_originals(bool keeps);
+  void drop_originals();
   launch::Contents originals();
 
   launch::Buffer buffer;
@@ -89,15 +107,16 @@ class Region {
     return table != nullptr ? (*table)[index % kPagesPerTable].load(std::memory_order_acquire) : nullptr;
   }
   std::byte* create_page(uint64_t index);
+  void enlist();
   void drop_pages();
   void copy_stored(uint64_t offset, std::span<std::byte> bytes) const;
 
-  std::atomic<uint64_t>& resident_bytes_;
+  RegionTotals& totals_;
   std::vector<std::atomic<Table*>> tables_;
   std::mutex mutex_;
-  std::deque<Table> owned_tables_;
-  std::deque<Page> owned_pages_;
-  bool keeps_originals_ = false;
+  std::list<Table> owned_tables_;
+  std::list<Page> owned_pages_;
+  std::atomic<bool> is_used_ = false;
 };
 
 }  // namespace coalcheck::simulate

@@ -16,6 +16,7 @@ void RunLog::merge(const RunLog& other) {
   }
   branch_sources |= other.branch_sources;
   children.insert(children.end(), other.children.begin(), other.children.end());
+  tail_children.insert(tail_children.end(), other.tail_children.begin(), other.tail_children.end());
   steered_by_other_block |= other.steered_by_other_block;
   steps += other.steps;
   most_steps = std::max(most_steps, other.most_steps);

@@ -25,6 +25,7 @@ struct RunLog {
   std::vector<uint8_t> steered_by_missing_data;       // By op.
   std::vector<uint64_t> extents_bytes;                // By region, the end of the highest access.
   std::vector<launch::Launch> children;
+  std::vector<launch::Launch> tail_children;  // They start once all others have ended.
   Sources branch_sources = 0;
   bool steered_by_other_block = false;
   bool strayed = false;

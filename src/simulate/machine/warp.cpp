@@ -28,7 +28,7 @@ Warp::Warp(Block& owner, uint32_t index_in_block)
                                                      : Tracking::everything) {
   for (const auto& [variable, slot] : block.program.variable_addresses) {
     registers.lanes<uint64_t>(slot).fill(
-        region_address(block.memory.variable_region(block.program.module, variable)));
+        block.memory.address_of(block.memory.variable_region(block.program.module, variable)));
   }
 }
 
@@ -246,16 +246,16 @@ void Warp::fault(const MicroOp& op, uint32_t lane, const std::string& what, Exit
 void Warp::fault_endless() const {
   throw OverLimit(
       error(block.program.ops[last_path_.pc], *EachLane{last_path_.lanes},
-            fmt::format("is in a loop that seems endless: its block has run {} instructions. If it does end, "
-                        "raise --max-steps",
-                        block.options.max_steps),
+            fmt::format("is in a loop that seems endless: its block has run {} instructions{}",
+                        block.options.max_steps,
+                        block.options.host == nullptr ? ". If it does end, raise --max-steps" : ""),
             ExitCode::bad_input));
 }
 
-void Warp::fault_waiting(const std::string& why) const {
-  fault(block.program.ops[last_path_.pc], *EachLane{last_path_.lanes},
-        fmt::format("waits for another block to write '{}', and {}", polled_region->buffer.name, why),
-        ExitCode::cannot_measure);
+Error Warp::waiting(const std::string& writer, const std::string& why) const {
+  return error(block.program.ops[last_path_.pc], *EachLane{last_path_.lanes},
+               fmt::format("waits for {} to write '{}'{}", writer, polled_region->buffer.name, why),
+               ExitCode::cannot_measure);
 }
 
 }  // namespace coalcheck::simulate

@@ -57,9 +57,9 @@ class Warp {
   Error error(const MicroOp& op, uint32_t lane, const std::string& what, ExitCode code) const;
   [[noreturn]] void fault(const MicroOp& op, uint32_t lane, const std::string& what,
                           ExitCode code = ExitCode::bad_input) const;
-  // Both report where the last turn ended. `fault_waiting` needs `polled_region` to be set.
+  // Both report where the last turn ended. `waiting` needs `polled_region` to be set.
   [[noreturn]] void fault_endless() const;
-  [[noreturn]] void fault_waiting(const std::string& why) const;
+  Error waiting(const std::string& writer, const std::string& why = "") const;
 
   Block& block;
   const uint32_t index;
