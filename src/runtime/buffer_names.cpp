@@ -55,6 +55,9 @@ std::string name_next_allocation() {
   std::string function = "allocation";
   for (const Caller& caller : callers()) {
     const std::string& symbol = function_at(caller);
+    // The functions of Python's interpreter say nothing about the program.
+    if (symbol.starts_with("ffi_call") || (symbol.starts_with("Py") && symbol.find('_') != std::string::npos))
+      break;
     const auto [name, is_new] = names.try_emplace(&symbol);
     if (is_new && !is_library_function(symbol)) name->second = launch::bare_name(kernel_name(symbol));
     if (name->second.empty()) continue;
@@ -86,15 +89,15 @@ BufferNames::BufferNames(simulate::Device& device, const launch::Launch& launch,
   }
   for (const auto& [buffer, use] : pointed_at) {
     if (use.first.size() > kMostNames) continue;
-    own_names_.emplace_back(buffer,
-                            std::exchange(buffer->name, fmt::format("{}", fmt::join(use.first, "|"))));
+    other_names_.emplace_back(buffer,
+                              std::exchange(buffer->name, fmt::format("{}", fmt::join(use.first, "|"))));
     described_.buffer_arguments.push_back({use.second, static_cast<uint32_t>(described_.buffers.size())});
     described_.buffers.push_back({buffer->name});
   }
 }
 
-BufferNames::~BufferNames() {
-  for (auto& [buffer, name] : own_names_) buffer->name = std::move(name);
+void BufferNames::swap() {
+  for (auto& [buffer, name] : other_names_) buffer->name.swap(name);
 }
 
 checks::SourceFacts BufferNames::facts(const SourceFiles& files) const {

@@ -23,13 +23,16 @@ class BufferNames {
   BufferNames(simulate::Device& device, const launch::Launch& launch, const std::string& working_folder);
   BufferNames(const BufferNames&) = delete;
   BufferNames& operator=(const BufferNames&) = delete;
-  ~BufferNames();
+  ~BufferNames() { swap(); }
+
+  // Gives the buffers their own names back, or the parameters' again.
+  void swap();
 
   checks::SourceFacts facts(const SourceFiles& files) const;
 
  private:
   launch::Launch described_;  // The kernel and its named buffers, for `facts`.
-  std::vector<std::pair<launch::Buffer*, std::string>> own_names_;
+  std::vector<std::pair<launch::Buffer*, std::string>> other_names_;
 };
 
 }  // namespace coalcheck::runtime

@@ -10,6 +10,7 @@
 #include <map>
 
 #include "gpu/lines/cubin.h"
+#include "runtime/call.h"
 #include "support/error.h"
 #include "support/files.h"
 
@@ -49,8 +50,9 @@ bool has_static_runtime(const std::string& file) {
   static std::map<std::string, bool> known;
   const auto [entry, is_new] = known.try_emplace(file);
   if (is_new) {
-    entry->second =
-        contents_of(file).find("driver version is insufficient for CUDA runtime") != std::string::npos;
+    aside([&, &has = entry->second] {
+      has = contents_of(file).find("driver version is insufficient for CUDA runtime") != std::string::npos;
+    });
   }
   return entry->second;
 }
@@ -58,7 +60,7 @@ bool has_static_runtime(const std::string& file) {
 }  // namespace
 
 std::vector<Caller> callers() {
-  std::array<void*, 48> frames{};
+  std::array<void*, 64> frames{};
   const int count = backtrace(frames.data(), frames.size());
   const link_map* own = nullptr;
   std::vector<Caller> found;
@@ -77,7 +79,7 @@ std::vector<Caller> callers() {
 const std::string& function_at(const Caller& caller) {
   static std::map<std::string, std::map<uint64_t, std::string>> known;
   std::map<uint64_t, std::string>& symbols = known[caller.file];
-  if (symbols.empty()) symbols = functions_in(caller.file);
+  if (symbols.empty()) aside([&] { symbols = functions_in(caller.file); });
   return std::prev(symbols.upper_bound(caller.offset))->second;
 }
 
@@ -90,6 +92,8 @@ void refuse_closed_caller() {
       throw CannotMeasure("it calls {} ({}), whose kernels only a GPU can execute", library, name);
     }
   }
+  // These look for a driver only to use its cache, and do without.
+  require(!name.starts_with("libnvrtc") && !name.starts_with("libnvJitLink"), CUDA_ERROR_NO_DEVICE);
   if (!has_static_runtime(all.front().file)) return;
   if (name.starts_with("libcudart")) {
     throw CannotMeasure("it uses {}, and this coalcheck stands in for CUDA {}. Build both with one toolkit",

@@ -1,4 +1,4 @@
-// Finds who called the stand-in runtime, from the stack. The registry's mutex must be held.
+// Finds who called the stand-in runtime, from the stack. The lock must be held.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +19,7 @@ std::vector<Caller> callers();
 const std::string& function_at(const Caller& caller);
 
 // Throws CannotMeasure if the nearest caller is one of NVIDIA's closed libraries, or has a runtime of its
-// own. Both talk to the driver in ways that aren't documented.
+// own. Both talk to the driver in ways that aren't documented. Throws a Failure if it is a compiler.
 void refuse_closed_caller();
 
 }  // namespace coalcheck::runtime

@@ -13,16 +13,36 @@
 
 namespace coalcheck::runtime {
 
-class Console : public simulate::Host {
- public:
-  // `launch` must last until the next call, or until its blocks have ended.
-  void start(const launch::Launch& launch);
-  // Reports a kernel's fault, unless many have been reported already.
-  void fault(const std::string& what);
+// A line of coalcheck's own, on stderr.
+void say(const std::string& text);
 
-  void print(std::string_view text) override;
-  void read_outside(uint32_t place, const Error& error) override;
-  void block_ended() override;
+class Console {
+ public:
+  // Hears from one launch, which must outlive it.
+  class Listener : public simulate::Host {
+   public:
+    Listener(Console& console, const launch::Launch& launch)
+        : console_(console), launch_(launch), number_(++console.launches_) {}
+
+    // Reports the kernel's fault, unless many have been reported already.
+    void fault(const std::string& what);
+
+    void print(std::string_view text) override { console_.printed_ += text; }
+    void read_outside(uint32_t place, const Error& error) override;
+    void block_ended() override;
+
+   protected:
+    std::string name() const;
+
+   private:
+    Console& console_;
+    const launch::Launch& launch_;
+    const uint64_t number_;
+    std::atomic<uint64_t> blocks_ = 0;  // That have ended.
+  };
+
+  // A GPU holds printf's output back until the host waits or runs a function, or for a moment at most.
+  void flush();
 
   std::optional<std::string> first_fault;
 
@@ -30,10 +50,9 @@ class Console : public simulate::Host {
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::seconds kFirstProgress{10};
 
-  std::mutex mutex_;
-  const launch::Launch* launch_ = nullptr;
+  std::mutex mutex_;  // For a launch's workers.
+  std::string printed_;
   uint64_t launches_ = 0;
-  std::atomic<uint64_t> blocks_ = 0;  // How many of the launch's blocks have ended.
   const Clock::time_point began_ = Clock::now();
   std::atomic<Clock::time_point> next_progress_ = began_ + kFirstProgress;
   std::set<std::pair<std::string, uint32_t>> told_;  // The kernels and places already reported.

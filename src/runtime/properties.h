@@ -7,14 +7,15 @@
 
 namespace coalcheck::runtime {
 
-inline constexpr uint32_t kUsualSharedBytes = 48
-                                              << 10;  // For a block of a kernel that hasn't asked for more.
+// For a block of a kernel that hasn't asked for more.
+inline constexpr uint32_t kUsualSharedBytes = 48 << 10;
+inline constexpr int kMostLinearTexels = 1 << 28;
 
 uint64_t memory_bytes(const timing::GpuModel& gpu);
 
 cudaDeviceProp properties_of(const timing::GpuModel& gpu);
 
-// Zero for a feature that the stand-in lacks.
-int attribute_of(const timing::GpuModel& gpu, cudaDeviceAttr attribute);
+// The driver and the runtime number them alike. Zero for a feature that the stand-in lacks.
+int attribute_of(const timing::GpuModel& gpu, int attribute);
 
 }  // namespace coalcheck::runtime

@@ -35,9 +35,9 @@ void ReadBacks::launched() {
   }
 }
 
-void ReadBacks::copied(const void* to, const void* from, std::span<const std::byte> bytes) {
-  const auto source = device_.locate(reinterpret_cast<uint64_t>(from));
-  const auto target = device_.locate(reinterpret_cast<uint64_t>(to));
+void ReadBacks::copied(uint64_t to, uint64_t from, std::span<const std::byte> bytes) {
+  const auto source = device_.locate(from);
+  const auto target = device_.locate(to);
   if (source.buffer == nullptr || source.buffer->home == Home::pinned_host) return;
   const uint64_t address = source.start + source.offset_bytes;
   if (target.buffer != nullptr && target.buffer->home == Home::device) {

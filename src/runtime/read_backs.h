@@ -16,8 +16,8 @@ class ReadBacks {
   // After a launch. The host reads managed and pinned memory without a call, so what a kernel left there
   // counts as read back. Only the last state of each allocation is kept.
   void launched();
-  // After a copy. These are the program's pointers, and `bytes` are those that were copied.
-  void copied(const void* to, const void* from, std::span<const std::byte> bytes);
+  // After a copy. These are the program's addresses, and `bytes` are those that were copied.
+  void copied(uint64_t to, uint64_t from, std::span<const std::byte> bytes);
   void freeing(uint64_t address);
   void save();
 

@@ -3,18 +3,19 @@
 #include <cstdio>
 
 #include "ptx/module.h"
+#include "runtime/memory.h"
+#include "runtime/runtime.h"
 #include "snapshot/taker.h"
 #include "support/error.h"
 
 namespace coalcheck::runtime {
 namespace {
 
-std::vector<snapshot::Memory> all_memory(Runtime& runtime, const launch::Code& code) {
-  simulate::Device& device = runtime.session.device;
+std::vector<snapshot::Memory> all_memory(const launch::Code& code) {
+  simulate::Device& device = the_device();
   std::vector<snapshot::Memory> all;
-  for (const auto& [pointer, allocation] : runtime.allocations) {
-    const launch::Buffer* buffer = device.locate(allocation.address).buffer;
-    all.push_back({buffer->name, reinterpret_cast<uint64_t>(pointer), buffer->size_bytes.value_or(0)});
+  for (const auto& [address, allocation] : allocations()) {
+    all.push_back({device.locate(address).buffer->name, address, allocation->size_bytes});
   }
   for (const ptx::Variable& variable : code.module->variables) {
     if (!variable.is_global_or_constant() || variable.external || variable.is_compilers_own() ||
@@ -28,8 +29,8 @@ std::vector<snapshot::Memory> all_memory(Runtime& runtime, const launch::Code& c
 
 }  // namespace
 
-void take_snapshot(Runtime& runtime, const Module& module, const launch::Launch& launch) try {
-  static snapshot::Taker taker(runtime.options.folder, snapshot::kRecordingLimits);
+void take_snapshot(Module& module, const launch::Launch& launch) try {
+  static snapshot::Taker taker(the_runtime().options.folder, snapshot::kRecordingLimits);
   const ptx::Module& code = *launch.code->module;
   snapshot::Snapshot snapshot{launch.symbol, launch.grid, launch.block, launch.cluster,
                               launch.dynamic_shared_bytes};
@@ -40,10 +41,10 @@ void take_snapshot(Runtime& runtime, const Module& module, const launch::Launch&
                              launch.parameters.size());
   const std::optional<std::filesystem::path> file = taker.claim(snapshot);
   if (!file) return;
-  taker.folder.ask({launch.symbol, snapshot::path_of_binary(module.binary), runtime.session.gpu.device.arch});
-  taker.take(snapshot, *file, all_memory(runtime, *launch.code), {.everything = true},
+  taker.folder.ask({launch.symbol, module.file(), the_gpu().device.arch});
+  taker.take(snapshot, *file, all_memory(*launch.code), {.everything = true},
              [&](const snapshot::Memory& piece) {
-               const std::byte* start = runtime.session.device.locate(piece.address).buffer->storage.get();
+               const std::byte* start = the_device().locate(piece.address).buffer->storage.get();
                return SharedBytes{{reinterpret_cast<const char*>(start), piece.size_bytes}};
              });
 } catch (const std::exception& error) {
