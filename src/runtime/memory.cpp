@@ -2,82 +2,152 @@
 
 #include "runtime/buffer_names.h"
 #include "runtime/properties.h"
+#include "runtime/runtime.h"
 #include "simulate/machine/address_space.h"
+#include "simulate/machine/aliases.h"
 #include "simulate/machine/region.h"
+#include "support/numbers.h"
 #include "support/text.h"
 #include "support/zeros.h"
 
 namespace coalcheck::runtime {
 namespace {
 
-using Kind = Runtime::Allocation::Kind;
+using Kind = Allocation::Kind;
 using Home = launch::Buffer::Home;
 
-Home home_of(Kind kind) {
-  if (kind == Kind::pinned || kind == Kind::registered) return Home::pinned_host;
-  return kind == Kind::managed ? Home::managed : Home::device;
+std::map<CUdeviceptr, Allocation*> by_address;
+
+size_t if_it_can_fit(Kind kind, size_t size_bytes) {
+  require(kind == Kind::reservation || size_bytes <= memory_bytes(the_gpu()), CUDA_ERROR_OUT_OF_MEMORY);
+  if (size_bytes <= simulate::kMaxBufferBytes) return size_bytes;
+  throw CannotMeasure("it allocates {}, and the limit for one allocation is {}", format_bytes(size_bytes),
+                      format_bytes(simulate::kMaxBufferBytes));
+}
+
+// A kernel that is waiting may have used the memory, and its counts refer to it.
+void release(uint64_t simulated_address) {
+  static std::vector<uint64_t> postponed;
+  postponed.push_back(simulated_address);
+  if (the_runtime().queue.has_paused_task()) return;
+  for (const uint64_t address : std::exchange(postponed, {})) the_device().release(address);
 }
 
 }  // namespace
 
-void* allocate(Runtime& runtime, Kind kind, size_t size_bytes, unsigned flags, void* registered) {
-  if (size_bytes == 0) return nullptr;
-  const Home home = home_of(kind);
-  const uint64_t room_bytes =
-      memory_bytes(runtime.session.gpu) - (home == Home::device ? runtime.allocated_bytes : 0);
-  require(size_bytes <= room_bytes, cudaErrorMemoryAllocation);
-  if (size_bytes > simulate::kMaxBufferBytes) {
-    throw CannotMeasure("it allocates {}, and the limit for one allocation is {}", format_bytes(size_bytes),
-                        format_bytes(simulate::kMaxBufferBytes));
-  }
+Allocation::Allocation(Kind its_kind, size_t its_size_bytes, void* registered)
+    : kind(its_kind), size_bytes(if_it_can_fit(kind, its_size_bytes)), name(name_next_allocation()) {
   const std::shared_ptr<std::byte> storage =
       kind == Kind::registered
           ? std::shared_ptr<std::byte>(static_cast<std::byte*>(registered), [](std::byte*) {})
           : reserve_zeros(size_bytes);
-  const uint64_t address = runtime.session.device.allocate({.name = name_next_allocation(),
-                                                            .size_bytes = size_bytes,
-                                                            .given = true,
-                                                            .storage = storage,
-                                                            .home = home});
-  if (home == Home::device) runtime.allocated_bytes += size_bytes;
-  void* pointer = home == Home::device ? reinterpret_cast<void*>(address) : storage.get();
-  runtime.allocations[pointer] = {kind, address, flags};
-  return pointer;
+  const Home home = is_on_device() ? Home::device : kind == Kind::managed ? Home::managed : Home::pinned_host;
+  address = the_device().allocate(
+      {.name = name, .size_bytes = size_bytes, .given = true, .storage = storage, .home = home});
+  if (!is_on_device()) address = address_of(storage.get());
+  by_address[address] = this;
 }
 
-void release(Runtime& runtime, const void* pointer) {
-  const uint64_t address = runtime.allocations.extract(pointer).mapped().address;
-  const launch::Buffer& buffer = *runtime.session.device.locate(address).buffer;
-  if (buffer.home == Home::device) runtime.allocated_bytes -= buffer.size_bytes.value_or(0);
-  free_name(buffer.name);
-  if (runtime.read_backs) runtime.read_backs->freeing(address);
-  runtime.session.device.release(address);
+Allocation::~Allocation() {
+  by_address.erase(address);
+  free_name(name);
+  const uint64_t simulated_address = the_device().locate(address).start;
+  if (the_runtime().read_backs) the_runtime().read_backs->freeing(simulated_address);
+  release(simulated_address);
 }
 
-simulate::Device::Location locate(Runtime& runtime, const void* pointer) {
-  const auto location = runtime.session.device.locate(reinterpret_cast<uint64_t>(pointer));
+void Allocation::take() {
+  if (is_taken()) return;
+  self_ = shared_from_this();
+  if (kind < Kind::reservation) used_bytes() += size_bytes;
+  if (!pool) return;
+  pool->most_used_bytes = std::max(pool->most_used_bytes, pool->used_bytes += size_bytes);
+  pool->reserved_bytes = std::max(pool->reserved_bytes, reserved_for(pool->used_bytes));
+}
+
+void Allocation::free() {
+  const std::shared_ptr<Allocation> last = std::move(self_);
+  if (!last) return;
+  if (kind < Kind::reservation) used_bytes() -= size_bytes;
+  if (!pool) return;
+  pool->used_bytes -= size_bytes;
+  if (pool.get() != &graph_pool()) pool->trim(pool->release_threshold_bytes);
+}
+
+Allocation& allocate(Kind kind, size_t size_bytes, void* registered) {
+  require(kind >= Kind::reservation || size_bytes <= free_bytes(), CUDA_ERROR_OUT_OF_MEMORY);
+  const auto allocation = std::make_shared<Allocation>(kind, size_bytes, registered);
+  allocation->take();
+  return *allocation;
+}
+
+void free_all_of(const Context& context) {
+  for (auto entry = by_address.begin(); entry != by_address.end();) {
+    Allocation& allocation = *(entry++)->second;
+    if (allocation.context == &context) allocation.free();
+  }
+}
+
+uint64_t reserved_for(uint64_t used_bytes) {
+  constexpr uint64_t kPieceBytes = 32 << 20;
+  return round_up(used_bytes, kPieceBytes);
+}
+
+uint64_t& used_bytes() {
+  static uint64_t bytes = 0;
+  return bytes;
+}
+
+uint64_t free_bytes() { return memory_bytes(the_gpu()) - std::min(memory_bytes(the_gpu()), used_bytes()); }
+
+Pool& graph_pool() {
+  static const auto kPool = std::make_shared<Pool>();
+  return *kPool;
+}
+
+Allocation* allocation_over(CUdeviceptr address, size_t size_bytes) {
+  const auto later = by_address.lower_bound(address + size_bytes);
+  if (later == by_address.begin()) return nullptr;
+  Allocation* last = std::prev(later)->second;
+  return last->address + last->size_bytes > address ? last : nullptr;
+}
+
+Allocation& allocation_from(CUdeviceptr address) {
+  const auto found = by_address.find(address);
+  require(found != by_address.end());
+  return *found->second;
+}
+
+const std::map<CUdeviceptr, Allocation*>& allocations() { return by_address; }
+
+simulate::Device::Location locate(CUdeviceptr address) {
+  const auto location = the_device().locate(address);
   const bool is_inside = location.buffer != nullptr && location.buffer->storage &&
                          static_cast<uint64_t>(location.offset_bytes) < location.buffer->size_bytes;
   return is_inside ? location : simulate::Device::Location{};
 }
 
-std::byte* bytes_at(Runtime& runtime, const void* pointer, size_t size_bytes, bool on_device) {
-  const auto [buffer, start, offset_bytes] = locate(runtime, pointer);
+std::byte* bytes_at(CUdeviceptr address, size_t size_bytes, bool on_device) {
+  const auto [buffer, start, offset_bytes] = locate(address);
   if (buffer != nullptr) {
     require(size_bytes <= buffer->size_bytes.value_or(0) - offset_bytes);
+    const Allocation* allocation = allocation_over(address);
+    if (allocation != nullptr && allocation->kind == Kind::reservation) {
+      for (CUdeviceptr granule = address - address % kGranuleBytes; granule < address + size_bytes;
+           granule += kGranuleBytes) {
+        require(allocation->usable_granules.contains(granule));
+      }
+    }
     return buffer->storage.get() + offset_bytes;
   }
-  require(!on_device && pointer != nullptr &&
-          reinterpret_cast<uint64_t>(pointer) < simulate::kHostAddressLimit);
-  return static_cast<std::byte*>(const_cast<void*>(pointer));
-}
-
-std::byte* symbol_address(Runtime& runtime, const void* symbol) {
-  const auto found = registry().variables.find(symbol);
-  require(found != registry().variables.end(), cudaErrorInvalidSymbol);
-  const Symbol& variable = found->second;
-  return reinterpret_cast<std::byte*>(
-      runtime.session.device.variable_address(*runtime.unit_of(variable).code, variable.name));
+  require(!on_device && address != 0 && address < simulate::kHostAddressLimit &&
+          !simulate::Aliases::covers(address));
+  return reinterpret_cast<std::byte*>(address);
 }
 
 }  // namespace coalcheck::runtime
+
+void CUmemPoolHandle_st::trim(uint64_t kept_bytes) {
+  reserved_bytes =
+      coalcheck::runtime::reserved_for(std::max(used_bytes, std::min(kept_bytes, reserved_bytes)));
+}

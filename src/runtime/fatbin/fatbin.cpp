@@ -1,6 +1,7 @@
 #include "runtime/fatbin/fatbin.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "ptx/parse.h"
@@ -11,14 +12,15 @@
 namespace coalcheck::runtime {
 namespace {
 
-constexpr uint32_t kMagic = 0xba55ed50;
 constexpr uint16_t kPtxKind = 1;
 constexpr uint64_t kLz4Flag = 0x2000;
 constexpr uint64_t kZstdFlag = 0x8000;
 constexpr uint64_t kSpecificFlags = 0x300000;  // The suffixes a and f.
 
 struct Header {
-  uint32_t magic;
+  bool has_magic() const { return std::ranges::equal(magic, kFatbinMagic); }
+
+  std::array<char, 4> magic;
   uint16_t version;
   uint16_t header_bytes;
   uint64_t entries_bytes;
@@ -57,7 +59,7 @@ T take_header(std::string_view& bytes) {
   std::string_view known = bytes;
   std::memcpy(&header, take(known, sizeof header).data(), sizeof header);
   if constexpr (std::is_same_v<T, Header>) {
-    if (header.magic != kMagic) refuse("it doesn't start as a fatbin does");
+    if (!header.has_magic()) refuse("it doesn't start as a fatbin does");
   }
   if (header.header_bytes < sizeof header) refuse("a header is too short");
   take(bytes, header.header_bytes);
@@ -97,7 +99,7 @@ std::string_view fatbin_at(const void* start) {
   Header header{};
   std::memcpy(&header, start, sizeof header);
   return {static_cast<const char*>(start),
-          header.magic == kMagic ? header.header_bytes + header.entries_bytes : sizeof header};
+          header.has_magic() ? header.header_bytes + header.entries_bytes : sizeof header};
 }
 
 std::vector<std::string_view> fatbins_in(std::string_view section) {

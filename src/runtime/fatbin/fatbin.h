@@ -13,6 +13,18 @@
 
 namespace coalcheck::runtime {
 
+inline constexpr std::string_view kFatbinMagic = "\x50\xed\x55\xba";
+
+// What nvcc's code registers a fatbin by, as fatbinary_section.h has it.
+struct FatbinWrapper {
+  static constexpr std::string_view kMagic = "\xb1\x43\x62\x46";
+  static constexpr int kLinkedVersion = 2;
+  int magic;
+  int version;
+  const void* fatbin;
+  const void* const* linked_fatbins;  // Until a null one.
+};
+
 struct PtxEntry {
   enum class Packing { none, lz4, zstd };
   Arch arch;
