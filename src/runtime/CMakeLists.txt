@@ -3,13 +3,16 @@ add_subdirectory(fatbin)
 # The stand-in goes by the real runtime's name, so that a program which has it preloaded looks for no other.
 set(runtime_name "libcudart.so.${CUDAToolkit_VERSION_MAJOR}")
 include(RuntimeSymbols)
-file(GLOB sources CONFIGURE_DEPENDS *.cpp api/*.cpp)
-add_library(coalcheck-runtime SHARED ${sources} "${CMAKE_CURRENT_BINARY_DIR}/uncovered.cpp")
+file(GLOB sources CONFIGURE_DEPENDS *.cpp api/*.cpp driver/*.cpp)
+add_library(coalcheck-runtime SHARED ${sources} "${CMAKE_CURRENT_BINARY_DIR}/uncovered.cpp"
+                                     "${CMAKE_CURRENT_BINARY_DIR}/per_thread.cpp")
 target_include_directories(coalcheck-runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} "${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_definitions(coalcheck-runtime PRIVATE CUDA_ENABLE_DEPRECATED)
 target_link_libraries(coalcheck-runtime PRIVATE coalcheck::pipeline coalcheck::fatbin)
+# Its functions call each other, and must not reach a program's own of the same name.
 target_link_options(coalcheck-runtime PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections
-                    "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map"
-                    "LINKER:-soname,${runtime_name}" ${per_thread_aliases})
+                    LINKER:-Bsymbolic "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map"
+                    "LINKER:-soname,${runtime_name}")
 
 # This one has no code. Under the driver's name, it leads whoever opens the driver to the stand-in's functions.
 file(CONFIGURE OUTPUT driver.cpp CONTENT "")

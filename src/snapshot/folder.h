@@ -16,7 +16,7 @@ namespace coalcheck::snapshot {
 
 struct Question {
   std::string symbol;
-  std::string binary;  // The executable or library that has the kernel.
+  std::string binary;  // The executable, library or PTX file that has the kernel.
   Arch arch;
 };
 

@@ -19,9 +19,9 @@ std::vector<std::string> compile_program(const std::vector<std::string>& words, 
   const std::filesystem::path executable = folder / source.stem();
   // NVIDIA's wheels have the runtime only under its versioned name, which nvcc doesn't look for.
   const std::filesystem::path runtime = require_in_toolkit(versioned_library("libcudart"));
+  std::filesystem::create_symlink(runtime, folder / "libcudart.so");
   std::vector<std::string> command = launch::nvcc_command(flags, {.arch = arch});
-  command.insert(command.end(), {"--extended-lambda", "-cudart=none", "-L", runtime.parent_path(), "-Xlinker",
-                                 "-l:" + runtime.filename().string(), "-Xlinker",
+  command.insert(command.end(), {"--extended-lambda", "-cudart=shared", "-L", folder, "-Xlinker",
                                  "-rpath=" + runtime.parent_path().string(), "-o", executable});
   const ToolRun run = run_tool(command);
   if (!run.succeeded) {

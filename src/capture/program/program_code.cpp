@@ -4,12 +4,11 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#include <csignal>
-
 #include "gpu/lines/sections.h"
 #include "ptx/parse.h"
 #include "runtime/fatbin/fatbin.h"
 #include "simulate/program.h"
+#include "support/process.h"
 #include "support/toolkit.h"
 
 namespace coalcheck::capture {
@@ -29,6 +28,9 @@ std::string_view device_code_of(std::string_view binary) {
 
 void read_modules(const snapshot::Question& question, std::vector<KernelCode>& modules) {
   const SharedBytes binary = map_file(question.binary);
+  // The program loaded this text through the driver.
+  if (question.binary.ends_with(".ptx"))
+    return modules.push_back({.text = std::make_shared<std::string>(binary.view)});
   uint64_t total_bytes = 0;
   for (const std::string_view fatbin : runtime::fatbins_in(device_code_of(binary.view))) {
     const auto entry = runtime::choose_entry(runtime::ptx_entries(fatbin), question.arch);
@@ -89,9 +91,7 @@ const KernelCode* ProgramCode::find(const std::string& symbol) {
 
 std::jthread ProgramCode::answer_questions() {
   return std::jthread([this](const std::stop_token& stop) {
-    sigset_t all;  // The main thread passes signals on to the program.
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, nullptr);
+    block_signals();  // The main thread passes them on to the program.
     // Without inotify, each question waits for the next round.
     constexpr int kRoundMs = 20;
     pollfd news{inotify_init1(IN_CLOEXEC | IN_NONBLOCK), POLLIN, 0};

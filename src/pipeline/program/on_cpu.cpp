@@ -73,6 +73,12 @@ Report run_on_cpu(const std::vector<std::string>& command, const ProgramSettings
   environment["LD_PRELOAD"] =
       fmt::format("{} {} {}", environment_variable("LD_PRELOAD"), runtime.path(), driver.path());
   environment[capture::kNvtxInjection] = runtime.path();
+  // Some programs search for the driver's file, or open it by its other name.
+  const fs::path libraries = folder.path() / "lib";
+  fs::create_directory(libraries);
+  for (const char* name : {"libcuda.so", "libcuda.so.1"}) fs::create_symlink(driver.path(), libraries / name);
+  const std::string search_path = environment_variable("LD_LIBRARY_PATH");
+  environment["LD_LIBRARY_PATH"] = libraries.string() + (search_path.empty() ? "" : ":") + search_path;
   // A program built with AddressSanitizer would otherwise refuse to start after a preloaded library.
   environment["ASAN_OPTIONS"] = "verify_asan_link_order=0:" + environment_variable("ASAN_OPTIONS");
   const capture::Ending ending = capture::run_child({.command = command,

@@ -1,143 +1,182 @@
-#include "runtime/kernels.h"
+// Launches, and what can be asked about a kernel. The runtime knows one by its stub on the host.
+#include <array>
+#include <climits>
 
-#include "launch/compile/ptxas.h"
-#include "runtime/properties.h"
-#include "simulate/launch_limits.h"
-#include "timing/occupancy.h"
+#include "launch/shape.h"
+#include "runtime/api/forward.h"
+#include "runtime/api/registry.h"
+#include "support/error.h"
 
-namespace coalcheck::runtime {
+using namespace coalcheck::runtime;
+
 namespace {
 
-constexpr uint32_t kMaxThreads = 1024;
+// The arguments of one <<<…>>> may launch kernels of their own, so these nest.
+constexpr size_t kMaxNesting = 16;
+thread_local std::array<cudaLaunchConfig_t, kMaxNesting> pushed;
+thread_local size_t nesting = 0;
 
-Kernel describe(Runtime& runtime, const Symbol& symbol) {
-  const Module::Unit& unit = runtime.unit_of(symbol);
-  const ptx::Module& module = *unit.code->module;
-  const ptx::Function* function = module.find_function(symbol.name);
-  if (function == nullptr) throw CannotMeasure("its PTX lacks the kernel '{}'", symbol.name);
-  const timing::GpuModel& gpu = runtime.session.gpu;
-  const launch::KernelResources needs = runtime.resources_of(symbol);
-  const uint64_t threads =
-      std::min(kMaxThreads, timing::warps_by_registers(needs.registers, gpu) * kWarpSize);
-  const cudaFuncAttributes attributes{
-      .sharedSizeBytes = needs.static_shared_bytes,
-      .localSizeBytes = needs.stack_frame_bytes,
-      .maxThreadsPerBlock = static_cast<int>(std::min(threads, function->max_threads.value_or(threads))),
-      .numRegs = static_cast<int>(needs.registers),
-      .ptxVersion = static_cast<int>(unit.arch.sm),
-      .binaryVersion = static_cast<int>(gpu.device.arch.sm),
-      .maxDynamicSharedSizeBytes =
-          static_cast<int>(kUsualSharedBytes - std::min(kUsualSharedBytes, needs.static_shared_bytes)),
-      .preferredShmemCarveout = cudaSharedmemCarveoutDefault};
-  return {symbol.name, *symbol.module, unit, *function, module.parameter_offsets(*function), attributes};
+CUlaunchConfig for_driver(const cudaLaunchConfig_t& config) {
+  static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute));
+  const auto& [grid, block, shared_bytes, stream, attributes, count] = config;
+  return {grid.x,
+          grid.y,
+          grid.z,
+          block.x,
+          block.y,
+          block.z,
+          static_cast<unsigned>(std::min<size_t>(shared_bytes, UINT_MAX)),
+          stream,
+          reinterpret_cast<CUlaunchAttribute*>(attributes),
+          count};
 }
 
 }  // namespace
 
-uint32_t Kernel::resident_blocks(const timing::GpuModel& gpu, uint64_t threads,
-                                 size_t dynamic_shared_bytes) const {
-  if (threads == 0 || threads > static_cast<uint64_t>(attributes.maxThreadsPerBlock) ||
-      dynamic_shared_bytes > static_cast<size_t>(attributes.maxDynamicSharedSizeBytes)) {
-    return 0;
-  }
-  const timing::BlockNeeds needs{static_cast<uint32_t>(threads), static_cast<uint32_t>(attributes.numRegs),
-                                 static_cast<uint32_t>(attributes.sharedSizeBytes + dynamic_shared_bytes)};
-  return timing::occupancy(needs, gpu).blocks;
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* function, void** arguments) {
+  return with_context([&] {
+    const CUlaunchConfig converted = for_driver(at(config));
+#if CUDART_VERSION < 13000
+    // From CUDA 13 on, the runtime no longer has an error of its own for a shape that no GPU takes.
+    try {
+      coalcheck::launch::check_shape(leading<coalcheck::Dim3>(config->gridDim),
+                                     leading<coalcheck::Dim3>(config->blockDim));
+    } catch (const coalcheck::BadInput&) {
+      throw Failure{cudaErrorInvalidConfiguration};
+    }
+#endif
+    check(cuLaunchKernelEx(&converted, function_of(function), arguments, nullptr));
+  });
 }
 
-Dim3 Kernel::cluster_of(const cudaLaunchConfig_t& config) const {
-  std::vector<uint32_t> sizes = function.required_cluster;
-  for (const cudaLaunchAttribute& attribute : std::span(config.attrs, config.numAttrs)) {
-    if (attribute.id != cudaLaunchAttributeClusterDimension || !function.required_cluster.empty()) continue;
-    sizes = {attribute.val.clusterDim.x, attribute.val.clusterDim.y, attribute.val.clusterDim.z};
-  }
-  sizes.resize(3, 1);
-  const Dim3 cluster{sizes[0], sizes[1], sizes[2]};
-  require(cluster.volume() != 0 && cluster.volume() <= most_cluster_blocks(), cudaErrorInvalidClusterSize);
-  return cluster;
+cudaError_t cudaLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments,
+                             size_t shared_bytes, cudaStream_t stream) {
+  const cudaLaunchConfig_t config{grid, block, shared_bytes, stream};
+  return cudaLaunchKernelExC(&config, function, arguments);
 }
 
-Kernel& kernel_of(Runtime& runtime, const void* function) {
-  static std::map<std::pair<const Module*, const void*>, Kernel> known;
-  const auto symbol = registry().kernels.find(function);
-  require(symbol != registry().kernels.end(), cudaErrorInvalidDeviceFunction);
-  const std::pair<const Module*, const void*> key(symbol->second.module, function);
-  const auto found = known.find(key);
-  return found != known.end() ? found->second
-                              : known.emplace(key, describe(runtime, symbol->second)).first->second;
+cudaError_t cudaLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block, void** arguments,
+                                        size_t shared_bytes, cudaStream_t stream) {
+  cudaLaunchAttribute cooperative{.id = cudaLaunchAttributeCooperative, .val = {.cooperative = 1}};
+  const cudaLaunchConfig_t config{grid, block, shared_bytes, stream, &cooperative, 1};
+  return cudaLaunchKernelExC(&config, function, arguments);
 }
 
-}  // namespace coalcheck::runtime
-
-using namespace coalcheck::runtime;
-
-cudaError_t cudaGetKernel(cudaKernel_t* kernelPtr, const void* entryFuncAddr) {
-  *kernelPtr = static_cast<cudaKernel_t>(const_cast<void*>(entryFuncAddr));
-  return cudaSuccess;
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* handle, const void* function) {
+  return with_context([&] {
+    require(is_registered(function), cudaErrorInvalidDeviceFunction);
+    at(handle) = function_of(function);
+  });
+}
+cudaError_t cudaGetKernel(cudaKernel_t* handle, const void* function) {
+  return cudaGetFuncBySymbol(reinterpret_cast<cudaFunction_t*>(handle), function);
 }
 
-extern "C" cudaError_t __cudaGetKernel(cudaKernel_t* kernel, const void* function) {
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* function) {
+  return with_context([&] {
+    const auto get = [&](CUfunction_attribute attribute) {
+      int value = 0;
+      check(cuFuncGetAttribute(&value, attribute, function_of(function)));
+      return value;
+    };
+    const auto bytes = [&](CUfunction_attribute attribute) { return static_cast<size_t>(get(attribute)); };
+    at(attributes) = {bytes(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
+                      bytes(CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES),
+                      bytes(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
+                      get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+                      get(CU_FUNC_ATTRIBUTE_NUM_REGS),
+                      get(CU_FUNC_ATTRIBUTE_PTX_VERSION),
+                      get(CU_FUNC_ATTRIBUTE_BINARY_VERSION),
+                      get(CU_FUNC_ATTRIBUTE_CACHE_MODE_CA),
+                      get(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES),
+                      get(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT),
+                      get(CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET),
+                      get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
+                      get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+                      get(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH),
+                      get(CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE),
+                      get(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED)};
+  });
+}
+
+cudaError_t cudaFuncSetAttribute(const void* function, cudaFuncAttribute attribute, int value) {
+  return with_context([&] {
+    check(cuFuncSetAttribute(function_of(function), static_cast<CUfunction_attribute>(attribute), value));
+  });
+}
+cudaError_t cudaFuncGetName(const char** name, const void* function) {
+  return with_context([&] { check(cuFuncGetName(name, function_of(function))); });
+}
+cudaError_t cudaFuncGetParamInfo(const void* function, size_t index, size_t* offset, size_t* size_bytes) {
+  return with_context([&] { check(cuFuncGetParamInfo(function_of(function), index, offset, size_bytes)); });
+}
+cudaError_t cudaFuncSetCacheConfig(const void* function, cudaFuncCache cache) {
+  return with_context(
+      [&] { check(cuFuncSetCacheConfig(function_of(function), static_cast<CUfunc_cache>(cache))); });
+}
+cudaError_t cudaFuncSetSharedMemConfig(const void* function, cudaSharedMemConfig banks) {
+  return with_context(
+      [&] { check(cuFuncSetSharedMemConfig(function_of(function), static_cast<CUsharedconfig>(banks))); });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* function,
+                                                                   int threads, size_t shared_bytes,
+                                                                   unsigned flags) {
+  return with_context([&] {
+    check(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function_of(function), threads,
+                                                               shared_bytes, flags));
+  });
+}
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function, int threads,
+                                                          size_t shared_bytes) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads, shared_bytes, 0);
+}
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t* shared_bytes, const void* function, int blocks,
+                                                      int threads) {
+  return with_context([&] {
+    check(cuOccupancyAvailableDynamicSMemPerBlock(shared_bytes, function_of(function), blocks, threads));
+  });
+}
+
+cudaError_t cudaOccupancyMaxPotentialClusterSize(int* blocks, const void* function,
+                                                 const cudaLaunchConfig_t* config) {
+  return with_context([&] {
+    const CUlaunchConfig converted = for_driver(at(config));
+    check(cuOccupancyMaxPotentialClusterSize(blocks, function_of(function), &converted));
+  });
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* function,
+                                           const cudaLaunchConfig_t* config) {
+  return with_context([&] {
+    const CUlaunchConfig converted = for_driver(at(config));
+    check(cuOccupancyMaxActiveClusters(clusters, function_of(function), &converted));
+  });
+}
+
+extern "C" {
+
+cudaError_t __cudaGetKernel(cudaKernel_t* kernel, const void* function) {
   return cudaGetKernel(kernel, function);
 }
 
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attr, const void* func) {
-  return call([&](Runtime& runtime) { *attr = kernel_of(runtime, func).attributes; });
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
+  if (nesting == kMaxNesting) refuse_call("a launch within the arguments of 16 others");
+  pushed[nesting++] = {grid, block, shared_bytes, stream};
+  return 0;
 }
 
-cudaError_t cudaFuncGetName(const char** name, const void* func) {
-  return call([&](Runtime& runtime) { *name = kernel_of(runtime, func).symbol.c_str(); });
+cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes, cudaStream_t* stream) {
+  if (nesting == 0) return last_error() = cudaErrorMissingConfiguration;
+  const cudaLaunchConfig_t& config = pushed[--nesting];
+  std::tie(*grid, *block, *shared_bytes, *stream) =
+      std::tie(config.gridDim, config.blockDim, config.dynamicSmemBytes, config.stream);
+  return cudaSuccess;
 }
 
-cudaError_t cudaFuncSetAttribute(const void* func, cudaFuncAttribute attr, int value) {
-  return call([&](Runtime& runtime) {
-    cudaFuncAttributes& attributes = kernel_of(runtime, func).attributes;
-    if (attr == cudaFuncAttributePreferredSharedMemoryCarveout) attributes.preferredShmemCarveout = value;
-    if (attr == cudaFuncAttributeNonPortableClusterSizeAllowed) {
-      attributes.nonPortableClusterSizeAllowed = value;
-    }
-    if (attr != cudaFuncAttributeMaxDynamicSharedMemorySize) return;
-    require(value >= 0 && attributes.sharedSizeBytes + value <=
-                              coalcheck::simulate::max_shared_bytes(runtime.session.gpu.device.arch));
-    attributes.maxDynamicSharedSizeBytes = value;
-  });
+cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments,
+                               size_t shared_bytes, cudaStream_t stream) {
+  return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
 }
 
-cudaError_t cudaFuncSetCacheConfig(const void* /*func*/, cudaFuncCache /*cacheConfig*/) { return succeed(); }
-cudaError_t cudaFuncSetSharedMemConfig(const void* /*func*/, cudaSharedMemConfig /*config*/) {
-  return succeed();
-}
-
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* numBlocks, const void* func, int blockSize,
-                                                          size_t dynamicSMemSize) {
-  return call([&](Runtime& runtime) {
-    require(blockSize > 0);
-    *numBlocks = static_cast<int>(
-        kernel_of(runtime, func).resident_blocks(runtime.session.gpu, blockSize, dynamicSMemSize));
-  });
-}
-
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* numBlocks, const void* func,
-                                                                   int blockSize, size_t dynamicSMemSize,
-                                                                   unsigned /*flags*/) {
-  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(numBlocks, func, blockSize, dynamicSMemSize);
-}
-
-cudaError_t cudaOccupancyMaxPotentialClusterSize(int* clusterSize, const void* func,
-                                                 const cudaLaunchConfig_t* /*launchConfig*/) {
-  return call([&](Runtime& runtime) {
-    *clusterSize = static_cast<int>(kernel_of(runtime, func).most_cluster_blocks());
-  });
-}
-
-// A GPU may fit a few less, as a cluster must lie within one group of multiprocessors.
-cudaError_t cudaOccupancyMaxActiveClusters(int* numClusters, const void* func,
-                                           const cudaLaunchConfig_t* launchConfig) {
-  return call([&](Runtime& runtime) {
-    const Kernel& kernel = kernel_of(runtime, func);
-    const coalcheck::timing::GpuModel& gpu = runtime.session.gpu;
-    const auto [x, y, z] = launchConfig->blockDim;
-    const uint64_t blocks =
-        kernel.resident_blocks(gpu, uint64_t{x} * y * z, launchConfig->dynamicSmemBytes) * gpu.sms;
-    *numClusters = static_cast<int>(blocks / kernel.cluster_of(*launchConfig).volume());
-  });
-}
+}  // extern "C"
