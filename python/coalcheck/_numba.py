@@ -48,11 +48,16 @@ def _device_array(
     return numpy.zeros(shape, dtype, order).view(DeviceArray)
 
 
-def _on_host(name: str, value: Any) -> Any:
+def _on_host(name: str, value: Any, copies: list[tuple[Any, Any]]) -> Any:
     if isinstance(value, tuple):
-        parts = [_on_host(name, part) for part in value]
+        parts = [_on_host(name, part, copies) for part in value]
         return type(value)(*parts) if hasattr(value, "_fields") else tuple(parts)
     if is_ndarray(value):
+        # Numba copies the host's arrays to the GPU and back. It takes none with gaps, so one of those can
+        # only stand for a view of a device array.
+        if not isinstance(value, DeviceArray) and value.flags.forc:
+            copies.append((value, value.copy(order="K")))
+            value = copies[-1][1]
         return value.view(numpy.ndarray)
     if isinstance(value, (int, float, complex, numpy.number, numpy.bool_)):
         return value
@@ -86,7 +91,8 @@ def _launch(session: Session, kernel: Any, shape: Sequence[Any], args: Sequence[
     names = code.co_varnames[: code.co_argcount]
     if len(args) != len(names):
         raise BadInput(f"{code.co_name} takes {len(names)} arguments, not {len(args)}")
-    values = [_on_host(name, value) for name, value in zip(names, args)]
+    copies: list[tuple[Any, Any]] = []
+    values = [_on_host(name, value, copies) for name, value in zip(names, args)]
     types = tuple(kernel.typeof_pyval(value) for value in values)
     if (kernel, types) not in session.kernels:
         options = {
@@ -105,6 +111,9 @@ def _launch(session: Session, kernel: Any, shape: Sequence[Any], args: Sequence[
     for name, value in zip(names, values):
         _add_argument(call, name, value)
     session.launch(call)
+    for original, copy in copies:
+        if original.flags.writeable:
+            original[...] = copy
 
 
 @contextmanager

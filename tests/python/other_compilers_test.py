@@ -76,6 +76,25 @@ def test_numba_s_device_arrays_and_forall_work(cuda, coalcheck_report):
         count[1, 32]([1, 2], 3)
 
 
+def test_numba_gets_a_copy_of_each_numpy_argument(cuda):
+    @cuda.jit
+    def copy(out, x):
+        out[cuda.grid(1)] = x[cuda.grid(1)]
+
+    @cuda.jit
+    def shift(b, a):
+        for i in range(1, a.size):
+            a[i] = b[i - 1]
+
+    x, out = numbers(257), np.empty(256, np.float32)
+    assert rows(run(lambda: copy[1, 256](out, x[1:])))["x", "load"][0] == 4
+    assert (out == x[1:]).all()
+    assert rows(run(lambda: copy[1, 256](out, cuda.to_device(x)[1:])))["x", "load"][0] == 5
+    a = np.arange(4, dtype=np.float32)
+    run(lambda: shift[1, 1](a, a))
+    assert a.tolist() == [0, 0, 1, 2]
+
+
 def test_warp_s_launch_has_its_own_names_and_lines(coalcheck_report):
     wp = pytest.importorskip("warp")
 
