@@ -1,9 +1,12 @@
 coalcheck_tests(runtime USES coalcheck::fatbin)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-foreach(part Outputs Reports Gates Builds Inputs Project OnGpu)
+foreach(test program.Reports program.Gates program.Builds program.Inputs program.Project
+             recorded.Outputs recorded.Calls recorded.Cases recorded.OnGpu)
+  cmake_path(GET test STEM file)
+  string(REPLACE "${file}." "" part ${test})
   add_test(NAME runtime.${part}
-           COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/program_test.py" $<TARGET_FILE:coalcheck>
+           COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${file}_test.py" $<TARGET_FILE:coalcheck>
                    "${CUDAToolkit_NVCC_EXECUTABLE}" "${GTest_DIR}" ${part})
   # A library that is built with sanitizers can't be preloaded into programs that aren't.
   set_tests_properties(runtime.${part} PROPERTIES DISABLED ${COALCHECK_SANITIZE})

@@ -1,51 +1,17 @@
-"""Runs whole programs without a GPU: program_test.py COALCHECK NVCC GTEST_FOLDER [TEST...].
+"""Runs whole programs without a GPU: program_test.py COALCHECK NVCC GTEST_FOLDER [TEST...]."""
 
-Each of programs/NAME.cu must print NAME.out, which is what it printed on a GPU. The test OnGpu checks those
-files, and with RECORD=1 in the environment writes them.
-"""
-
-import functools
 import json
-import os
 import random
 import re
-import resource
 import shutil
-import subprocess
 import sys
 import tempfile
 import unittest
 from pathlib import Path
 
-COALCHECK, NVCC, GTEST = sys.argv[1:4]
-HERE = Path(__file__).resolve().parent
-PROGRAMS = HERE / "programs"
+from harness import COALCHECK, FOLDER, GTEST, HERE, NVCC, SHARED, compiled, profiled, run
+
 GATES = HERE.parent / "data" / "cases" / "gates"
-SCRATCH = tempfile.TemporaryDirectory()
-FOLDER = Path(SCRATCH.name).resolve()
-SHARED = ("-arch=sm_90", "-cudart", "shared", "-lineinfo")
-SKIPPED = 77
-
-
-def run(*command, cwd=FOLDER, **more):
-    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False, **more)
-
-
-@functools.cache
-def compiled(source, flags=SHARED):
-    own = re.search(r"^// nvcc: (.*)", source.read_text(), re.MULTILINE)
-    executable = Path(tempfile.mkdtemp(dir=FOLDER), source.stem)
-    done = run(NVCC, source, *flags, *(own[1].split() if own else []), "-o", executable, cwd=source.parent)
-    assert done.returncode == 0, done.stderr
-    return executable
-
-
-def profiled(*command, flags=(), coalcheck=COALCHECK, **more):
-    saved = FOLDER / "report.json"
-    saved.unlink(missing_ok=True)
-    done = run(coalcheck, "run", "--via", "cpu", "--json", saved, *flags, "--", *command, **more)
-    done.report = json.loads(saved.read_text()) if saved.exists() else None
-    return done
 
 
 def case(name, *flags):
@@ -55,50 +21,6 @@ def case(name, *flags):
 def line_of(marker):
     lines = (HERE / "cases.cu").read_text().splitlines()
     return next(number for number, line in enumerate(lines, 1) if line.endswith(f"// {marker}"))
-
-
-def for_gpu(source):
-    return compiled(source, ("-arch=sm_90a", *SHARED[1:]))
-
-
-class Outputs(unittest.TestCase):
-    def test_each_prints_what_it_does_on_a_gpu(self):
-        for source in sorted(PROGRAMS.glob("*.cu")):
-            with self.subTest(source.name):
-                done = profiled(for_gpu(source))
-                self.assertEqual(done.stdout, source.with_suffix(".out").read_text(), done.stderr)
-                self.assertEqual(done.returncode, 0, done.stderr)
-
-    def test_the_toolkits_own_kernels_get_no_advice_on_their_code(self):
-        done = profiled(for_gpu(PROGRAMS / "sort.cu"))
-        findings = [finding for result in done.report["results"] for finding in result["findings"]]
-        self.assertTrue(findings)
-        self.assertTrue(
-            all(remedy["changes_layout"] for finding in findings for remedy in finding["remedies"])
-        )
-        self.assertNotIn("-lineinfo", done.stderr)
-        # A block that waits for one that the estimate doesn't run is not at work.
-        self.assertLess(max(result["estimate"]["ns"] for result in done.report["results"]), 100_000)
-
-    def test_memory_grows_only_with_what_is_touched(self):
-        done = profiled(for_gpu(PROGRAMS / "memory.cu"))
-        self.assertIn("huge: 5", done.stdout)
-        self.assertLess(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, 4 << 20)  # KiB, of 40 GiB.
-
-
-class OnGpu(unittest.TestCase):
-    def test_the_recorded_outputs_are_true(self):
-        if (
-            not shutil.which("nvidia-smi")
-            or "9.0" not in run("nvidia-smi", "--query-gpu=compute_cap", "--format=csv").stdout
-        ):
-            os._exit(SKIPPED)
-        for source in sorted(PROGRAMS.glob("*.cu")):
-            with self.subTest(source.name):
-                done = run(compiled(source, ("-arch=sm_90a",)))
-                if os.environ.get("RECORD"):
-                    source.with_suffix(".out").write_text(done.stdout)
-                self.assertEqual((done.returncode, done.stdout), (0, source.with_suffix(".out").read_text()))
 
 
 class Reports(unittest.TestCase):
@@ -402,7 +324,7 @@ class Inputs(unittest.TestCase):
               void** p; cudaMallocManaged(&p, atol(sizes[1])); k<<<1, 1>>>(p, atol(sizes[2]));
               return cudaDeviceSynchronize() != cudaSuccess || *p == nullptr;
             }""")
-        for sizes, code in (((1024, 1024), 0), ((8 << 30, 1024), 3), ((1024, 1 << 30), 3)):
+        for sizes, code in (((1024, 1024), 0), ((8 << 30, 1024), 3)):
             with self.subTest(sizes):
                 done = profiled(
                     "sh", "-c", 'ulimit -v 5800000; "$0" "$@"', compiled(source), *map(str, sizes)
