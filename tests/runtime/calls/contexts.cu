@@ -1,0 +1,161 @@
+// Contexts, and how the runtime shares them with the driver.
+#include "calls.cuh"
+
+PART(without_one) {
+  CUdeviceptr memory = 0;
+  CUcontext context = nullptr;
+  CUstream stream = nullptr;
+  CUevent event = nullptr;
+  CUgraph graph = nullptr;
+  CUfunc_cache cache{};
+  CUsharedconfig banks{};
+  int number = 0;
+  unsigned flags = 0;
+  unsigned long long id = 0;
+  size_t bytes = 0;
+  void* pointer = nullptr;
+  OK(cuInit(0));
+  TRY(cuCtxGetCurrent(&context));
+  SEE(context == nullptr);
+  TRY(cuCtxPopCurrent(&context));
+  TRY(cuCtxPushCurrent(nullptr));
+  TRY(cuCtxSetCurrent(nullptr));
+  TRY(cuCtxDestroy(nullptr));
+  TRY(cuCtxGetDevice(&number));
+  TRY(cuCtxGetFlags(&flags));
+  TRY(cuCtxGetId(nullptr, &id));
+  TRY(cuCtxGetApiVersion(nullptr, &flags));
+  TRY(cuCtxSynchronize());
+  TRY(cuCtxGetLimit(&bytes, CU_LIMIT_STACK_SIZE));
+  TRY(cuCtxGetCacheConfig(&cache));
+  TRY(cuCtxGetSharedMemConfig(&banks));
+  TRY(cuCtxGetStreamPriorityRange(&number, &number));
+  TRY(cuMemAlloc(&memory, 4));
+  TRY(cuMemAllocHost(&pointer, 4));
+  TRY(cuMemGetInfo(&bytes, &bytes));
+  TRY(cuStreamCreate(&stream, 0));
+  TRY(cuStreamSynchronize(nullptr));
+  TRY(cuEventCreate(&event, 0));
+  TRY(cuGraphCreate(&graph, 0));
+}
+
+PART(primary) {
+  CUcontext context = nullptr;
+  CUcontext other = nullptr;
+  CUdeviceptr memory = 0;
+  unsigned flags = 0;
+  int is_active = 0;
+  OK(cuInit(0));
+  TRY(cuDevicePrimaryCtxGetState(0, &flags, &is_active));
+  SEE(is_active);
+  TRY(cuDevicePrimaryCtxGetState(1, &flags, &is_active));
+  TRY(cuDevicePrimaryCtxRelease(0));
+  TRY(cuDevicePrimaryCtxSetFlags(0, CU_CTX_SCHED_YIELD));
+  TRY(cuDevicePrimaryCtxSetFlags(0, 1 << 20));
+  TRY(cuDevicePrimaryCtxRetain(&context, 1));
+  TRY(cuDevicePrimaryCtxRetain(&context, 0));
+  TRY(cuDevicePrimaryCtxRetain(&other, 0));
+  SEE(context == other);
+  OK(cuCtxGetCurrent(&other));
+  SEE(other == nullptr);
+  OK(cuDevicePrimaryCtxGetState(0, &flags, &is_active));
+  SEE(flags);
+  SEE(is_active);
+  TRY(cuCtxSetCurrent(context));
+  TRY(cuCtxDestroy(context));
+  TRY(cuMemAlloc(&memory, 4));
+  TRY(cuDevicePrimaryCtxRelease(0));
+  TRY(cuMemsetD8(memory, 0, 4));
+  TRY(cuDevicePrimaryCtxRelease(0));
+  OK(cuDevicePrimaryCtxGetState(0, &flags, &is_active));
+  SEE(flags);
+  SEE(is_active);
+  TRY(cuMemAlloc(&memory, 4));
+  TRY(cuDevicePrimaryCtxRetain(&other, 0));
+  SEE(context == other);
+  TRY(cuMemAlloc(&memory, 4));
+  TRY(cuDevicePrimaryCtxReset(0));
+  TRY(cuDevicePrimaryCtxReset(1));
+  OK(cuDevicePrimaryCtxGetState(0, &flags, &is_active));
+  SEE(is_active);
+  TRY(cuMemAlloc(&memory, 4));
+  TRY(cuDevicePrimaryCtxRelease(0));
+}
+
+PART(the_programs_own) {
+  CUcontext first = nullptr;
+  CUcontext second = nullptr;
+  CUcontext current = nullptr;
+  CUdeviceptr memory = 0;
+  CUstream stream = nullptr;
+  CUevent event = nullptr;
+  CUfunc_cache cache{};
+  CUsharedconfig banks{};
+  unsigned value = 0;
+  unsigned long long ids[2] = {};
+  size_t bytes = 0;
+  int number = 0;
+  OK(cuInit(0));
+  TRY(cuCtxCreate(&first, nullptr, 0, 1));
+  TRY(cuCtxCreate(&first, nullptr, 1 << 20, 0));
+  TRY(cuCtxCreate(nullptr, nullptr, 0, 0));
+  TRY(cuCtxCreate(&first, nullptr, CU_CTX_SCHED_BLOCKING_SYNC, 0));
+  TRY(cuCtxGetFlags(&value));
+  SEE(value);
+  TRY(cuCtxSetFlags(CU_CTX_SCHED_SPIN));
+  OK(cuCtxGetFlags(&value));
+  SEE(value);
+  TRY(cuCtxSetFlags(1 << 20));
+  TRY(cuCtxGetApiVersion(first, &value));
+  SEE(value);
+  TRY(cuCtxGetDevice(&number));
+  TRY(cuCtxGetDevice_v2(&number, first));
+  TRY(cuCtxGetDevice(nullptr));
+  TRY(cuCtxSetLimit(CU_LIMIT_STACK_SIZE, 2048));
+  TRY(cuCtxSetLimit(CUlimit(99), 1));
+  TRY(cuCtxSetCacheConfig(CU_FUNC_CACHE_PREFER_SHARED));
+  TRY(cuCtxGetCacheConfig(&cache));
+  SEE(cache);
+  TRY(cuCtxSetSharedMemConfig(CU_SHARED_MEM_CONFIG_DEFAULT_BANK_SIZE));
+  TRY(cuCtxGetSharedMemConfig(&banks));
+  TRY(cuCtxResetPersistingL2Cache());
+  TRY(cuCtxGetStreamPriorityRange(nullptr, &number));
+  SEE(number);
+  OK(cuMemAlloc(&memory, 4));
+  OK(cuStreamCreate(&stream, 0));
+
+  TRY(cuCtxCreate(&second, nullptr, 0, 0));
+  TRY(cuCtxGetLimit(&bytes, CU_LIMIT_STACK_SIZE));
+  SEE(bytes);
+  TRY(cuCtxGetId(first, &ids[0]));
+  TRY(cuCtxGetId(nullptr, &ids[1]));
+  SEE(ids[0] != ids[1]);
+  OK(cuEventCreate(&event, 0));
+  TRY(cuEventRecord(event, stream));
+  TRY(cuStreamWaitEvent(stream, event, 0));
+  TRY(cuStreamSynchronize(stream));
+  TRY(cuCtxSynchronize_v2(first));
+  TRY(cuCtxPopCurrent(&current));
+  SEE(current == second);
+  OK(cuCtxGetCurrent(&current));
+  SEE(current == first);
+  std::thread([&] {
+    TRY(cuCtxSynchronize());
+    TRY(cuCtxPushCurrent(first));
+    TRY(cuMemsetD32(memory, 7, 1));
+  }).join();
+  SEE(fetch(memory));
+
+  // The runtime uses whichever is current.
+  TRY(launch(nullptr, add, reinterpret_cast<int*>(memory), 1));
+  SEE(fetch(memory));
+  OK(cuCtxGetCurrent(&current));
+  SEE(current == first);
+  TRY(cuCtxPushCurrent(second));
+  TRY(cuCtxDestroy(first));
+  TRY(cuMemFree(memory));
+  TRY(cuCtxDestroy(second));
+  TRY(cuCtxSynchronize());
+  TRY(cudaSetDevice(0));
+  TRY(cuCtxSynchronize());
+}
