@@ -23,9 +23,11 @@ namespace {
 // What the toolkit's ptxas knows.
 struct Ptxas {
   Ptxas() {
-    const std::string listed = run_tool({path, "--list-version"}).output;
-    for (const std::string_view line : split(listed, '\n')) {
-      newest_version = std::max(newest_version, parse_isa_version(line).value_or(IsaVersion{}));
+    // CUDA 12's has no flag for this. Its complaint ends with "current version is '8.5'".
+    const std::string listed =
+        run_tool({path, "--input-as-string", ".version 99.9", "-o", "/dev/null"}).output;
+    for (const std::string_view quoted : split(listed, '\'')) {
+      newest_version = std::max(newest_version, parse_isa_version(quoted).value_or(IsaVersion{}));
     }
     const std::string help = run_tool({path, "--help"}).output;
     for (const std::string_view quoted : split(help, '\'')) {
