@@ -160,6 +160,11 @@ Report merge(std::vector<Report> reports) {
   Report sum = std::move(reports.at(0));
   if (reports.size() == 1) return sum;
   for (size_t index = 1; index < reports.size(); ++index) add_report(sum, std::move(reports[index]));
+  // Each run had a step of its own.
+  sum.step.reset();
+  for (Result& result : sum.results) {
+    for (Finding& finding : result.findings) finding.step_saved_ns.reset();
+  }
   if (sum.kind == Report::Kind::program) {
     sum.results = sum_like_launches(std::move(sum.results));
   } else {

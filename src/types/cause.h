@@ -13,7 +13,7 @@ COALCHECK_NAMED_ENUM(
     // Only findings have these.
     runs, stencil, bank_conflict, wide_broadcast, narrow_access, idle_lanes, same_address,
     constant_divergence, local_memory, low_occupancy, atomic_retries, block_order, unaligned_operand,
-    mixed_layouts, layout_conversion,
+    mixed_layouts, layout_conversion, needless_copy,
     unknown);  // No addresses were seen, or a later version saved a cause that this one lacks.
 
 }  // namespace coalcheck

@@ -49,6 +49,7 @@ COALCHECK_NAMED_ENUM(RemedyKind,
                      align,           // Declare a type or an array with a greater alignment.
                      unroll,          // Unroll a loop.
                      launch_bounds,   // Tell the compiler how many blocks an SM should hold.
+                     avoid_copy,      // Get the same data without moving it.
                      other);          // A later version saved a kind that this one lacks.
 
 // The memory that a remedy's data takes, as it is and as it would be. Shared memory is for one block.
@@ -104,6 +105,8 @@ struct Finding {
   // That of the best remedy. Where none helps, what the excess costs all the same, or 1 if it is harmless.
   // Unset without an estimate.
   std::optional<double> gain;
+  // What the best remedy would save of each step. Set where the report goes by steps.
+  std::optional<double> step_saved_ns;
   std::vector<Remedy> remedies;         // Best first. Empty where nothing helps.
   std::optional<std::string> accepted;  // The reason, if comments accept all of it.
 

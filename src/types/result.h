@@ -48,7 +48,7 @@ struct OperatorCall {
   auto operator<=>(const OperatorCall&) const = default;
 };
 
-// The time of all kernels of such a call, forward and backward.
+// The time of all kernels, forward and backward, of the calls that one change reaches.
 struct CallTime {
   double ns = 0;          // For each launch of the result that holds it.
   bool measured = false;  // Otherwise some of the kernels have only an estimate.
@@ -72,9 +72,10 @@ struct Result {
   Coverage coverage;
   std::string nvtx_range;  // Empty outside any.
   std::optional<OperatorCall> operator_call;
-  bool library_kernel = false;  // The framework's, or a library's that it calls: the user can't edit it.
-  // Set on the one kernel of a call that holds its finding. That finding's gain and the slowdown are then the
-  // whole call's.
+  bool library_kernel = false;   // The framework's, or a library's that it calls: the user can't edit it.
+  bool only_moves_data = false;  // It is a library's, and copies, casts, joins or fills, or undoes indexing.
+  // Set on the kernel that holds a finding about calls. Its gain and the slowdown are then those of all the
+  // calls.
   std::optional<CallTime> call_time;
 
   Verdict verdict = Verdict::not_judged;
@@ -117,6 +118,15 @@ struct ProgramRun {
   bool operator==(const ProgramRun&) const = default;
 };
 
+// The part of a run that repeats, once it has warmed up.
+struct Step {
+  double ns = 0;       // By the clock, as if it weren't profiled.
+  double busy_ns = 0;  // In which the GPU runs kernels.
+  double mended_ns = 0;
+
+  bool operator==(const Step&) const = default;
+};
+
 struct Report {
   enum class Kind { pattern, kernel, program };
   Kind kind = Kind::pattern;
@@ -126,6 +136,7 @@ struct Report {
   std::vector<std::string> swept;     // The parameters that vary between results, outermost first.
   std::vector<Result> results;
   std::optional<ProgramRun> program;
+  std::optional<Step> step;
   std::optional<Comparison> comparison;  // From `compare`. The results are then labelled "old" and "new".
   // By file and line: the text of the accesses' lines and their surroundings, so that a saved report renders
   // without the files.

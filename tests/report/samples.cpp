@@ -96,6 +96,7 @@ Report everything() {
   full.symbol = "_Z1k";
   full.code_hash = "c0";
   full.label = "first";
+  full.only_moves_data = true;
   full.launch = "k<<<1, 32>>>(a)";
   full.kernel_time = {1500.5, 3};
   full.estimate = {
@@ -113,8 +114,18 @@ Report everything() {
                       odd.traffic,
                       odd.samples[0],
                       4};
-  full.findings = {
-      {Cause::strided, "hist", {"other"}, {0, 1}, odd.source, odd.stack, "Seen.", 4.0, {remedy}, "rare"}, {}};
+  full.findings = {{Cause::strided,
+                    "hist",
+                    {"other"},
+                    {0, 1},
+                    odd.source,
+                    odd.stack,
+                    "Seen.",
+                    4.0,
+                    250.0,
+                    {remedy},
+                    "rare"},
+                   {}};
   full.parameters = {{"z", int64_t{-3}}, {"on", true}, {"empty", ""}};
   full.arch = {13};
   full.hardware = {1, 2, 3, 4};
@@ -128,6 +139,7 @@ Report everything() {
   made.program->failure = "exited with status 3";
   made.sources = {{"k.cu", {{5, "  atomicAdd(hist + i, 1);"}, {10, ""}}}};
   made.notes = {"Another."};
+  made.step = {3e6, 2e6, 1e6};
   made.interrupted = true;
   return made;
 }

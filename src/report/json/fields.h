@@ -118,6 +118,7 @@ void fields(auto& io, Is<Finding> auto& finding) {
   io.if_set("other_buffers", finding.other_buffers);
   io.always("accesses", finding.accesses);
   io.always("gain", finding.gain);
+  io.if_set("step_saved_ns", finding.step_saved_ns);
   fields(io, finding.source);
   io.always("stack", finding.stack);
   io.if_set("evidence", finding.evidence);
@@ -225,6 +226,7 @@ void fields(auto& io, Is<Result> auto& result) {
   io.if_set("nvtx_range", result.nvtx_range);
   io.if_set("operator", result.operator_call);
   io.if_set("library_kernel", result.library_kernel);
+  io.if_set("only_moves_data", result.only_moves_data);
   io.if_set("call_time", result.call_time);
   io.always("verdict", result.verdict);
   io.added("estimate", result.estimate);
@@ -254,6 +256,12 @@ void fields(auto& io, Is<ProgramRun> auto& run) {
   io.if_set("refusal", run.refusal);
   io.if_set("budget_percent", run.budget_percent);
   io.if_set("launches_budgeted", run.launches_budgeted);
+}
+
+void fields(auto& io, Is<Step> auto& step) {
+  io.always("ns", step.ns);
+  io.always("busy_ns", step.busy_ns);
+  io.always("mended_ns", step.mended_ns);
 }
 
 void fields(auto& io, Is<Writer> auto& writer) {
@@ -318,6 +326,7 @@ void fields(auto& io, Is<Report> auto& report) {
   io.always("device", report.device);
   io.if_set("swept", report.swept);
   io.if_set("program", report.program);
+  io.if_set("step", report.step);
   io.if_set("comparison", report.comparison);
   io.if_set("interrupted", report.interrupted);
   io.if_set("notes", report.notes);
