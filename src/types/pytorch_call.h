@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -37,7 +38,7 @@ struct Operand {
 
 struct Operator {
   std::string name;               // "aten::linear". Empty if there is none.
-  std::vector<Operand> operands;  // Its first few tensors. Those in lists are left out.
+  std::vector<Operand> operands;  // Its first few tensors, without `out`. Those in lists are left out.
   int64_t dim = kNoDim;           // Its second argument, if that may be a dimension.
 
   auto operator<=>(const Operator&) const = default;
@@ -50,7 +51,43 @@ struct Call {
   std::string module_class;        // "Linear". Empty outside a module.
   Operator written;                // The one that the line itself calls.
 
+  bool is_tuning = false;  // A compiler is trying kernels out.
+
   auto operator<=>(const Call&) const = default;
+};
+
+// Libraries move this much at a time, where addresses and rows are multiples of it.
+inline constexpr uint64_t kVectorBytes = 16;
+inline constexpr uint64_t kVectorElements = 8;  // Of 16 bits.
+
+// One run of an operator that Python called, in enough detail to run it again on other data.
+struct Invocation {
+  // Each value in `words` starts with one of these. trials/pytorch/tape.py reads them.
+  enum Kind : int64_t {
+    none,    // Also anything that can't be described.
+    tensor,  // Its identity, type, whether it is on the GPU and needs a gradient, offset, rank, sizes and
+             // strides.
+    integer,
+    real,  // The bits of a double.
+    boolean,
+    text,    // The length, and a word for each byte.
+    device,  // Whether it is the GPU.
+    list,    // The length, and the values.
+  };
+
+  std::string name;
+  std::string overload;
+  std::vector<int64_t> words;  // The list of its arguments, and the list of its results.
+  int32_t autocast_type = -1;  // Negative outside autocast.
+  bool records_gradients = false;
+};
+
+// How to start another Python like a process's own.
+struct Interpreter {
+  std::string executable;
+  std::string torch_file;                      // Its torch/__init__.py.
+  std::optional<std::string> visible_devices;  // CUDA_VISIBLE_DEVICES.
+  int32_t device = 0;
 };
 
 // Where a launch comes from.

@@ -37,5 +37,17 @@ TEST(MergeJournals, GivesEachLaunchWhoseOperatorWasMissedToItsLike) {
   EXPECT_THAT(merged_launches({plain, transposed, missed({7, 9}, 2)}), ElementsAre(101, 10, 1));
 }
 
+TEST(MergeJournals, TakesLaunchesOutsidePythonForTrialsOnlyIfXlaTuned) {
+  Journal::Group own = group(1, {7}, 10), trial = group(2, {8}, 10), guard = group(3, {9}, 10);
+  own.caller.value().call.frames = {{"train.py", 7}};
+  guard.symbol = "RedzoneAllocatorKernel";
+  using testing::Property;
+  const auto is_trial = Property(&Journal::Group::is_tuning, true);
+  const auto is_own = Property(&Journal::Group::is_tuning, false);
+  EXPECT_THAT(merge_journals({Journal{.groups = {own, trial, guard}}}).groups,
+              ElementsAre(is_own, is_trial, is_trial));
+  EXPECT_THAT(merge_journals({Journal{.groups = {own, trial}}}).groups, ElementsAre(is_own, is_own));
+}
+
 }  // namespace
 }  // namespace coalcheck::capture

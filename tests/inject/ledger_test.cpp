@@ -165,6 +165,15 @@ TEST(Ledger, SharesUnfollowedLaunchesAmongTheLinesThatStillCall) {
   EXPECT_EQ(books.ledger.guess_caller(launch, ""), Ledger::News::kind);
 }
 
+TEST(Ledger, NeverGuessesThatALaunchIsACompilersTrial) {
+  Books books;
+  pytorch::Caller tuner = on_line(1);
+  tuner.call.is_tuning = true;
+  books.book({&books.series(), &tuner}, loads(4));
+  Ledger::Launch launch{&books.series()};
+  EXPECT_EQ(books.ledger.guess_caller(launch, ""), Ledger::News::kind);
+}
+
 TEST(Journal, SaysThatItIsFullAndKeepsWhatItHas) {
   Books books;
   books.launch(loads(8));

@@ -83,13 +83,35 @@ void fold_missed_operators(std::vector<Journal::Group>& groups) {
   std::erase_if(groups, [](const Journal::Group& group) { return group.symbol.empty(); });
 }
 
+// XLA's autotuner guards its buffers with a kernel of its own. It works on threads that aren't Python's, and
+// a program's functions run on those that are.
+void mark_trials_of_xla(std::vector<Journal::Group>& groups) {
+  const auto has_frames = [](const Journal::Group& group) {
+    return group.caller && !group.caller->call.frames.empty();
+  };
+  const auto is_guard = [](const Journal::Group& group) {
+    return group.symbol.find("RedzoneAllocator") != std::string::npos;
+  };
+  if (std::ranges::none_of(groups, is_guard) || std::ranges::none_of(groups, has_frames)) return;
+  for (Journal::Group& group : groups) {
+    if (group.caller && !has_frames(group)) group.caller->call.is_tuning = true;
+  }
+}
+
 }  // namespace
 
 Journal merge_journals(const std::vector<Journal>& journals) {
   Journal sum;
   std::map<std::tuple<std::string, inject::Shape, std::string, std::optional<pytorch::Caller>>, size_t>
       groups;
+  const auto busiest =
+      std::ranges::max_element(journals, {}, [](const Journal& each) { return each.moments.size(); });
   for (const Journal& journal : journals) {
+    const bool is_busiest = &journal == &*busiest;
+    if (is_busiest) {
+      std::tie(sum.moments, sum.invocations, sum.calls, sum.interpreter) =
+          std::tie(journal.moments, journal.invocations, journal.calls, journal.interpreter);
+    }
     sum.header.launches_seen += journal.header.launches_seen;
     sum.header.launches_spared += journal.header.launches_spared;
     sum.header.launches_budgeted += journal.header.launches_budgeted;
@@ -109,9 +131,11 @@ Journal merge_journals(const std::vector<Journal>& journals) {
                               .caller = group.caller});
       }
       add_group(sum.groups[found->second], group);
+      if (is_busiest) sum.groups[found->second].id = group.id;
     }
   }
   fold_missed_operators(sum.groups);
+  mark_trials_of_xla(sum.groups);
   return sum;
 }
 

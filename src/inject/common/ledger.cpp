@@ -112,7 +112,8 @@ Ledger::News Ledger::guess_caller(Launch& launch, std::string_view range) {
 // Callers seen before the process's latest new caller are often one-off setup code, so they are dropped.
 void Ledger::remember_caller(const Launch& launch) {
   Series::History& history = launch.series->history;
-  if (launch.blamed != Launch::Blamed::by_operator && !history.callers.empty()) return;
+  if (launch.is_tuning() || (launch.blamed != Launch::Blamed::by_operator && !history.callers.empty()))
+    return;
   if (history.callers_known != callers_.size()) {
     history.callers.clear();
     history.callers_vary = false;
@@ -249,6 +250,31 @@ void Ledger::add_device(const GpuIdentity& device) {
   journal_.append(SizesRecord{device.sizes});
 }
 
+void Ledger::add_call(const CallTimes& times, std::span<const Launch> launches, bool waits, bool is_watched) {
+  const std::lock_guard lock(mutex_);
+  if (!filter_) return;
+  std::vector<RecordId> groups(waits ? 1 : 0);
+  auto disturbance = is_watched ? MomentRecord::watched : MomentRecord::none;
+  for (const Launch& launch : launches) {
+    if (launch.made && launch.group != nullptr) groups.push_back(journal_.id_of(launch.group->record));
+    disturbance = std::max(disturbance, launch.counted ? MomentRecord::counted
+                                        : launch.timed ? MomentRecord::watched
+                                                       : MomentRecord::none);
+  }
+  timeline_.add_call(times, groups, disturbance);
+}
+
+uint32_t* Ledger::add_invocation(const pytorch::Call& call, const pytorch::Invocation& invocation) {
+  const std::lock_guard lock(mutex_);
+  return timeline_.add_invocation(call, invocation);
+}
+
+void Ledger::add_interpreter(const pytorch::Interpreter& interpreter) {
+  const std::lock_guard lock(mutex_);
+  journal_.append(InterpreterRecord{interpreter.device, interpreter.visible_devices ? 1U : 0U},
+                  {interpreter.executable, interpreter.torch_file, interpreter.visible_devices.value_or("")});
+}
+
 void Ledger::note_patching(Clock::duration cost) {
   const std::lock_guard lock(mutex_);
   schedule_.note_patching(cost);
@@ -284,6 +310,7 @@ void Ledger::restart(const std::optional<Selection>& selection) {
   if (has_autotuner_) schedule_.expect_autotuner();
   ++restarts_;
   hidden_ = nullptr;
+  timeline_ = Timeline(journal_);
   for (auto& [module, kernels] : kernels_) {
     for (auto& [symbol, kernel] : kernels) {
       kernel.selected = filter_ && filter_->matches(symbol);

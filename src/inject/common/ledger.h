@@ -18,6 +18,7 @@
 
 #include "inject/common/arguments.h"
 #include "inject/common/schedule.h"
+#include "inject/common/timeline.h"
 #include "inject/common/variants.h"
 
 namespace coalcheck::inject {
@@ -79,6 +80,8 @@ class Ledger {
     const Arguments* arguments = nullptr;            // Null if unknown.
     std::optional<Clock::duration> cost_of_looking;  // Set if new arguments alone woke pytorch::Blame.
 
+    bool is_tuning() const { return caller != nullptr && caller->call.is_tuning; }
+
     // The plan.
     Group* group = nullptr;  // Null for a kernel that isn't selected.
     Reason reason = Reason::none;
@@ -125,6 +128,12 @@ class Ledger {
   void withdraw(Group& group);  // A launch that was booked as counted, and wasn't after all.
   void add_time(const Group& group, double ns);
   void add_device(const GpuIdentity& device);
+
+  // These go to the Timeline. `waits` says that the host may have waited for the GPU in the call.
+  void add_call(const CallTimes& times, std::span<const Launch> launches, bool waits, bool is_watched);
+  uint32_t* add_invocation(const pytorch::Call& call, const pytorch::Invocation& invocation);
+  void add_interpreter(const pytorch::Interpreter& interpreter);
+
   void note_patching(Clock::duration cost);
 
   // These two forward to the Schedule.
@@ -146,6 +155,7 @@ class Ledger {
 
   std::mutex mutex_;
   JournalWriter journal_;
+  Timeline timeline_{journal_};
   bool samples_blocks_;
   Selection selection_;
   std::optional<KernelFilter> filter_;  // Unset between `coalcheck.profile()` blocks.

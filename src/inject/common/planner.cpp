@@ -40,10 +40,24 @@ Drowsiness::Launch interest_of(const Ledger::Launch& launch) {
 
 }  // namespace
 
-void Planner::look_for_pytorch() {
-  if (blame_ != nullptr || environment_variable("COALCHECK_PYTORCH") == "0") return;
-  blame_ = pytorch::Blame::attach([this](std::string_view problem) { ledger_.add_problem(problem); });
+void Planner::look_for_python() {
+  if (environment_variable("COALCHECK_PYTORCH") == "0") return;
+  blame_ = pytorch::Blame::attach({std::bind_front(&Ledger::add_problem, &ledger_),
+                                   std::bind_front(&Ledger::add_interpreter, &ledger_),
+                                   std::bind_front(&Ledger::add_invocation, &ledger_)});
   if (blame_ != nullptr && !active_) blame_.load()->sleep();
+}
+
+void Planner::note_times(const Visit& visit) {
+  // Other threads, such as those that load data, wait without holding the launches back.
+  thread_local bool launches_kernels = false;
+  launches_kernels |= visit.call.launches();
+  const bool was_blocked =
+      visit.call.blocks != Call::Blocks::no && visit.times.returned - visit.times.entered > 50us;
+  const pytorch::Blame* const blame = blame_;
+  ledger_.add_call(visit.times, visit.launches,
+                   launches_kernels && (visit.call.kind == Call::Kind::wait || was_blocked),
+                   blame != nullptr && blame->is_awake());
 }
 
 void Planner::restart(const std::optional<Selection>& selection) {
@@ -69,7 +83,7 @@ std::shared_ptr<const Planner::Function> Planner::function_of(CUcontext context,
   lock.unlock();
   LoadedFunction loaded = describe_function(handle);
   if (loaded.module == nullptr) return nullptr;
-  look_for_pytorch();
+  look_for_python();
   auto function = std::make_shared<const Function>(Function{
       &ledger_.kernel(loaded.module, loaded.symbol), loaded.resources, std::move(loaded.argument_bytes)});
   lock.lock();
@@ -205,6 +219,7 @@ void Planner::conclude(const Visit& visit, bool succeeded) {
   pytorch::Blame* const blame = blame_;
   if (blame == nullptr || !blame->is_awake() || !may_sleep_ || visit.gate->capturing()) return;
   for (const Ledger::Launch& launch : visit.launches) {
+    if (launch.is_tuning()) continue;  // The program's own launch of that kernel is still to come.
     const bool in_pass = visit.call.kind == Call::Kind::launch && launch.caller != nullptr &&
                          (!launch.caller->backward.empty() || !launch.caller->call.module_class.empty());
     blame->launched(interest_of(launch), in_pass);

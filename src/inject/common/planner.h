@@ -27,6 +27,7 @@ struct Visit {
   virtual ~Visit() = default;
 
   Call call;
+  CallTimes times;
   std::shared_ptr<Gate> gate;            // Of the current context.
   std::vector<Ledger::Launch> launches;  // What the call is expected to launch.
 
@@ -47,8 +48,11 @@ class Planner {
   void plan(Visit& visit);
   void conclude(const Visit& visit, bool succeeded);
 
-  // Starts following PyTorch's operators, if the process has loaded PyTorch.
-  void look_for_pytorch();
+  // Once the call has left all of our code.
+  void note_times(const Visit& visit);
+
+  // Starts following Python's lines and PyTorch's operators, as far as the process has those.
+  void look_for_python();
   bool knows(CUcontext context, CUfunction handle);  // Whether it has been launched before.
   // Call when a module or context goes away, as the driver may reuse its function handles.
   void forget_functions();

@@ -55,8 +55,17 @@ bool called_from_cupti() {
 }
 
 Maker maker_of_module() {
-  for (const Frame& frame : frames()) {
+  const std::vector<Frame> all = frames();
+  const auto of_cupy = [](const Frame& frame) { return frame.path.find("/cupy") != std::string_view::npos; };
+  for (const Frame& frame : all) {
     if (frame.is_in({"libcoalcheck", "libsanitizer", "libcuda.", "libcudart"})) continue;
+    // CuPy writes all of its kernels but those of RawKernel and RawModule.
+    if (of_cupy(frame)) {
+      return std::ranges::any_of(all,
+                                 [&](const Frame& each) { return of_cupy(each) && each.is_in({"raw."}); })
+                 ? Maker::user
+                 : Maker::library;
+    }
     if (frame.is_in({"cuda_utils", "libtorch_python"})) return Maker::triton;
     if (frame.is_in({"xla_cuda_plugin"})) return Maker::xla;
     if (frame.is_in({"libnccl"})) return Maker::nccl;

@@ -29,7 +29,7 @@ std::shared_ptr<Gate> Watcher::gate_of(CUcontext context) {
   lock.unlock();
   CUdevice ordinal = 0;
   if (cuda().cuCtxGetDevice(&ordinal) == CUDA_SUCCESS) ledger_.add_device(gpu::describe_gpu(ordinal).device);
-  planner_.look_for_pytorch();
+  planner_.look_for_python();
   return gate;
 }
 
@@ -37,6 +37,7 @@ void Watcher::on_entry(CUcontext context, const char* name, const void* argument
   if (++depth > 1 || context == nullptr) return;
   guarded([&] {
     std::unique_ptr<Visit> visit = new_visit();
+    visit->times.arrived = Clock::now();
     visit->call = decode_call(name, arguments);
     visit->gate = gate_of(context);
     guarded([&] { arriving(*visit); });
@@ -44,6 +45,7 @@ void Watcher::on_entry(CUcontext context, const char* name, const void* argument
     guarded([&] { before(*visit); });
     visit->gate->enter(visit->call);
     guarded([&] { entered(*visit); });
+    visit->times.entered = Clock::now();
     open_visit = visit.release();
   });
 }
@@ -51,10 +53,13 @@ void Watcher::on_entry(CUcontext context, const char* name, const void* argument
 void Watcher::on_return(CUresult result) noexcept {
   if (depth == 1 && open_visit != nullptr) {
     const std::unique_ptr<Visit> visit(std::exchange(open_visit, nullptr));
+    visit->times.returned = Clock::now();
     guarded([&] { returned(*visit, result == CUDA_SUCCESS); });
     visit->gate->leave(visit->call, result);
     guarded([&] { planner_.conclude(*visit, result == CUDA_SUCCESS); });
     guarded([&] { after(*visit); });
+    visit->times.left = Clock::now();
+    guarded([&] { planner_.note_times(*visit); });
   }
   if (depth > 0) --depth;  // The cuInit that loads this library was entered without it.
 }

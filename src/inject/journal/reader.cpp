@@ -40,6 +40,7 @@ pytorch::Operator next_operator(ByteReader& body, int64_t dim) {
 pytorch::Caller read_caller(ByteReader body) {
   const auto record = body.read<CallerRecord>();
   pytorch::Caller caller{{.module_path = text(body), .module_class = text(body)}, text(body)};
+  caller.call.is_tuning = record.is_tuning != 0;
   caller.call.written = next_operator(body, record.written_dim);
   caller.launching = next_operator(body, record.launching_dim);
   for (ByteReader frames(next_text(body)); !frames.done();) {
@@ -68,6 +69,9 @@ class Parser {
       case RecordKind::time: return add_time(body.read<TimeRecord>());
       case RecordKind::caller: return add_caller(id, body);
       case RecordKind::restart: return restart();
+      case RecordKind::moment: return journal_.moments.push_back(body.read<MomentRecord>());
+      case RecordKind::invocation: return add_invocation(body);
+      case RecordKind::interpreter: return add_interpreter(body);
     }
     throw std::out_of_range("kind");
   }
@@ -89,7 +93,25 @@ class Parser {
 
   void add_caller(RecordId id, ByteReader body) { callers_[id] = read_caller(body); }
 
+  void add_invocation(ByteReader body) {
+    const auto record = body.read<InvocationRecord>();
+    pytorch::Invocation operation{
+        text(body), text(body), {}, record.autocast_type, record.records_gradients != 0};
+    for (ByteReader words(next_text(body)); !words.done();) operation.words.push_back(words.read<int64_t>());
+    const auto [call, is_new] = calls_.try_emplace(record.caller, journal_.calls.size());
+    if (is_new) journal_.calls.push_back(callers_.at(record.caller).call);
+    journal_.invocations.push_back({call->second, std::move(operation), record.is_differentiated != 0});
+  }
+
+  void add_interpreter(ByteReader body) {
+    const auto record = body.read<InterpreterRecord>();
+    journal_.interpreter = {text(body), text(body), text(body), record.device};
+    if (record.has_visible_devices == 0) journal_.interpreter.visible_devices.reset();
+  }
+
   void restart() {
+    journal_.moments.clear();
+    journal_.invocations.clear();
     journal_.groups.clear();
     groups_.clear();
     variants_.clear();
@@ -99,6 +121,7 @@ class Parser {
     const auto record = body.read<GroupRecord>();
     if (record.one_block_in == 0) throw std::out_of_range("sampling");
     journal_.groups.push_back({text(body), text(body), record});
+    journal_.groups.back().id = id;
     if (record.caller != 0) journal_.groups.back().caller = callers_.at(record.caller);
     groups_[id] = journal_.groups.size() - 1;
   }
@@ -151,6 +174,7 @@ class Parser {
 
   Journal& journal_;
   std::map<RecordId, pytorch::Caller> callers_;
+  std::map<RecordId, size_t> calls_;
   std::map<RecordId, size_t> groups_;
   std::map<RecordId, std::pair<size_t, size_t>> variants_;
 };

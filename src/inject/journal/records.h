@@ -1,7 +1,8 @@
 // A journal is the file in which one profiled process keeps its counts and times for coalcheck.
 //
 // The process maps the file into its memory and adds to the counts in place. So the file is up to date
-// however the process ends, and it grows with the number of kinds of launch, not with the number of launches.
+// however the process ends, and it grows with the number of kinds of launch, and only with the logarithm of
+// their number.
 //
 // The file is a Header followed by records. A record is a Frame, one of the structs below, and the texts that
 // the struct's comment lists, each after a 32-bit length. Writer and reader come from one build, so the
@@ -52,7 +53,10 @@ enum class RecordKind : uint32_t {
   time,
   caller,
   restart,
-  sizes
+  sizes,
+  moment,
+  invocation,
+  interpreter
 };
 
 struct Frame {
@@ -127,6 +131,36 @@ struct CallerRecord {
   static constexpr RecordKind kKind = RecordKind::caller;
   int64_t written_dim = 0;
   int64_t launching_dim = 0;
+  uint64_t is_tuning = 0;
+};
+
+// A pytorch::Invocation. Texts: the name, the overload, and the bytes of the words.
+struct InvocationRecord {
+  static constexpr RecordKind kKind = RecordKind::invocation;
+  RecordId caller = 0;  // One that has only the call.
+  int32_t autocast_type = -1;
+  uint32_t records_gradients = 0;
+  uint32_t is_differentiated = 0;
+};
+
+// A pytorch::Interpreter. Texts: the executable, PyTorch's file, the visible devices.
+struct InterpreterRecord {
+  static constexpr RecordKind kKind = RecordKind::interpreter;
+  int32_t device = 0;
+  uint32_t has_visible_devices = 0;
+};
+
+// A launch, or a call in which the host may wait for the GPU. These come in order, for some stretches of a
+// run.
+struct MomentRecord {
+  static constexpr RecordKind kKind = RecordKind::moment;
+  enum Disturbance : uint32_t { none, watched, counted };
+
+  RecordId group = 0;    // Zero for a wait.
+  float program_ns = 0;  // Since the one before, without the next two.
+  float our_ns = 0;
+  float call_ns = 0;  // In the driver.
+  Disturbance disturbance = none;
 };
 
 // The groups so far belong to an earlier `coalcheck.profile()` block, and are no part of the report.

@@ -67,7 +67,7 @@ RecordId JournalWriter::append(const pytorch::Caller& caller) {
   std::string frames;
   for (const SourceLine& frame : call.frames) frames += fmt::format("{} {}", frame.line, frame.file) + '\0';
   return id_of(&append(
-      CallerRecord{call.written.dim, caller.launching.dim},
+      CallerRecord{call.written.dim, caller.launching.dim, call.is_tuning ? 1U : 0U},
       {call.module_path, call.module_class, caller.backward, call.written.name,
        bytes_of(call.written.operands), caller.launching.name, bytes_of(caller.launching.operands), frames}));
 }

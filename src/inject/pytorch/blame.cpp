@@ -30,6 +30,8 @@ struct Running {
   const Call* place = nullptr;
   const Call* call = nullptr;  // Null until it launches something.
   uint64_t first_sequence = 0;
+  bool is_described = false;         // In `invocation`.
+  Invocation* invocation = nullptr;  // Never freed.
 
   // Where a launch was sighted while asleep, and how many more may belong to the operator that was missed.
   const Call* missed = nullptr;
@@ -62,23 +64,31 @@ bool Drowsiness::after(Launch launch, bool in_pass) {
   return true;
 }
 
-Blame::Blame(OnProblem on_problem)
-    : on_problem_(std::move(on_problem)), links_(kLinks), torch_(on_start, on_end) {}
+Blame::Blame(Listener listener) : listener_(std::move(listener)) {}
 
-Blame* Blame::attach(OnProblem on_problem) {
+Blame* Blame::attach(const Listener& listener, DeviceType device) {
+  static std::once_flag made;
   static std::atomic_flag tried;
-  if (!tried.test() && LibTorch::is_loaded() && !tried.test_and_set()) {
-    instance = new Blame(std::move(on_problem));
-  }
+  const bool has_pytorch = !tried.test() && LibTorch::is_loaded();
+  if (has_pytorch || has_python()) std::call_once(made, [&] { instance = new Blame(listener); });
+  if (has_pytorch && !tried.test_and_set()) instance.load()->follow_operators(device);
   return instance;
+}
+
+void Blame::follow_operators(DeviceType device) {
+  const std::lock_guard lock(mutex_);
+  links_.resize(kLinks);
+  invocations_.emplace(torch_.emplace(on_start, on_end), device);
+  torch_->announce(awake_);
+  follows_operators_ = true;
 }
 
 State Blame::on_start(const Record& record) noexcept {
   Blame* const blame = instance;
   try {
-    if (blame != nullptr && blame->trusts(record)) blame->start(record);
+    if (blame->follows_operators_ && blame->trusts(record)) blame->start(record);
   } catch (const std::exception& failure) {
-    blame->on_problem_(failure.what());
+    blame->listener_.on_problem(failure.what());
   }
   return nullptr;
 }
@@ -86,19 +96,19 @@ State Blame::on_start(const Record& record) noexcept {
 void Blame::on_end(const Record& record, void* /*state*/) noexcept {
   Blame* const blame = instance;
   try {
-    if (blame != nullptr) blame->end(record);
+    blame->end(record);
   } catch (const std::exception& failure) {
-    blame->on_problem_(failure.what());
+    blame->listener_.on_problem(failure.what());
   }
 }
 
 bool Blame::trusts(const Record& record) {
-  if (layout_ == Layout::unchecked && std::string_view(torch_.name_of(record)).starts_with("aten::")) {
+  if (layout_ == Layout::unchecked && std::string_view(torch_->name_of(record)).starts_with("aten::")) {
     layout_ = Layout::unknown;
-    if (torch_.is_as_expected(record)) {
+    if (torch_->is_as_expected(record)) {
       layout_ = Layout::known;
     } else {
-      on_problem_(
+      listener_.on_problem(
           "this version of PyTorch describes its operators in a way that coalcheck doesn't know, so findings "
           "name no operator. Versions 2.7 to 2.14 work");
     }
@@ -110,28 +120,36 @@ bool Blame::trusts(const Record& record) {
 const Call* Blame::place_here() {
   const Call* const here = callers_.place(PythonFrames());
   const OpenNode* const node = running.node();
-  if (node == nullptr) return here;
+  if (node == nullptr || here->is_tuning) return here;
   return here == node->place || here->frames.empty() ? node->forward : callers_.within(here, node->forward);
 }
 
 void Blame::start(const Record& record) {
   if (record.scope == Record::Scope::backward) {
     if (running.node_depth > 0) running.nodes[running.node_depth - 1].forward = linked_to(record);
-  } else if (!record.is_operator && std::string_view(torch_.name_of(record)).starts_with(kNodePrefix)) {
+  } else if (!record.is_operator && std::string_view(torch_->name_of(record)).starts_with(kNodePrefix)) {
     if (running.node_depth == running.nodes.size()) return;
     const Call* const place = callers_.place(PythonFrames());
     running.nodes[running.node_depth++] = {&record, callers_.nowhere(), place};
   } else if (!record.is_operator) {
     if (record.sequence < 0 || running.depth > 0) return;
-    link(record.thread, record.sequence, callers_.call(place_here(), {torch_.name_of(record)}));
+    const Operator function{torch_->name_of(record), invocations_->odd_matrices(record)};
+    link({record.thread, static_cast<uint64_t>(record.sequence), callers_.call(place_here(), function)});
   } else if (running.depth < running.operators.size()) {
+    invocations_->learn_tags(record);
     if (running.depth == 0) {
       running.place = place_here();
       const bool derived = running.node() != nullptr && running.place == running.node()->forward;
-      running.call = derived ? running.place : nullptr;
-      running.first_sequence = torch_.next_sequence();
+      running.first_sequence = torch_->next_sequence();
+      // The names of PyTorch's own nodes end in a number. Running their forward call again covers them.
+      const bool by_python =
+          !derived || std::string_view(torch_->name_of(*running.node()->record)).ends_with("Backward");
+      running.call = by_python ? nullptr : running.place;
+      if (running.invocation == nullptr) running.invocation = new Invocation;
+      running.is_described =
+          by_python && wants_invocations_ && invocations_->start(record, *running.invocation);
     }
-    running.operators[running.depth++] = OpenOperator(record);
+    running.operators[running.depth++] = OpenOperator(record, torch_->overload_of(record));
   }
 }
 
@@ -140,15 +158,29 @@ void Blame::end(const Record& record) {
   if (running.depth == 0 || running.operators[running.depth - 1].record != &record) return;
   if (--running.depth > 0) return;
   if (running.place == running.missed && running.doubts_left > 0) return;
-  for (uint64_t sequence = running.first_sequence; sequence < torch_.next_sequence(); ++sequence) {
-    if (running.call == nullptr) running.call = callers_.call(running.place, {torch_.name_of(record)});
-    link(record.thread, sequence, running.call);
+  const bool is_wanted = running.is_described && invocations_->end(record, *running.invocation);
+  if (!is_wanted && running.first_sequence == torch_->next_sequence()) return;
+  if (running.call == nullptr) running.call = callers_.call(running.place, {torch_->name_of(record)});
+  uint32_t* const is_differentiated = is_wanted ? announce_invocation() : nullptr;
+  for (uint64_t sequence = running.first_sequence; sequence < torch_->next_sequence(); ++sequence) {
+    link({record.thread, sequence, running.call, is_differentiated});
   }
 }
 
-void Blame::link(uint64_t thread, uint64_t sequence, const Call* call) {
+uint32_t* Blame::announce_invocation() {
+  if (!told_interpreter_.test_and_set()) {
+    Interpreter interpreter = PythonFrames().interpreter();
+    interpreter.device = invocations_->device_index();
+    listener_.on_interpreter(interpreter);
+  }
+  uint32_t* const flag = listener_.on_invocation(*running.call, *running.invocation);
+  if (flag == nullptr) wants_invocations_ = false;
+  return flag;
+}
+
+void Blame::link(const Link& link) {
   const std::lock_guard lock(mutex_);
-  links_[home_of(thread, sequence)] = {thread, sequence, call};
+  links_[home_of(link.thread, link.sequence)] = link;
 }
 
 const Call* Blame::linked_to(const Record& node) {
@@ -156,6 +188,7 @@ const Call* Blame::linked_to(const Record& node) {
   const std::lock_guard lock(mutex_);
   const Link& link = links_[home_of(node.forward_thread, sequence)];
   const bool found = link.call != nullptr && link.thread == node.forward_thread && link.sequence == sequence;
+  if (found && link.is_differentiated != nullptr) *link.is_differentiated = 1;
   return found ? link.call : callers_.nowhere();
 }
 
@@ -166,17 +199,18 @@ bool Blame::is_doubtful(const Call* place) const {
 
 Blame::Sighting Blame::sight() {
   const OpenNode* const node = running.node();
-  const std::string_view backward = node != nullptr ? torch_.name_of(*node->record) + kNodePrefix.size() : "";
+  const std::string_view backward =
+      node != nullptr ? torch_->name_of(*node->record) + kNodePrefix.size() : "";
   if (running.depth == 0) {
     constexpr uint32_t kMostLaunchesOfOperator = 16;
     const Call* const place = place_here();
     if (!awake_) std::tie(running.missed, running.doubts_left) = std::pair(place, kMostLaunchesOfOperator);
     return {.caller = callers_.caller(place, backward, {}), .doubtful = is_doubtful(place)};
   }
-  const Operator launching = torch_.describe(running.operators[running.depth - 1]);
+  const Operator launching = torch_->describe(running.operators[running.depth - 1]);
   if (running.call == nullptr) {
     running.call =
-        callers_.call(running.place, running.depth > 1 ? torch_.describe(running.operators[0]) : launching);
+        callers_.call(running.place, running.depth > 1 ? torch_->describe(running.operators[0]) : launching);
   }
   const Caller* caller = callers_.caller(running.call, backward, launching);
   return {caller, !have_same_sizes(caller->launching, launching), is_doubtful(running.place)};
@@ -193,6 +227,7 @@ void Blame::launched(Drowsiness::Launch launch, bool in_pass) {
 void Blame::start_afresh() {
   wake();
   has_slept_ = false;
+  wants_invocations_ = true;
   const std::lock_guard lock(mutex_);
   drowsiness_ = {};
 }
@@ -200,7 +235,7 @@ void Blame::start_afresh() {
 void Blame::set_awake(bool awake) {
   if (!awake) has_slept_ = true;
   const std::lock_guard lock(mutex_);
-  if (awake_.exchange(awake) != awake) torch_.announce(awake);
+  if (awake_.exchange(awake) != awake && torch_) torch_->announce(awake);
 }
 
 }  // namespace coalcheck::pytorch

@@ -1,4 +1,4 @@
-// Follows PyTorch's operators, to tell which line of Python a launch comes from.
+// Tells which line of Python a launch comes from. With PyTorch it also follows the operators.
 //
 // That costs microseconds for each operator, which would slow a step of small kernels. So Blame is "awake",
 // and follows operators, only while launches are new or not yet timed. It sleeps after about a step with no
@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "inject/pytorch/callers.h"
-#include "inject/pytorch/libtorch.h"
+#include "inject/pytorch/invocations.h"
 
 namespace coalcheck::pytorch {
 
@@ -40,11 +40,18 @@ class Drowsiness {
 
 class Blame {
  public:
-  using OnProblem = std::function<void(std::string_view)>;
+  struct Listener {
+    std::function<void(std::string_view)> on_problem;
+    std::function<void(const Interpreter&)> on_interpreter;
+    // Hears of each operator that Python calls. It returns a flag to set if the backward pass then runs
+    // through the operator, or null once it wants no more.
+    std::function<uint32_t*(const Call&, const Invocation&)> on_invocation;
+  };
 
-  // The process's only instance, which starts awake and is never destroyed. Null until PyTorch is loaded.
-  // Throws CannotMeasure, once, if that version of PyTorch lacks a function that is needed.
-  static Blame* attach(OnProblem on_problem);
+  // The process's only instance, which starts awake and is never destroyed. Null in a process without Python
+  // or PyTorch. Call it again to notice a PyTorch that was loaded since. Throws CannotMeasure, once, if that
+  // version of PyTorch lacks a function that is needed.
+  static Blame* attach(const Listener& listener, DeviceType device = DeviceType::cuda);
 
   struct Sighting {
     const Caller* caller = nullptr;
@@ -71,9 +78,11 @@ class Blame {
     uint64_t thread = 0;
     uint64_t sequence = 0;
     const Call* call = nullptr;
+    uint32_t* is_differentiated = nullptr;
   };
 
-  explicit Blame(OnProblem on_problem);
+  explicit Blame(Listener listener);
+  void follow_operators(DeviceType device);
 
   static State on_start(const Record& record) noexcept;
   static void on_end(const Record& record, void* state) noexcept;
@@ -83,13 +92,14 @@ class Blame {
   const Call* place_here();
   bool is_doubtful(const Call* place) const;
 
-  void link(uint64_t thread, uint64_t sequence, const Call* call);
+  uint32_t* announce_invocation();
+  void link(const Link& link);
   const Call* linked_to(const Record& node);
   void set_awake(bool awake);
 
   enum class Layout { unchecked, known, unknown };
 
-  OnProblem on_problem_;
+  const Listener listener_;
   Callers callers_;
   std::atomic<Layout> layout_ = Layout::unchecked;
   std::atomic<bool> awake_ = true;
@@ -98,7 +108,11 @@ class Blame {
   std::mutex mutex_;
   std::vector<Link> links_;  // A ring, in which the latest replace the oldest.
   Drowsiness drowsiness_;
-  LibTorch torch_;  // Last, as its callbacks start at once.
+  std::optional<LibTorch> torch_;
+  std::optional<Invocations> invocations_;
+  std::atomic<bool> follows_operators_ = false;  // Set once those two are.
+  std::atomic<bool> wants_invocations_ = true;
+  std::atomic_flag told_interpreter_;
 };
 
 }  // namespace coalcheck::pytorch

@@ -4,7 +4,6 @@
 #include <bit>
 #include <functional>
 
-#include "checks/pytorch/flaw.h"
 #include "support/hash.h"
 
 namespace coalcheck::pytorch {
@@ -59,7 +58,7 @@ const Call* Callers::within(const Call* inner, const Call* outer) {
 
 const Call* Callers::call(const Call* place, const Operator& written) {
   return find(calls_, Hash{layout_hash(written)}.add(place).value, nowhere_, [&] {
-    return Call{place->frames, place->module_path, place->module_class, written};
+    return Call{place->frames, place->module_path, place->module_class, written, place->is_tuning};
   });
 }
 

@@ -17,7 +17,7 @@ struct Callback {
   double probability = 1;
   std::array<bool, 10> scopes = {true, true};  // By Record::Scope.
   bool needs_arguments = true;
-  bool needs_outputs = false;
+  bool needs_outputs = true;
   bool needs_ids = false;
 };
 
@@ -30,8 +30,9 @@ void import_from(const SharedLibrary& library, const char* symbol, Function*& fu
 
 }  // namespace
 
-OpenOperator::OpenOperator(const Record& started) : record(&started) {
-  const std::span<const Argument> arguments = started.arguments();
+OpenOperator::OpenOperator(const Record& started, std::string_view overload) : record(&started) {
+  std::span<const Argument> arguments = started.arguments();
+  if (overload.ends_with("out") && !arguments.empty()) arguments = arguments.first(arguments.size() - 1);
   size_t taken = 0;
   for (const Argument& argument : arguments) {
     if (argument.tag == Argument::Tag::tensor && taken < tensors.size()) tensors[taken++] = argument.tensor;
@@ -45,6 +46,7 @@ bool LibTorch::is_loaded() { return loaded_library() != nullptr; }
 
 LibTorch::LibTorch(OnStart on_start, OnEnd on_end) : library_(kLibrary) {
   import_from(library_, "_ZNK2at14RecordFunction4nameEv", name_);
+  import_from(library_, "_ZNK2at14RecordFunction13overload_nameEv", overload_);
   import_from(library_, "_ZN2at15sequence_number4peekEv", next_sequence_);
   import_from(library_, "_ZN2at16reenableCallbackEm", enable_);
   import_from(library_, "_ZN2at15disableCallbackEm", disable_);

@@ -20,11 +20,12 @@ struct TensorImpl;
 
 // c10::IValue
 struct Argument {
-  enum class Tag : uint32_t { tensor = 1, integer = 5 };
+  enum class Tag : uint32_t { tensor = 1, real = 3, integer = 5 };
 
   union {
     const TensorImpl* tensor;
     int64_t integer;
+    const std::byte* object;  // A list or a string.
   };
   Tag tag;
 };
@@ -47,11 +48,16 @@ struct Record {
   int64_t sequence;  // The number of the autograd node that it creates, or in the backward pass runs.
   const Argument* first_argument;
   uint64_t argument_count;
-  std::array<uint64_t, 10> keywords_and_outputs;
+  std::array<uint64_t, 7> keywords;
+  const Argument* first_result;
+  const Argument* end_of_results;
+  const Argument* end_of_room;
   uint64_t forward_thread;
 
   // Valid only during the OnStart callback.
   std::span<const Argument> arguments() const { return {first_argument, argument_count}; }
+  // And this during OnEnd.
+  std::span<const Argument> results() const { return {first_result, end_of_results}; }
 };
 
 // An operator that is running. Its tensors live at least as long.
@@ -61,7 +67,7 @@ struct OpenOperator {
   int64_t dim = kNoDim;
 
   OpenOperator() = default;
-  explicit OpenOperator(const Record& started);
+  OpenOperator(const Record& started, std::string_view overload);
 };
 
 class LibTorch {
@@ -79,6 +85,7 @@ class LibTorch {
   bool is_as_expected(const Record& record) const;
 
   const char* name_of(const Record& record) const { return name_(&record); }
+  const char* overload_of(const Record& record) const { return overload_(&record); }
   // What this thread's next autograd node will be numbered.
   uint64_t next_sequence() const { return next_sequence_(); }
 
@@ -86,14 +93,18 @@ class LibTorch {
   // ones, for which these queries fail noisily.
   Operator describe(const OpenOperator& open) const;
 
- private:
+  // Returns false unless it is an ordinary tensor. It must not be a fake one.
+  bool read(const TensorImpl* tensor, Operand& operand) const;
+
   // Getters from PyTorch's stable C interface. They return zero on success.
   template <class T>
   using Question = int32_t (*)(const TensorImpl* const*, T*);
 
-  bool read(const TensorImpl* tensor, Operand& operand) const;
+  const SharedLibrary& library() const { return library_; }
 
+ private:
   SharedLibrary library_;
+  const char* (*overload_)(const Record*) = nullptr;
   const char* (*name_)(const Record*) = nullptr;
   uint64_t (*next_sequence_)() = nullptr;
   void (*enable_)(uint64_t) = nullptr;

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <memory>
 #include <optional>
 
@@ -12,6 +14,10 @@ namespace {
 
 constexpr size_t kMaxFrames = 24;
 constexpr int kMaxContainerDepth = 3;  // A module often calls one that lies in a list of lists.
+
+// What runs within these modules is no part of the program.
+constexpr std::array kCompilers = {"jax._src.compiler", "torch._dynamo.convert_frame",
+                                   "torch._inductor.runtime.benchmarking"};
 
 struct Object;
 
@@ -30,6 +36,7 @@ struct Api {
   void (*drop)(Object*) = from_python<void(Object*)>("Py_DecRef");
   Object* (*error)() = from_python<Object*()>("PyErr_Occurred");
   void (*clear_error)() = from_python<void()>("PyErr_Clear");
+  Object* (*of_sys)(const char*) = from_python<Object*(const char*)>("PySys_GetObject");
   Object* (*frame)() = from_python<Object*()>("PyEval_GetFrame");
   Object* (*caller_of)(Object*) = from_python<Object*(Object*)>("PyFrame_GetBack");
   Object* (*code_of)(Object*) = from_python<Object*(Object*)>("PyFrame_GetCode");
@@ -91,7 +98,8 @@ void for_each_frame(Visit visit) {
 bool is_frameworks(std::string_view module, std::string_view file) {
   const std::string_view package = module.substr(0, module.find('.'));
   const bool generated = package != module && file.substr(file.rfind('/') + 1).starts_with(module);
-  return package == "torch" || package == "triton" || generated || file.starts_with("<frozen") ||
+  constexpr std::array kPackages = {"torch", "triton", "cupy", "cupyx", "jax", "jaxlib"};
+  return std::ranges::count(kPackages, package) != 0 || generated || file.starts_with("<frozen") ||
          (module.empty() && file.starts_with('<'));
 }
 
@@ -125,11 +133,20 @@ std::string path_of(const std::vector<Owned>& modules) {
 }  // namespace
 
 PythonFrames::PythonFrames()
-    : locked_(api().code_of != nullptr && api().is_running() != 0 && api().this_thread() != nullptr),
-      before_(locked_ ? api().lock() : 0) {}
+    : locked_(has_python() && api().this_thread() != nullptr), before_(locked_ ? api().lock() : 0) {}
 
 PythonFrames::~PythonFrames() {
   if (locked_) api().unlock(before_);
+}
+
+bool has_python() { return api().code_of != nullptr && api().is_running() != 0; }
+
+Interpreter PythonFrames::interpreter() const {
+  if (!locked_ || api().error() != nullptr) return {};
+  const Owned torch = checked(api().item(api().of_sys("modules"), "torch"));
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  return {text(api().of_sys("executable")), text(attribute(torch.get(), "__file__")),
+          visible != nullptr ? std::optional<std::string>(visible) : std::nullopt};
 }
 
 uint64_t PythonFrames::hash() const {
@@ -147,6 +164,7 @@ Call PythonFrames::describe() const {
     if (module == "torch.nn.modules.module" && text(attribute(code, "co_name")) == "_call_impl") {
       if (Owned self = item(attribute(frame, "f_locals"), "self")) modules.push_back(std::move(self));
     }
+    call.is_tuning |= std::ranges::count(kCompilers, module) != 0;
     std::string file = text(attribute(code, "co_filename"));
     if (is_frameworks(module, file) || api().line_of(frame) <= 0 || call.frames.size() == kMaxFrames) return;
     call.frames.push_back({std::move(file), static_cast<uint32_t>(api().line_of(frame))});

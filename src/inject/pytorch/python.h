@@ -8,6 +8,8 @@
 
 namespace coalcheck::pytorch {
 
+bool has_python();
+
 // Holds Python's GIL while it lives, so don't create one under a lock that a Python thread may wait for. On a
 // thread that isn't Python's, it has no frames.
 class PythonFrames {
@@ -22,6 +24,8 @@ class PythonFrames {
 
   // The frames and the module, with no operator. This takes far longer.
   Call describe() const;
+
+  Interpreter interpreter() const;
 
  private:
   bool locked_ = false;
