@@ -1,1 +1,1 @@
-coalcheck_library(checks FOLDERS causes python pytorch rows USES coalcheck::timing)
+coalcheck_library(checks FOLDERS causes python rows USES coalcheck::timing)

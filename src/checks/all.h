@@ -27,7 +27,7 @@
 #include "checks/causes/tiny_blocks.h"
 #include "checks/causes/wide_broadcast.h"
 #include "checks/python/triton_facts.h"
-#include "checks/pytorch/flaw.h"
+#include "checks/pytorch/change.h"
 
 namespace coalcheck::checks {
 
@@ -40,7 +40,7 @@ using Seen = std::variant<Unseen, SwappedAxes, StructField, ChunkPerThread, Stri
                           LandingConflict, BankConflict, WideBroadcast, SameWord, SameAddress, TinyBlocks,
                           IdleLanes, NarrowAccess, ConstantDivergence, PrivateArray, Spills, ParameterCopy,
                           LowOccupancy, AtomicRetries, BlockOrder, triton::Unvectorised, triton::SmallBlock,
-                          triton::Strided, triton::ShortRuns, triton::SharedLayout, pytorch::FlawedCall>;
+                          triton::Strided, triton::ShortRuns, triton::SharedLayout, pytorch::Change>;
 
 // These check the accesses that waste sectors or wavefronts. An access goes to the first that applies, and
 // each is called once for the accesses that it gets of one buffer.

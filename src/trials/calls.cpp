@@ -1,10 +1,8 @@
 #include "trials/calls.h"
 
 #include <algorithm>
-#include <map>
 
 #include "checks/diagnosis.h"
-#include "checks/pytorch/find_flaw.h"
 #include "support/files.h"
 #include "trials/slowdown.h"
 #include "types/result_time.h"
@@ -12,26 +10,11 @@
 namespace coalcheck::trials {
 namespace {
 
-using pytorch::Flaw;
-
 constexpr size_t kMostFrames = 8;
 // A loss that only the counts suggest must be above their usual error.
-constexpr double kLeastUnmendedSlowdown = 1.5;
+constexpr double kLeastEstimatedGain = 1.5;
 
 bool is_installed(const SourceLine& frame) { return frame.file.find("-packages/") != std::string::npos; }
-
-// Without Python's own library, which only passes calls on.
-std::vector<SourceLine> stack_of(const pytorch::Call& call) {
-  std::vector<SourceLine> stack;
-  for (const SourceLine& frame : call.frames) {
-    if (frame.file.find("/lib/python3") != std::string::npos && !is_installed(frame)) continue;
-    // Of a run of frames in packages, the innermost says most.
-    if (!stack.empty() && is_installed(stack.back()) && is_installed(frame)) continue;
-    stack.push_back({frame.file.starts_with('<') ? frame.file : display_path(frame.file), frame.line});
-  }
-  stack.resize(std::min(stack.size(), kMostFrames));
-  return stack;
-}
 
 SourceLine users_line(const std::vector<SourceLine>& stack) {
   const auto own = std::ranges::find_if_not(stack, is_installed);
@@ -88,152 +71,85 @@ void forget_code(Result& result, OperatorCall call) {
   set_slowdown(result);
 }
 
-// A large product reaches about this share of the tensor cores' peak.
-constexpr double kShareOfPeak = 2.0 / 3;
-
-// No time of its own checks the estimate for a launch that doesn't fill the GPU, so less may be its error.
-constexpr double kLeastGainOfSmallLaunch = 1.5;
-
-// For dense 16-bit matrices and 32-bit sums, in one SM. From NVIDIA's white papers, for the slower card of
-// each architecture.
-double operations_per_cycle(Arch arch) {
-  switch (arch.sm) {
-    case 70: return 1024;
-    case 80: return 2048;
-    case 90: return 4096;
-    case 100:
-    case 103: return 8192;
-    default: return 512;
-  }
+bool only_moves_data(const pytorch::Caller& caller) {
+  constexpr std::array kOperators = {"aten::copy_", "aten::cat",  "aten::fill_",
+                                     "aten::zero_", "aten::flip", "aten::roll"};
+  constexpr std::array kNodes = {"IndexBackward", "IndexSelectBackward", "GatherBackward",
+                                 "SliceBackward", "SelectBackward",      "EmbeddingBackward"};
+  return std::ranges::count(kOperators, caller.launching.name) != 0 ||
+         std::ranges::any_of(kNodes, [&](const char* node) { return caller.backward.starts_with(node); });
 }
 
-// A narrow load does a part of a wide one's work, so the gain is no more than their ratio.
-double product_ns(const Flaw& flaw, double now_ns, const timing::GpuModel& gpu) {
-  const double cycles_per_ns = gpu.speeds.l1_wavefronts_per_ns;
-  const double operations_per_ns = kShareOfPeak * operations_per_cycle(gpu.device.arch) * gpu.sms *
-                                   cycles_per_ns * 2 /
-                                   static_cast<double>(flaw.operand.value().element_bytes());
-  const double busy_ns =
-      std::max(flaw.operations / operations_per_ns, flaw.bytes / gpu.speeds.dram_copy_bytes_per_ns);
-  return std::max(2 * gpu.speeds.launch_ns + busy_ns, now_ns * flaw.width_bytes / pytorch::kVectorBytes);
-}
-
-// With dense operands of one layout, an elementwise kernel runs at the speed of DRAM.
-double streaming_ns(const Result& result, const timing::GpuModel& gpu) {
-  const double bytes = static_cast<double>(result.global_traffic().ideal_bytes) / result.coverage.launches();
-  return gpu.speeds.launch_ns + bytes / gpu.speeds.dram_copy_bytes_per_ns;
-}
-
-// What the kernel's own findings of that cause would gain, as they were tried on its addresses.
-double tried_gain(const Flaw& flaw, const Result& result) {
-  const bool on_indices = flaw.remedy == RemedyKind::sort || flaw.remedy == RemedyKind::reduce_first;
+// What another layout gained when it was tried on the kernel's addresses, if the kernel skips through memory.
+double gain_of_layout(const Result& result) {
   double gain = 1;
   for (const Finding& finding : result.findings) {
-    if (on_indices && finding.cause != flaw.cause) continue;
+    const bool skips = std::ranges::any_of(finding.accesses, [&](uint32_t row) {
+      const std::optional<Cause> cause = result.accesses.at(row).cause;
+      return cause == Cause::strided || cause == Cause::struct_field || cause == Cause::swapped_axes;
+    });
     for (const Remedy& remedy : finding.remedies) {
-      if (remedy.changes_layout || on_indices) gain = std::max(gain, remedy.gain.value_or(1));
+      if (skips && remedy.changes_layout) gain = std::max(gain, remedy.gain.value_or(1));
     }
   }
   return gain;
 }
 
-// The share of the result's working_ns, from 0 to 1, that mending a flaw in the operands would save. The
-// library then takes another kernel, or none, so this can't be tried on the addresses that were seen.
-double saved_share(const Flaw& flaw, const Result& result, const timing::GpuModel& gpu) {
-  if (flaw.cause == Cause::layout_conversion) return 1;
-  const Estimate& estimate = result.estimate.value();
-  const double now_ns = launch_ns(result);
-  const bool elementwise = result.symbol.find("elementwise_kernel") != std::string::npos ||
-                           result.symbol.starts_with("triton_poi_");
-  const bool streams = elementwise && (flaw.operand || flaw.cause == Cause::strided);
-  double mended_ns = now_ns / tried_gain(flaw, result);
-  if (flaw.operations > 0) {
-    mended_ns = product_ns(flaw, now_ns, gpu);
-  } else if (streams && result.kernel_time && estimate.fills_gpu) {
-    mended_ns = streaming_ns(result, gpu);
+std::pair<Cause, RemedyKind> names_of(const pytorch::Change& change) {
+  switch (change.kind) {
+    case ChangeKind::channels_last:
+    case ChangeKind::channels_first: return {Cause::layout_conversion, RemedyKind::transpose};
+    case ChangeKind::pad_for_compiler:
+    case ChangeKind::pad: return {Cause::unaligned_operand, RemedyKind::pad};
+    case ChangeKind::store:
+    case ChangeKind::make_contiguous:
+      return change.role == "gaps"     ? std::pair(Cause::strided, RemedyKind::split_fields)
+             : change.role == "offset" ? std::pair(Cause::misaligned, RemedyKind::shift)
+                                       : std::pair(Cause::mixed_layouts, RemedyKind::transpose);
+    case ChangeKind::append:
+    case ChangeKind::index_select:
+    case ChangeKind::skip_copy: return {Cause::needless_copy, RemedyKind::avoid_copy};
+    case ChangeKind::sort_indices: return {Cause::scattered, RemedyKind::sort};
+    case ChangeKind::store_unknown: break;
   }
-  const double least_gain = estimate.fills_gpu ? 1 : kLeastGainOfSmallLaunch;
-  return mended_ns * least_gain < now_ns ? 1 - mended_ns / now_ns : 0;
-}
-
-// Flaws with the same cure add up. One shift aligns a slice for every kernel, whatever the cause there.
-using Cure = std::tuple<RemedyKind, Cause, bool>;
-Cure cure_of(const Flaw& flaw) {
-  return {flaw.remedy, flaw.remedy == RemedyKind::shift ? Cause::misaligned : flaw.cause, flaw.is_copy};
-}
-
-// One kernel's part in a call. Its times are over all its launches.
-struct Share {
-  const CalledKernel* kernel;
-  std::optional<Flaw> flaw;
-  double ns = 0;
-  double saved_ns = 0;
-  std::optional<Cause> harmless;  // Set if its accesses have excess that costs nothing.
-};
-
-// The one finding of a call, which goes on its `lead` kernel.
-Finding finding_for(const Share& lead, std::span<const Share> shares, double gain, const SourceFiles& files) {
-  const Result& result = *lead.kernel->result;
-  Finding finding{.cause = lead.harmless.value_or(Cause::unknown)};
-  if (lead.flaw) {
-    const size_t backward = std::ranges::count_if(
-        shares, [](const Share& share) { return !share.kernel->caller->backward.empty(); });
-    finding = checks::to_finding(
-        {.cause = lead.flaw->cause,
-         .seen = pytorch::FlawedCall{*lead.flaw, lead.kernel->caller->call, shares.size(), backward},
-         .proposed = {{.kind = lead.flaw->remedy,
-                       .changes_layout = true,
-                       .gain = gain,
-                       .gain_source = GainSource::bound,
-                       .busy_ns = result.estimate.value().busy_ns}},
-         .language = Language::pytorch});
-  }
-  finding.gain = gain;
-  finding.stack = result.operator_call.value().stack;
-  finding.source = users_line(finding.stack);
-  for (uint32_t row = 0; row < result.accesses.size(); ++row) {
-    if (result.accesses[row].verdict == Verdict::uncoalesced) finding.accesses.push_back(row);
-  }
-  finding.accepted = files.accepted({finding.source});
-  return finding;
-}
-
-void blame_call(std::span<const Share> shares, const SourceFiles& files) {
-  double call_ns = 0;
-  std::map<Cure, double> saved_ns;
-  for (const Share& share : shares) {
-    call_ns += share.ns;
-    if (share.flaw) saved_ns[cure_of(*share.flaw)] += share.saved_ns;
-  }
-  const bool measured = std::ranges::all_of(
-      shares, [](const Share& share) { return share.kernel->result->kernel_time.has_value(); });
-  // The estimate sees nothing of a convolution that uses TMA. It must move once what the copies move twice.
-  if (const auto copies = saved_ns.find({RemedyKind::transpose, Cause::layout_conversion, false});
-      !measured && copies != saved_ns.end()) {
-    call_ns = std::max(call_ns, 1.5 * copies->second);
-  }
-  const Share& lead = *std::ranges::max_element(shares, {}, [&](const Share& share) {
-    return std::tuple(share.flaw ? saved_ns[cure_of(*share.flaw)] : -1, share.saved_ns,
-                      share.harmless.has_value());
-  });
-  if (!lead.flaw && !lead.harmless) return;
-  // Where all of a call's time would go, something else takes its place.
-  constexpr double kMostGain = 100;
-  const double gain =
-      lead.flaw ? call_ns / std::max(call_ns - saved_ns[cure_of(*lead.flaw)], call_ns / kMostGain) : 1;
-  Result& result = *lead.kernel->result;
-  result.call_time = {call_ns / static_cast<double>(result.coverage.total), measured};
-  result.findings = {finding_for(lead, shares, gain, files)};
-  set_slowdown(result);
+  return {Cause::strided, RemedyKind::transpose};
 }
 
 }  // namespace
 
-size_t blame_calls(std::span<const CalledKernel> kernels, const timing::GpuModel& gpu,
-                   const SourceFiles& files) {
-  // Where a call is no one operator, as that of a compiled function is, its kernels stay apart.
-  std::map<std::tuple<pytorch::Call, std::string, std::string>, std::vector<Share>> calls;
-  size_t unmended = 0;
+// Without Python's own library, which only passes calls on.
+std::vector<SourceLine> stack_of(const pytorch::Call& call) {
+  std::vector<SourceLine> stack;
+  for (const SourceLine& frame : call.frames) {
+    if (frame.file.find("/lib/python3") != std::string::npos && !is_installed(frame)) continue;
+    // Of a run of frames in packages, the innermost says most.
+    if (!stack.empty() && is_installed(stack.back()) && is_installed(frame)) continue;
+    stack.push_back({frame.file.starts_with('<') ? frame.file : display_path(frame.file), frame.line});
+  }
+  stack.resize(std::min(stack.size(), kMostFrames));
+  return stack;
+}
+
+void set_finding(Result& result, const pytorch::Change& change, Remedy remedy, std::vector<SourceLine> stack,
+                 const SourceFiles& files) {
+  const auto [cause, kind] = names_of(change);
+  remedy.kind = kind;
+  remedy.changes_layout = kind != RemedyKind::avoid_copy;
+  remedy.busy_ns = result.estimate.value().busy_ns;
+  Finding finding = checks::to_finding(
+      {.cause = cause, .seen = change, .proposed = {remedy}, .language = Language::pytorch});
+  finding.gain = remedy.gain;
+  finding.source = users_line(stack);
+  finding.stack = std::move(stack);
+  for (uint32_t row = 0; row < result.accesses.size(); ++row) {
+    if (result.accesses[row].verdict == Verdict::uncoalesced) finding.accesses.push_back(row);
+  }
+  finding.accepted = files.accepted({finding.source});
+  result.findings = {std::move(finding)};
+  set_slowdown(result);
+}
+
+void blame_calls(std::span<const CalledKernel> kernels, const SourceFiles& files) {
   for (const CalledKernel& kernel : kernels) {
     Result& result = *kernel.result;
     const pytorch::Caller& caller = *kernel.caller;
@@ -241,22 +157,14 @@ size_t blame_calls(std::span<const CalledKernel> kernels, const timing::GpuModel
       blame_own_kernel(result, describe(caller));
       continue;
     }
-    const auto launches = static_cast<double>(result.coverage.total);
-    Share share{&kernel, checks::find_flaw(result, caller.launching),
-                launches * std::max(working_ns(result), 1.0)};
-    if (share.flaw) {
-      share.saved_ns = share.ns * saved_share(*share.flaw, result, gpu);
-    } else if (result.estimate.value().slowdown >= kLeastUnmendedSlowdown) {
-      unmended += result.estimate->fills_gpu ? 1 : 0;
-    } else if (result.verdict == Verdict::uncoalesced) {
-      share.harmless = result.accesses.front().cause.value_or(Cause::unknown);
-    }
+    const double gain = gain_of_layout(result);
     forget_code(result, describe(caller));
-    const std::string apart = caller.call.written.operands.empty() ? result.symbol : "";
-    calls[{caller.call, result.nvtx_range, apart}].push_back(std::move(share));
+    result.only_moves_data = only_moves_data(caller);
+    // A kernel of torch.compile, CuPy or JAX has no operator that could be run again.
+    if (!caller.launching.name.empty() || gain < kLeastEstimatedGain) continue;
+    result.call_time = {working_ns(result), result.kernel_time.has_value()};
+    set_finding(result, {}, {.gain = gain, .gain_source = GainSource::bound}, stack_of(caller.call), files);
   }
-  for (const auto& [call, shares] : calls) blame_call(shares, files);
-  return unmended;
 }
 
 }  // namespace coalcheck::trials

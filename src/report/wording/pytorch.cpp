@@ -2,183 +2,135 @@
 
 #include <algorithm>
 
+#include "report/wording/entries.h"
+#include "report/wording/phrases.h"
 #include "report/wording/words.h"
-#include "support/numbers.h"
+#include "support/lists.h"
 
 namespace coalcheck::report {
 namespace {
 
-using pytorch::Call;
-using pytorch::Flaw;
-using pytorch::Operand;
-
-uint64_t vector_elements(const Operand& operand) { return pytorch::kVectorBytes / operand.element_bytes(); }
-
-std::string named(const Operand& operand) {
-  return format("[{}] with strides ({})", fmt::join(operand.shape(), ", "),
-                fmt::join(operand.strides(), ", "));
-}
-
-std::string not_multiples(const Flaw& flaw) {
-  return format("{} {} of {}", fmt::join(flaw.odd_sizes, " and "),
-                flaw.odd_sizes.size() == 1 ? "is not a multiple" : "are not multiples",
-                vector_elements(flaw.operand.value()));
-}
+using pytorch::Change;
 
 // By what the models of Transformers call their last layer.
-bool is_vocabulary(std::string_view module_path) {
-  constexpr std::array kNames = {"lm_head", "lm_head.decoder", "predictions.decoder", "embed_out",
-                                 "vocab_projector"};
+bool predicts_tokens(std::string_view module_path) {
+  constexpr std::array kNames = {"lm_head",   "lm_head.decoder", "predictions.decoder",
+                                 "embed_out", "vocab_projector", "proj_out"};
   return std::ranges::any_of(kNames, [&](std::string_view name) { return module_path.ends_with(name); });
 }
 
-// The weight of a linear layer is [output features, input features].
-Advice pad_product(const Flaw& flaw, const Call& call) {
-  const auto padded = [&](uint64_t size) { return round_up(size, vector_elements(flaw.operand.value())); };
-  const auto is_odd = [&](uint64_t size) { return std::ranges::count(flaw.odd_sizes, size) != 0; };
-  const std::vector<Operand>& operands = call.written.operands;
-  const bool is_layer = call.written.name == "aten::linear" && operands.size() > 1 && operands[1].rank == 2;
-  const uint64_t outputs = is_layer ? operands[1].sizes[0] : 0;
-  const uint64_t inputs = is_layer ? operands[1].sizes[1] : 0;
-  if (!is_odd(outputs) && !is_odd(inputs)) {
-    const uint64_t size = flaw.odd_sizes.front();
-    return {
-        format("Pad the dimension of {} to {} with zeros, as F.pad does, in each matrix that has it. Do so "
-               "where they "
-               "are made, as a copy for each call costs part of the gain.",
-               size, padded(size))};
+std::string padding_advice(const Change& change) {
+  constexpr const char* kLogits = "set the extra ones to -inf before sampling, or they can be chosen.";
+  if (predicts_tokens(change.module_path) && change.role != "inputs") {
+    return format(
+        "Pad the vocabulary to {0}: call resize_token_embeddings({0}), or set vocab_size in the config. That "
+        "adds logits, so {1}",
+        change.padded, kLogits);
   }
-  std::vector<std::string> changes;
-  if (is_odd(inputs)) changes.push_back(format("the input features to {}", padded(inputs)));
-  if (is_odd(outputs)) changes.push_back(format("the output features to {}", padded(outputs)));
-  Advice advice{format("Pad {}.", fmt::join(changes, " and "))};
-  if (is_odd(inputs)) advice.text += " Fill the extra inputs with zeros.";
-  if (is_odd(outputs) && is_vocabulary(call.module_path)) {
-    advice.text += format(
-        " They are the vocabulary, which may have more entries than there are tokens: call "
-        "resize_token_embeddings({}), or set vocab_size in the config.",
-        padded(outputs));
-  } else if (is_odd(outputs)) {
-    advice.text += " Leave the extra outputs unused.";
-  }
-  return advice;
+  if (change.role == "vocabulary")
+    return format("Pad the vocabulary to {}, in the embedding and the last layer. That adds logits, so {}",
+                  change.padded, kLogits);
+  if (change.role == "outputs")
+    return format("Pad the output features to {}, and leave the extra ones unused. If they are logits, {}",
+                  change.padded, kLogits);
+  if (change.role == "inputs")
+    return format("Pad the input features to {}, and fill the extra ones with zeros.", change.padded);
+  if (change.role == "hidden")
+    return format("Pad the hidden size to {}. That adds weights, which a saved model lacks.", change.padded);
+  return format("Pad the dimension of {} to {} with zeros, where the tensors are made.{}", change.size,
+                change.padded,
+                change.role == "keys" ? " Mask the extra keys, or attention will give them weight." : "");
 }
 
-Advice use_channels_last(const Call& call) {
-  const bool is_3d = !call.written.operands.empty() && call.written.operands.front().rank == 5;
-  const char* layout = is_3d ? "channels_last_3d" : "channels_last";
-  return {
-      format("Keep the weights and the input in {0}, with .to(memory_format=torch.{0}). The layers that "
-             "follow then stay in it.",
-             layout)};
+std::string view_evidence(const Change& change) {
+  const char* flaw = change.role == "gaps"     ? "which has gaps"
+                     : change.role == "offset" ? "which doesn't start on a multiple of 16 B"
+                                               : "which has its dimensions in another order";
+  return format(
+      "On this line, {} makes a view of [{}] with strides ({}), {}. The calls that use it pay for that.",
+      change.blamed_operator, fmt::join(change.shape, ", "), fmt::join(change.strides, ", "), flaw);
 }
 
-Advice use_one_layout(const Flaw& flaw) {
-  if (flaw.operand.value().rank == 4 && flaw.axis == 1) {
-    return {
-        "Keep the operands in one layout. One is in channels_last, so convert the other where it is made, "
-        "with .to(memory_format=torch.channels_last)."};
-  }
-  return {
-      "Keep the operands in one layout. Change what makes that tensor, or convert it once with .contiguous() "
-      "if it is used "
-      "often: a copy for each call costs what it saves."};
+std::string storing_advice(const Change& change) {
+  if (change.role == "offset") return "Start the slice on a multiple of 16 B, by leaving room before it.";
+  return change.role == "gaps"
+             ? "Index another axis: store the tensor with the sliced dimension first, so that a slice is "
+               "contiguous."
+             : "Store the tensor in the order in which it is used, so that the operands are in one layout.";
 }
 
-Advice align_slice(const Operand& operand) {
-  const uint64_t step = vector_elements(operand);
-  return {format("Start the slice at a multiple of {} elements, such as {}, by leaving room before it.", step,
-                 round_up(operand.offset, step))};
-}
-
-Advice pad_rows(const Flaw& flaw) {
-  const uint64_t size = flaw.odd_sizes.front();
-  return {format("Pad the dimension of {} to {} where the tensor is made.", size,
-                 round_up(size, vector_elements(flaw.operand.value())))};
-}
-
-Words of_indexing(const Flaw& flaw) {
-  if (flaw.cause == Cause::same_address) {
-    return words_with("Many indices are the same, so their updates queue at one address.",
-                      {"Sum each target's values before updating it: sort them by index once, and reduce the "
-                       "runs with torch.segment_reduce."});
+// The evidence and the advice.
+std::pair<std::string, std::string> words_of(const Change& change) {
+  const char* layout = change.size == 5 ? "channels_last_3d" : "channels_last";
+  switch (change.kind) {
+    case ChangeKind::channels_last:
+      return {"cuDNN computes with the channels last, so it copies tensors to that layout and back.",
+              format("Keep the model and its input in {0}, with .to(memory_format=torch.{0}).", layout)};
+    case ChangeKind::channels_first:
+      return {format("The model is in {}, which some of its layers are slower in, or convert from.", layout),
+              format("Go back to the usual layout: leave out .to(memory_format=torch.{}), for the model and "
+                     "its input.",
+                     layout)};
+    case ChangeKind::pad:
+      return {format("Rows of {} elements aren't aligned to 16 B, so the libraries take slower kernels.",
+                     change.size),
+              padding_advice(change)};
+    case ChangeKind::pad_for_compiler:
+      return {
+          format(
+              "torch.compile pads the size of {} for its products, and so copies the matrices in every call.",
+              change.size),
+          padding_advice(change)};
+    case ChangeKind::store: return {view_evidence(change), storing_advice(change)};
+    case ChangeKind::make_contiguous:
+      return {view_evidence(change),
+              change.role == "offset" ? "Copy it once, with .clone()." : "Copy it once, with .contiguous()."};
+    case ChangeKind::append:
+      return {"cat copies the whole tensor to add a little.",
+              "Allocate a buffer that has room, write the new part into it, and use a slice of it. "
+              "Transformers has "
+              "cache_implementation=\"static\" for that."};
+    case ChangeKind::index_select:
+      return {"Indexing with tensors is slow, and its backward pass sorts and scatters.",
+              "Use index_select. For several dimensions, flatten them and combine the indices: z[:, i, j] "
+              "becomes "
+              "z.flatten(1).index_select(1, i * z.shape[2] + j)."};
+    case ChangeKind::skip_copy:
+      return {"The calls that follow don't gain what this copy costs.",
+              "Leave out .contiguous(), unless a kernel of your own needs it."};
+    case ChangeKind::sort_indices:
+      return {
+          "Neighbouring indices lie far apart, and each moves less than a sector's worth. The timing used "
+          "random indices.",
+          "If the indices are used often and their order is free, sort them once. For a graph, sort the "
+          "edges by the "
+          "node that they index."};
+    case ChangeKind::store_unknown: break;
   }
-  if (!flaw.operand) {
-    return words_with("Neighbouring indices lie far apart, and each one moves less than a sector's worth.",
-                      {"If the indices are used often and their order is free, sort them once. For a graph, "
-                       "sort the edges by the node that they index."});
-  }
-  return words_with(
-      format("The indices choose along dimension {} of {}, which runs along memory. So each element takes a "
-             "sector of its own.",
-             flaw.axis, named(*flaw.operand)),
-      {"Index another axis: store the tensor with that dimension first, so that each index takes a whole "
-       "row."});
-}
-
-Words of_flaw(const Flaw& flaw, const Call& call) {
-  if (flaw.cause == Cause::scattered || flaw.cause == Cause::same_address) return of_indexing(flaw);
-  if (flaw.cause == Cause::layout_conversion) {
-    return words_with(
-        "cuDNN computes in channels_last, so it copies the tensors to that layout, and the result back.",
-        use_channels_last(call));
-  }
-  if (!flaw.operand) {
-    return words_with(
-        "The kernel skips through a tensor, as it does through a transposed view or a slice with gaps. "
-        "PyTorch doesn't tell which tensor that is.",
-        {"Look for a transpose or a slice of the last dimension in this call, and store that tensor in the "
-         "order in which it is used."});
-  }
-  const Operand& operand = *flaw.operand;
-  const std::string slow_kernel = format("cuBLAS takes a kernel that moves {} B at a time", flaw.width_bytes);
-  if (flaw.remedy == RemedyKind::shift) {
-    return words_with(
-        format("The operand {} starts at element {} of its storage, which is not a multiple of {}. So {}.",
-               named(operand), operand.offset, vector_elements(operand),
-               flaw.width_bytes != 0 ? slow_kernel : "it can't be moved 16 B at a time"),
-        align_slice(operand));
-  }
-  if (flaw.is_copy) {
-    return words_with(
-        format("It copies {} into another order of dimensions, reading across its rows.", named(operand)),
-        {"Make the tensor in the order that is needed, so that nothing is copied. If both orders are needed, "
-         "put the copy under torch.compile, which transposes in tiles."});
-  }
-  switch (flaw.cause) {
-    case Cause::unaligned_operand:
-      return words_with(format("{}, so {}.", not_multiples(flaw), slow_kernel), pad_product(flaw, call));
-    case Cause::row_pitch:
-      return words_with(
-          format("{}, so most rows of {} start inside a sector.", not_multiples(flaw), named(operand)),
-          pad_rows(flaw));
-    case Cause::mixed_layouts:
-      return words_with(format("The operand {} is laid out along dimension {}, unlike the other. So the "
-                               "kernel reads one of them across its rows.",
-                               named(operand), flaw.axis),
-                        use_one_layout(flaw));
-    default:
-      return words_with(
-          format("The operand {} is a slice with gaps, so most of each sector that is moved goes unused.",
-                 named(operand)),
-          {"Index another axis: store the tensor with the sliced dimension first, so that a slice is "
-           "contiguous."});
-  }
-}
-
-std::string describe_kernels(size_t kernels, size_t backward) {
-  if (backward == kernels) return " That is in the call's backward pass.";
-  if (kernels == 1) return "";
-  return format(" The call launches {} kernels{}.", kernels, backward > 0 ? ", forward and backward" : "");
+  return {"The kernel skips through an array, as it does through a transposed view or a slice with gaps.",
+          "Look for a transpose or a slice of the last dimension in this call, and store that array in the "
+          "order in "
+          "which it is used."};
 }
 
 }  // namespace
 
 template <>
-Words words_for(const pytorch::FlawedCall& seen, const Context&) {
-  Words words = of_flaw(seen.flaw, seen.call);
-  words.evidence += describe_kernels(seen.kernels, seen.backward_kernels);
-  return words;
+Words words_for(const pytorch::Change& seen, const Context&) {
+  auto [evidence, advice] = words_of(seen);
+  if (!seen.operators.empty()) {
+    const auto calls = [](const auto& each) {
+      return each.first.empty() ? count(each.second, "other call", "other calls")
+                                : format("{} of {}", count(each.second, "call", "calls"), each.first);
+    };
+    evidence +=
+        format(" The change was timed on all that it reaches: {}.", list(transformed(seen.operators, calls)));
+  }
+  if (!seen.broken_views.empty()) {
+    advice +=
+        format(" Then .view must become .reshape at {}.", list(transformed(seen.broken_views, frame_text)));
+  }
+  return words_with(evidence, {advice});
 }
 
 }  // namespace coalcheck::report
