@@ -21,6 +21,8 @@ bool gains_add_up(const Result& result) {
 }
 
 bool is_harmless(const Entry& entry, bool add_up) {
+  if (entry.finding->step_saved_ns) return *entry.finding->step_saved_ns == 0;
+  if (entry.is_call() && entry.gain_source() == GainSource::measured) return false;
   // The estimate doesn't know how slow the host's memory is.
   const bool on_host = std::ranges::any_of(entry.accesses(), &Access::pinned_host);
   if (!entry.gain() || *entry.gain() >= kNotableGain || on_host) return false;
@@ -40,8 +42,9 @@ void add_entries(const Result& result, std::vector<Entry>& entries) {
       }
     }
     entry.harmless = is_harmless(entry, add_up);
-    entry.saved_ns = saved_ns(result, finding.gain.value_or(1));
-    entry.lost_ns = result.estimate ? saved_ns(result, result.estimate->slowdown) : 0;
+    entry.saved_ns = finding.step_saved_ns.value_or(saved_ns(result, finding.gain.value_or(1)));
+    entry.lost_ns =
+        result.estimate && !finding.step_saved_ns ? saved_ns(result, result.estimate->slowdown) : 0;
     entry.launches = launches_of(result);
     entries.push_back(entry);
   }

@@ -26,8 +26,8 @@ struct Entry {
   const Access* access = nullptr;    // The worst of the finding's. Null if it has none.
   bool harmless = false;             // Mending it would gain next to nothing, alone or with the others.
   // Sums over the results that the entry stands for.
-  double saved_ns = 0;
-  double lost_ns = 0;  // What mending all of their findings would save.
+  double saved_ns = 0;  // Of one step, where the report goes by steps.
+  double lost_ns = 0;   // What mending all of their findings would save.
   double excess = 0;
   uint64_t launches = 1;
   size_t results = 1;

@@ -4,6 +4,7 @@
 #include "cli/analysis.h"
 #include "cli/outputs.h"
 #include "cli/terminal.h"
+#include "pipeline/program/steps.h"
 
 namespace coalcheck::cli {
 namespace {
@@ -14,6 +15,7 @@ struct RunOptions {
   inject::Selection selection;
   std::optional<uint64_t> stop_after;
   std::optional<std::string> record;
+  std::optional<uint64_t> measuring_seconds;
   Outputs outputs{.text_on_stderr = true};
 };
 
@@ -24,9 +26,10 @@ ExitCode run_program(const RunOptions& options, const Invocation& invocation) {
     selection.exact = true;
     if (!selection.has_schedule()) selection.launches = inject::kAllLaunches;
   }
-  const pipeline::ProgramSettings settings{
+  pipeline::ProgramSettings settings{
       from_name<Via>(options.via), selection,     options.outputs.claims_stdout(), options.gpu, complain,
       options.stop_after,          options.record};
+  settings.measuring_seconds = options.measuring_seconds.value_or(pipeline::kDefaultMeasuringSeconds);
   Report report = api::run_program(invocation.operands, settings);
   report.command = invocation.words;
   return finish(report, options.outputs, api::conclude(report, options.outputs.limits));
@@ -46,6 +49,9 @@ Command run_command() {
   const Option record =
       text("--record", "DIR", options->record,
            "Save one launch of each result, with its memory, as DIR/NAME.launch for --launch");
+  const Option measure =
+      number("--measure", "SECONDS", options->measuring_seconds, 0, 3600,
+             "The most time for timing changes to PyTorch's calls, once the program has ended (default: 15)");
   return {
       .name = "run",
       .summary = "Run an unmodified program, with or without a GPU, and rank the lines that lose time",
@@ -56,8 +62,8 @@ Command run_command() {
           "a program, name .cu files and flags for nvcc, with the program's arguments after --. "
           "coalcheck's own flags may then stand anywhere before that.",
       .operands = {"-- PROGRAM [ARGUMENT]...", 1, Operands::kAny, Operands::Rest::is_program},
-      .options = std::vector{via, gpu} + selection_options(options->selection) + std::vector{stop, record} +
-                 output_options(options->outputs),
+      .options = std::vector{via, gpu} + selection_options(options->selection) +
+                 std::vector{stop, record, measure} + output_options(options->outputs),
       .examples = {"coalcheck run -- ./app", "coalcheck run --via cpu main.cu -- input.dat",
                    "coalcheck run --html report.html -- python train.py",
                    "coalcheck run --kernel transpose --launches all --fail-above 10 -- ./app"},

@@ -4,6 +4,7 @@
 #include "gpu/driver/presence.h"
 #include "pipeline/program/collect.h"
 #include "pipeline/program/stale_sources.h"
+#include "pipeline/program/steps.h"
 #include "support/error.h"
 #include "support/process.h"
 
@@ -56,7 +57,7 @@ inject::BlockReply TracedBlock::order(Kind kind) const {
 
 Report TracedBlock::report() const {
   const std::filesystem::path folder = order(Kind::catch_up).folder;
-  Report report = collect(folder, Via::trace, selection_, gpu_);
+  Report report = collect(folder, Via::trace, selection_, gpu_, kDefaultMeasuringSeconds);
   attach_current_sources(report, folder);
   return report;
 }

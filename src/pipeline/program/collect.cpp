@@ -23,6 +23,7 @@ struct Launches {
   uint64_t unselected = 0;     // Of other kernels than those that were asked for.
   uint64_t passed_over = 0;    // By a schedule that the user chose.
   uint64_t unrepresented = 0;  // At groups without a counted launch.
+  uint64_t tuning = 0;         // A compiler made them, to choose among kernels.
   bool spared_trials = false;  // Some of those were left to an autotuner.
 };
 
@@ -34,6 +35,10 @@ Launches launches_in(const Journal& journal, const inject::Selection& selection)
     uint64_t counted = 0;
     for (const Journal::Variant& variant : group.variants) counted += variant.counts.launches;
     selected += record.launches;
+    if (group.is_tuning()) {
+      sum.tuning += record.launches;
+      continue;
+    }
     sum.counted += counted;
     sum.lost += record.started - std::min(record.started, counted);
     if (counted == 0) sum.unrepresented += record.launches;
@@ -50,6 +55,10 @@ Launches launches_in(const Journal& journal, const inject::Selection& selection)
 }
 
 void add_uncounted_notes(const Launches& launches, std::vector<std::string>& notes) {
+  if (launches.tuning > 0) {
+    notes.push_back(fmt::format("Left out {} that a compiler made to tune its kernels.",
+                                report::count(launches.tuning, "launch", "launches")));
+  }
   if (launches.spared_trials) {
     notes.emplace_back(
         "Under JAX a kernel is counted from its third launch, as the autotuner times each candidate twice. "
@@ -127,23 +136,24 @@ std::vector<Journal> read_journals(const fs::path& folder) {
 }
 
 Report collect(const fs::path& folder, Via via, const inject::Selection& selection,
-               std::optional<timing::GpuModel> gpu, capture::ProgramCode* code) {
+               std::optional<timing::GpuModel> gpu, uint64_t measuring_seconds, capture::ProgramCode* code) {
   const std::vector<Journal> journals = read_journals(folder);
   const Journal journal = capture::merge_journals(journals);
   const Launches launches = launches_in(journal, selection);
   if (!gpu && !journal.devices.empty()) gpu = timing::closest_gpu(journal.devices.front());
   capture::SourceLines lines(folder);
-  Report report{.kind = Report::Kind::program,
-                .program = ProgramRun{.processes = journals.size(),
-                                      .launches_seen = journal.header.launches_seen,
-                                      .launches_counted = launches.counted,
-                                      .launches_left_out = launches.unselected + launches.passed_over,
-                                      .processes_unfinished = journal.damaged ? 1U : 0U,
-                                      .launches_budgeted = journal.header.launches_budgeted}};
+  Report report{
+      .kind = Report::Kind::program,
+      .program = ProgramRun{.processes = journals.size(),
+                            .launches_seen = journal.header.launches_seen,
+                            .launches_counted = launches.counted,
+                            .launches_left_out = launches.unselected + launches.passed_over + launches.tuning,
+                            .processes_unfinished = journal.damaged ? 1U : 0U,
+                            .launches_budgeted = journal.header.launches_budgeted}};
   if (!selection.launches) report.program->budget_percent = selection.budget();
   if (!journal.devices.empty()) report.device = journal.devices.front();
   add_trouble_notes(journal, report.notes);
-  report.results = results_of(journal, via, lines, gpu, report.notes, code);
+  add_results(journal, via, lines, gpu, code, measuring_seconds, report);
   add_selection_notes(launches.unselected, launches.unrepresented, selection, report.notes);
   add_uncounted_notes(launches, report.notes);
   add_graph_note(journal, via, report.notes);

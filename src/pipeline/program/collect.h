@@ -16,9 +16,10 @@ namespace coalcheck::pipeline {
 
 // The report on what a program's processes left in a folder: results, device, coverage, and notes on all that
 // was left out or lost. It doesn't know how the program ended, and has no source text yet. Estimates are
-// for `gpu`, or without one for the GPU that the program used. `code` is as for results_of.
+// for `gpu`, or without one for the GPU that the program used. The last two are for add_results.
 Report collect(const std::filesystem::path& folder, Via via, const inject::Selection& selection,
-               std::optional<timing::GpuModel> gpu, capture::ProgramCode* code = nullptr);
+               std::optional<timing::GpuModel> gpu, uint64_t measuring_seconds,
+               capture::ProgramCode* code = nullptr);
 
 // Those that a program's processes left in `folder`.
 std::vector<inject::Journal> read_journals(const std::filesystem::path& folder);

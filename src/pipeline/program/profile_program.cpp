@@ -68,7 +68,8 @@ Report run_on_gpu(const std::vector<std::string>& command, const ProgramSettings
                           [&] { warn_if_held_back(folder.path(), settings, warned); }});
 
   answering.request_stop();
-  Report report = collect(folder.path(), injection.via, settings.selection, gpu_model, &code);
+  Report report =
+      collect(folder.path(), injection.via, settings.selection, gpu_model, settings.measuring_seconds, &code);
   if (settings.record) save_recordings(report, code, *settings.record);
   report.program->failure = ending.failure;
   report.program->processes_unfinished += inject::count_unfinished(folder.path());

@@ -23,6 +23,7 @@ struct ProgramSettings {
   std::optional<std::string> record;   // The folder in which to save a launch of each result.
   // For `compare`, as in inject::Options. The program then gets no input, and its stdout is dropped.
   std::filesystem::path outputs_file;
+  uint64_t measuring_seconds = 0;  // For timing changes to PyTorch's calls, once the program has ended.
 };
 
 // A command that starts with a .cu file is compiled first: its words are for nvcc, up to a "--" after which

@@ -1,20 +1,19 @@
 #include "pipeline/program/results.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "capture/program/shared_names.h"
 #include "launch/kernel/shared_arrays.h"
 #include "pipeline/program/executed.h"
+#include "pipeline/program/steps.h"
 #include "pipeline/program/summing.h"
-#include "report/wording/phrases.h"
+
 #include "report/wording/say.h"
 #include "source/source_files.h"
 #include "support/lists.h"
 #include "support/parallel.h"
-#include "trials/calls.h"
+
 #include "types/omission_kind.h"
 #include "types/result_time.h"
 
@@ -101,23 +100,6 @@ timing::BlockNeeds needs_of(const inject::GroupRecord& group) {
           static_cast<uint32_t>(group.resources.shared_bytes), group.resources.local_bytes};
 }
 
-void blame_pytorch(std::span<Result> results, std::span<const Journal::Group* const> groups,
-                   const timing::GpuModel& gpu, const SourceFiles& files, std::vector<std::string>& notes) {
-  std::vector<trials::CalledKernel> kernels;
-  for (size_t index = 0; index < results.size(); ++index) {
-    const Journal::Group& group = *groups[index];
-    if (!group.caller) continue;
-    kernels.push_back(
-        {&results[index], &*group.caller, (group.record.caveats & inject::kLibraryKernel) != 0});
-  }
-  if (const size_t unmended = trials::blame_calls(kernels, gpu, files)) {
-    notes.push_back(fmt::format(
-        "{} of PyTorch or its libraries may lose time in ways that no change to the operands would mend. "
-        "Those have no finding.",
-        report::count(unmended, "kernel", "kernels")));
-  }
-}
-
 // Each takes up to about half a second of one core, which limits their number.
 void execute_longest(std::span<Result> results, std::span<const std::pair<MeasuredLaunch, Known>> inputs,
                      capture::ProgramCode& code) {
@@ -143,19 +125,21 @@ void execute_longest(std::span<Result> results, std::span<const std::pair<Measur
 
 }  // namespace
 
-std::vector<Result> results_of(const Journal& journal, Via via, capture::SourceLines& lines,
-                               const std::optional<timing::GpuModel>& gpu, std::vector<std::string>& notes,
-                               capture::ProgramCode* code) {
+void add_results(const Journal& journal, Via via, capture::SourceLines& lines,
+                 const std::optional<timing::GpuModel>& gpu, capture::ProgramCode* code,
+                 uint64_t measuring_seconds, Report& report) {
   const Arch arch = journal.devices.empty() ? Arch{} : journal.devices.front().arch;
   const SourceFiles files;
   const auto declaration = [&](const MeasuredAccess& access) {
     const bool named = access.space == Space::shared && !access.buffer.empty();
     return named ? launch::shared_declaration(access, files) : Declaration{};
   };
-  std::vector<Result> results;
+  std::vector<Result>& results = report.results;
+
   std::vector<const Journal::Group*> groups;  // Of each result.
   std::vector<std::pair<MeasuredLaunch, Known>> inputs;
   for (const Journal::Group& group : journal.groups) {
+    if (group.is_tuning()) continue;
     for (MeasuredLaunch& measured : measured_in(group, arch, via, lines)) {
       if (via == Via::trace) capture::name_shared_arrays(measured, files);
       const Known known{.source = {declaration, &files},
@@ -171,10 +155,9 @@ std::vector<Result> results_of(const Journal& journal, Via via, capture::SourceL
   for (size_t index = 0; index < results.size(); ++index) {
     results[index].nvtx_range = groups[index]->nvtx_range;
   }
-  if (gpu) blame_pytorch(results, groups, *gpu, files, notes);
+  if (gpu) account_for_steps(journal, groups, files, measuring_seconds, report);
   for (Result& result : results) report::say(result);
   name_and_rank(results);
-  return results;
 }
 
 }  // namespace coalcheck::pipeline

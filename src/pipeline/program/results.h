@@ -16,10 +16,10 @@ namespace coalcheck::pipeline {
 
 // A judged result for each kind of launch that was counted, the most excess first. A group's launches are
 // shared out among its kinds as its counted ones were. With a `gpu`, each has an estimate, and its findings
-// gains. Those that PyTorch launched are blamed on its calls, and `notes` may get a sentence on that.
+// gains. The report then also gets what steps.h adds.
 // With `code`, those that take the most time get their estimates as in executed.h.
-std::vector<Result> results_of(const inject::Journal& journal, Via via, capture::SourceLines& lines,
-                               const std::optional<timing::GpuModel>& gpu, std::vector<std::string>& notes,
-                               capture::ProgramCode* code = nullptr);
+void add_results(const inject::Journal& journal, Via via, capture::SourceLines& lines,
+                 const std::optional<timing::GpuModel>& gpu, capture::ProgramCode* code,
+                 uint64_t measuring_seconds, Report& report);
 
 }  // namespace coalcheck::pipeline

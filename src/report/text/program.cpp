@@ -11,6 +11,7 @@
 #include "report/wording/phrases.h"
 #include "report/wording/summary.h"
 #include "support/text.h"
+#include "types/result_time.h"
 
 namespace coalcheck::report {
 namespace {
@@ -50,16 +51,25 @@ double sum_of(std::span<const Entry> entries, double Entry::*figure) {
   return sum;
 }
 
+// As when a script calls a model that a package defines.
+bool share_one_line(std::span<const Entry> entries) {
+  return entries.size() > 1 && std::ranges::all_of(entries, [&](const Entry& entry) {
+           return entry.is_call() && entry.source() == entries.front().source();
+         });
+}
+
 // The columns that end both rankings.
 void add_place_columns(Table& table, std::span<const Entry> entries) {
   const bool calls = std::ranges::any_of(entries, &Entry::is_call);
-  table.columns.insert(table.columns.end(), {left(calls ? "operator" : "kernel"), left("line"),
+  table.columns.insert(table.columns.end(), {left(calls ? "operator" : "kernel"),
+                                             left(share_one_line(entries) ? "module" : "line"),
                                              left(calls ? "operands" : "access"), left("cause")});
 }
 
-void add_place_cells(std::vector<Cell>& cells, const Entry& entry) {
+void add_place_cells(std::vector<Cell>& cells, const Entry& entry, bool by_module) {
   cells.insert(cells.end(), {{shorten(culprit(entry), kTableNameBytes)},
-                             {without_folders(place(entry))},
+                             {by_module ? shorten(entry.result->operator_call.value().module, kTableNameBytes)
+                                        : without_folders(place(entry))},
                              {entry.access != nullptr && !entry.is_call() ? access_label(*entry.access)
                                                                           : first_operands(subject(entry))},
                              {cause_text(entry) + (entry.accepted() ? " (accepted)" : "")}});
@@ -71,7 +81,7 @@ std::string saving(const Totals& all, double ns) {
 
 // Savings don't add up, as each is for one change alone. So there is no total.
 Table ranking_by_time(std::span<const Entry> entries, const Totals& all, size_t top) {
-  Table table{{{"#"}, {"saves"}, {"share"}, {"gain"}}};
+  Table table{{{"#"}, {all.step ? "saves a step" : "saves"}, {"share"}, {"gain"}}};
   if (all.is_test_sized()) table.columns = {{"#"}, {"saves"}, {"gain"}};
   add_place_columns(table, entries);
   const auto row = [&](const std::string& number, double ns) -> std::vector<Cell>& {
@@ -82,10 +92,12 @@ Table ranking_by_time(std::span<const Entry> entries, const Totals& all, size_t 
   for (const Entry& entry : entries.first(std::min(top, entries.size()))) {
     std::vector<Cell>& cells = row(std::to_string(table.rows.size() + 1), entry.saved_ns);
     cells.push_back({factor(entry.gain().value_or(1))});
-    add_place_cells(cells, entry);
+    add_place_cells(cells, entry, share_one_line(entries));
   }
   if (entries.size() > top) {
-    std::vector<Cell>& cells = row("", saved_by_all(entries.subspan(top)));
+    const double rest_ns = saved_by_all(entries.subspan(top));
+    std::vector<Cell>& cells =
+        row("", all.step ? std::min(rest_ns, all.step->ns - all.step->mended_ns) : rest_ns);
     cells.insert(cells.end(), {{}, {fmt::format("{} more", entries.size() - top), Tone::faint}});
   }
   return table;
@@ -109,7 +121,7 @@ Table ranking_by_excess(std::span<const Entry> entries, Space space, size_t top)
     const Cost each = cost(entry.traffic(), space, entry.result->arch);
     std::vector<Cell>& cells = row(std::to_string(table.rows.size() + 1), entry.excess);
     cells.insert(cells.end(), {{decimal(each.actual)}, {decimal(each.minimum)}});
-    add_place_cells(cells, entry);
+    add_place_cells(cells, entry, share_one_line(entries));
   }
   if (entries.size() > top) add_sum(entries.subspan(top), fmt::format("{} more", entries.size() - top));
   if (entries.size() > 1) add_sum(entries, "total");
@@ -122,7 +134,8 @@ void tell_first(Storyteller& teller, std::span<const Entry> entries, const Total
     const Entry& entry = entries[index];
     const bool negligible = entry.is_call() && all.share_of_time(entry.saved_ns) < kNegligibleShare;
     if (negligible && index > 0 && !style.top) return;
-    const std::string saves = entry.gain() ? saving(all, entry.saved_ns) + ", " : "";
+    const std::string saves =
+        entry.gain() ? saving(all, entry.saved_ns) + (all.step ? " a step, " : ", ") : "";
     teller.tell(entry, fmt::format("{}. {}{}", index + 1, saves, entry_line(entry)),
                 launches_text(entry, shorten(entry.result->name, kHeadingNameBytes)),
                 weight(entry, all.moved_bytes, "program"));
@@ -162,7 +175,8 @@ Table range_table(const Report& report, size_t top) {
 }  // namespace
 
 void write_program(Page& page, const Report& report, const TextStyle& style) {
-  const Totals all = totals(report.results);
+  Totals all = totals(report.results);
+  if (goes_by_step(report.results, report.step)) all.step = report.step;
   write_verdict(page, all.verdict, all.worst_slowdown, headline(report));
   for (const std::string& sentence : program_grounds(report)) page.paragraph(sentence);
 
@@ -191,6 +205,7 @@ void write_program(Page& page, const Report& report, const TextStyle& style) {
     Storyteller by_excess(page, report, style);
     tell_first(by_excess, entries, all, style);
   }
+  write_data_movement(page, report, style.listed());
   page.table(range_table(report, style.listed()));
   write_limits(page, report.results, style.listed());
 }

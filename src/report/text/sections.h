@@ -13,6 +13,7 @@ namespace coalcheck::report {
 void write_launch(Page& page, const Report& report, const Result& result, const TextStyle& style);
 void write_comparison(Page& page, const Report& report, const TextStyle& style);
 void write_program(Page& page, const Report& report, const TextStyle& style);
+void write_data_movement(Page& page, const Report& report, size_t top);
 
 // The verdict's tone, unless an estimate knows better. `slowdown` is zero if there is none.
 Tone tone(Verdict verdict, double slowdown = 0);

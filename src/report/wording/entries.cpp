@@ -65,17 +65,11 @@ std::string operands_text(const OperatorCall& call) {
   return text;
 }
 
-// A file of an installed package goes by its place in that.
-std::string frame_text(const SourceLine& frame) {
-  constexpr std::string_view kPackages = "-packages/";
-  const std::string text = to_string(frame);
-  const size_t at = text.rfind(kPackages);
-  return at == std::string::npos ? text : text.substr(at + kPackages.size());
-}
-
 std::string calls_text(const Entry& entry) {
   const std::string& module = entry.result->operator_call.value().module;
   std::string text = count(launches_of(*entry.result), "call", "calls");
+  // The evidence lists the calls that were timed.
+  if (entry.gain_source() == GainSource::measured) return module.empty() ? "" : "in " + module;
   if (const CallTime& time = entry.result->call_time.value(); entry.result->estimate.value().fills_gpu) {
     text += time.measured ? fmt::format(" of {} (measured)", duration(time.ns))
                           : fmt::format(" of {} (estimated)", rough_duration(time.ns));
@@ -88,8 +82,16 @@ std::string calls_text(const Entry& entry) {
 
 }  // namespace
 
+std::string frame_text(const SourceLine& frame) {
+  constexpr std::string_view kPackages = "-packages/";
+  const std::string text = to_string(frame);
+  const size_t at = text.rfind(kPackages);
+  return at == std::string::npos ? text : text.substr(at + kPackages.size());
+}
+
 std::string culprit(const Entry& entry) {
-  const bool named = entry.is_call() && !entry.result->operator_call.value().shapes.empty();
+  const bool named = entry.is_call() && (!entry.result->operator_call.value().shapes.empty() ||
+                                         entry.gain_source() == GainSource::measured);
   return named ? entry.result->operator_call->name : entry.result->name;
 }
 
@@ -177,6 +179,8 @@ std::string evidence(const Entry& entry) {
 std::string outcome(const Entry& entry, const Remedy& remedy) {
   if (entry.is_call()) {
     if (!remedy.gain) return "";
+    if (remedy.gain_source == GainSource::measured)
+      return fmt::format("Measured: those calls are then {} faster.", factor(*remedy.gain));
     return fmt::format("By estimate, the call is then {} faster.",
                        hedged(*entry.result, *remedy.gain, remedy.gain_source));
   }

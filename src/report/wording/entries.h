@@ -8,6 +8,9 @@
 
 namespace coalcheck::report {
 
+// A file of an installed package goes by its place in that.
+std::string frame_text(const SourceLine& frame);
+
 std::string place(const Entry& entry);       // "copy.cu:9", "instruction 0x1a0". Empty for a whole launch.
 std::string subject(const Entry& entry);     // "load from 'in' and 7 more", "the launch", "bfloat16 [8, 64]"
 std::string cause_text(const Entry& entry);  // "swapped axes", "bank conflict", "depends on data"

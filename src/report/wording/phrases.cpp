@@ -226,7 +226,13 @@ std::string provenance(const Report& report) {
                                       device_name(report)));
     }
   }
-  if (const std::string gpus = estimated_gpus(report.results); !gpus.empty()) {
+  std::set<std::optional<GainSource>> gains;
+  for (const Result& result : report.results) {
+    for (const Finding& finding : result.findings)
+      gains.insert(finding.remedies.empty() ? std::nullopt : finding.remedies.front().gain_source);
+  }
+  if (const std::string gpus = estimated_gpus(report.results);
+      !gpus.empty() && (!report.program || gains != decltype(gains){GainSource::measured})) {
     sentences.push_back(fmt::format("Gains estimated for {}.", gpus));
   }
   return fmt::format("{}", fmt::join(sentences, " "));

@@ -11,6 +11,7 @@
 #include "report/unjudged.h"
 #include "report/wording/estimates.h"
 #include "report/wording/phrases.h"
+#include "report/wording/step.h"
 #include "support/lists.h"
 #include "support/text.h"
 #include "types/names.h"
@@ -102,6 +103,7 @@ bool has_doubt(const Result& result) { return result.estimate && result.estimate
 bool loses_time(const Totals& all) { return all.share_of_time(all.lost_ns) >= kNegligibleShare; }
 
 std::string program_headline(const Report& report) {
+  if (goes_by_step(report.results, report.step)) return step_headline(report);
   const Totals all = totals(report.results);
   if (!loses_time(all)) return kernel_tally(report);
   const std::string lead = fmt::format("{}{}", all.verdict == Verdict::coalesced ? "but " : "",
@@ -197,7 +199,7 @@ void Totals::add(const Result& result) {
 double Totals::excess_share() const { return ratio(excess_bytes, moved_bytes); }
 
 double Totals::share_of_time(double saved_ns) const {
-  return ratio(saved_ns, is_test_sized() ? working_ns : elapsed_ns);
+  return ratio(saved_ns, step ? step->ns : is_test_sized() ? working_ns : elapsed_ns);
 }
 
 Totals totals(std::span<const Result> results) {
@@ -266,15 +268,15 @@ std::vector<std::string> grounds(const Result& result) {
 std::vector<std::string> program_grounds(const Report& report) {
   const Totals all = totals(report.results);
   if (all.worst_slowdown == 0) return {};
+  if (goes_by_step(report.results, report.step)) return step_grounds(report);
   const auto timed = static_cast<size_t>(std::ranges::count_if(
       report.results, [](const Result& result) { return result.kernel_time.has_value(); }));
   const char* source = timed == report.results.size() ? "measured"
                        : timed == 0                   ? "estimated"
                                                       : "partly measured and partly estimated";
-  std::vector<std::string> sentences = {
-      fmt::format("Its kernels take {} ({}). {} estimated for {}.", duration(all.elapsed_ns), source,
-                  loses_time(all) ? "The savings are" : "Next to none of that can be saved, as",
-                  estimated_gpus(report.results))};
+  std::vector<std::string> sentences = {fmt::format("Its kernels take {} ({}). {}", duration(all.elapsed_ns),
+                                                    source, source_of_savings(report, loses_time(all)))};
+  if (report.step) sentences.push_back(step_sentence(*report.step));
   std::ranges::move(estimate_caveats(report.results), std::back_inserter(sentences));
   if (loses_time(all)) {
     std::string traffic = kernel_tally(report) + ".";

@@ -23,6 +23,8 @@ struct Totals {
   double working_ns = 0;
   double worst_slowdown = 0;  // Zero if nothing has an estimate.
 
+  std::optional<Step> step;  // If set, savings are parts of it.
+
   void add(const Result& result);
   double excess_share() const;
   // Whether the inputs were a test's, so that the savings mean something only as shares.
