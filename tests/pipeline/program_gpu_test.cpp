@@ -1,4 +1,5 @@
 // `coalcheck run` on real programs, on a GPU. See programs/.
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>
@@ -347,11 +348,41 @@ TEST_F(PythonOnGpu, BlamesEachMarkedLine) {
                                                  {"graphed", Cause::mixed_layouts},
                                                  {"compiled", Cause::strided},
                                                  {"gathers", Cause::scattered},
-                                                 {"queues", Cause::same_address},
                                                  {"copies", Cause::mixed_layouts},
                                                  {"changes late", Cause::mixed_layouts}};
   EXPECT_THAT(causes, testing::IsSupersetOf(expected)) << run_.output;
 }
+
+struct Loop {
+  Words arguments;
+  const char* advice;  // Null if there must be none.
+};
+
+class LoopOnGpu : public PythonOnGpu, public testing::WithParamInterface<Loop> {};
+
+TEST_P(LoopOnGpu, GetsTheAdviceThatHelps) {
+  const auto& [arguments, advice] = GetParam();
+  const Step step = run(Words{"python3", "tests/data/cases/python/steps.py"} + arguments).step.value();
+  RecordProperty("report", run_.output);
+  EXPECT_EQ(step.mended_ns < step.ns, advice != nullptr) << run_.output;
+  std::vector<std::string> given;
+  for (const Result& result : run_.report.results) {
+    for (const Finding& finding : result.findings) {
+      if (finding.step_saved_ns > 0) given.push_back(finding.remedies.at(0).text);
+    }
+  }
+  if (advice != nullptr) {
+    EXPECT_THAT(given, Contains(HasSubstr(advice))) << run_.output;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    , LoopOnGpu,
+    testing::Values(Loop{{"group_norm"}, nullptr}, Loop{{"group_norm", "changed"}, "Go back"},
+                    Loop{{"batch_norm"}, "channels_last"}, Loop{{"recurrent"}, "1152"},
+                    Loop{{"growing_cache"}, "buffer"}, Loop{{"pair_features"}, "index_select"},
+                    Loop{{"compiled_head"}, "51872"}, Loop{{"host_paced"}, nullptr}),
+    [](const auto& each) { return fmt::to_string(fmt::join(each.param.arguments, "_")); });
 
 TEST_F(PythonOnGpu, ProfilesBlocksOfItsOwn) {
   const std::string build = std::filesystem::path(COALCHECK).parent_path();

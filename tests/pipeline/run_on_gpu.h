@@ -39,7 +39,10 @@ class ProgramOnGpu : public test::GpuTest {
     EXPECT_EQ(run_.exit_code, exit_code) << run_.output;
     EXPECT_THAT(run_.output, Not(testing::HasSubstr("status 124")));
     if (exit_code == 0) {
-      EXPECT_THAT(run_.report.notes, Not(testing::Contains(testing::StartsWith("Warning: "))));
+      // Other tests may be on the GPU.
+      const auto warning =
+          AllOf(testing::StartsWith("Warning: "), Not(testing::HasSubstr("another process")));
+      EXPECT_THAT(run_.report.notes, Not(testing::Contains(warning)));
     }
     return run_.report;
   }

@@ -11,7 +11,6 @@
 
 #include "capture/cli_run.h"
 #include "inject/journal/options.h"
-#include "pipeline/program/results.h"
 #include "report/ranking.h"
 #include "support/files.h"
 #include "support/process.h"
@@ -80,7 +79,7 @@ TEST(Run, GivesEachKernelTheTimeOfItsUncountedLaunches) {
   }
 }
 
-// data/pytorch is a run of tests/data/cases/python/torch_ops.py.
+// data/pytorch is a run of tests/data/cases/python/torch_ops.py, and `replay` stands in for its Python.
 TEST(Run, RanksTheCostlyLinesOfPyTorchFirstAndSpeaksItsTerms) {
   const CliRun done = run(leave("pytorch"), {"--top", "10"});
   std::map<uint32_t, Cause> causes;
@@ -93,8 +92,8 @@ TEST(Run, RanksTheCostlyLinesOfPyTorchFirstAndSpeaksItsTerms) {
                                                {22, Cause::mixed_layouts},
                                                {23, Cause::strided},
                                                {24, Cause::layout_conversion}}));
-  EXPECT_EQ(entries.back().source().line, 26);
-  EXPECT_TRUE(entries.back().harmless);
+  EXPECT_THAT(done.output,
+              testing::ContainsRegex("only move data[^%]*%[^%]*% +aten::to +[a-z/]*torch_ops.py:26"));
 
   const OperatorCall& call = entries[0].result->operator_call.value();
   EXPECT_EQ(call.name, "aten::linear");
@@ -122,20 +121,23 @@ TEST(Run, GivesACallOneFindingForAllItsKernels) {
   EXPECT_NEAR(call_ns, kernels_ns, kernels_ns / 20);
 }
 
-TEST(Run, PromisesNoMoreForAConvolutionThatWasNotTimed) {
-  const std::filesystem::path folder = "tests/pipeline/data/pytorch";
-  inject::Journal journal =
-      inject::read_journal(read_file(*std::filesystem::directory_iterator(folder), inject::kMaxJournalBytes));
-  for (inject::Journal::Group& group : journal.groups) group.times_ns.clear();
-  capture::SourceLines lines(folder);
-  std::vector<std::string> notes;
-  std::vector<double> gains;
-  for (const Result& result : results_of(journal, Via::trace, lines, timing::load_gpu("h200"), notes)) {
-    for (const Finding& finding : result.findings) {
-      if (finding.cause == Cause::layout_conversion) gains.push_back(finding.gain.value());
-    }
+TEST(Run, AccountsForTheStep) {
+  const CliRun done = run(leave("pytorch"));
+  const Step step = done.report.step.value();
+  EXPECT_THAT(done.output, HasSubstr("a step takes 4.56 ms, and could take 1.07 ms."));
+  EXPECT_LE(step.busy_ns, step.ns);
+  double saved_ns = 0;
+  for (const Result& result : done.report.results) {
+    for (const Finding& finding : result.findings) saved_ns += finding.step_saved_ns.value();
   }
-  EXPECT_THAT(gains, testing::ElementsAre(testing::DoubleNear(2.5, 0.6)));  // It is 2.5 with the times.
+  EXPECT_NEAR(saved_ns, step.ns - step.mended_ns, step.ns / 50);
+}
+
+TEST(Run, GivesNoAdviceForPyTorchThatWasNotTimed) {
+  const CliRun done = run(leave("pytorch"), {"--measure", "0"});
+  EXPECT_THAT(done.report.results, testing::Each(testing::Field(&Result::findings, IsEmpty())));
+  EXPECT_EQ(done.report.step.value().mended_ns, done.report.step->ns);
+  EXPECT_THAT(done.report.notes, Contains(HasSubstr("none is advised")));
 }
 
 TEST(Run, StatesItsBudgetAndRefusesABadOne) {

@@ -7,7 +7,12 @@ file(GLOB files CONFIGURE_DEPENDS *_test.py)
 foreach(file IN LISTS files)
   cmake_path(GET file STEM name)
   string(REPLACE "_test" "" name "${name}")
-  add_test(NAME python.${name} COMMAND "${PROJECT_SOURCE_DIR}/scripts/python" -m pytest -q "${file}"
-           WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
-  set_tests_properties(python.${name} PROPERTIES LABELS cpu ENVIRONMENT "COALCHECK_BUILD_DIR=${PROJECT_BINARY_DIR}")
+  set(python "${PROJECT_SOURCE_DIR}/scripts/python")
+  # PyTorch comes with a Python of its own.
+  if(name MATCHES "^(operators|changes)$" AND EXISTS "${COALCHECK_DEPS}/pytorch/.complete")
+    set(python "${COALCHECK_DEPS}/pytorch/bin/python")
+  endif()
+  add_test(NAME python.${name} COMMAND "${python}" -m pytest -q "${file}" WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(python.${name} PROPERTIES LABELS cpu ENVIRONMENT
+                       "COALCHECK_BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/python")
 endforeach()

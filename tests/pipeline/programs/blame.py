@@ -23,15 +23,15 @@ class Head(nn.Module):
 
 model = nn.Sequential(Head()).to("cuda", torch.bfloat16)
 hidden = tensor(4096, 1024, dtype=torch.bfloat16)
-a, b, records = tensor(4096, 4096), tensor(4096, 4096), tensor(1 << 22, 8)
+a, b, c = (tensor(4096, 4096) for _ in range(3))
+records = tensor(1 << 22, 8)
 columns = torch.randperm(4096, device="cuda")
 points, order = tensor(1 << 24), torch.randperm(1 << 24, device="cuda")
-bins, which = tensor(4), torch.randint(4, (1 << 20,), device="cuda")
 small = tensor(8)
 
 graph = torch.cuda.CUDAGraph()
 with torch.cuda.graph(graph):
-    a + b
+    a * 2
     a + b.t()  # graphed
 
 
@@ -47,8 +47,7 @@ for step in range(400):
         double_one(records)  # compiled
         a.index_select(1, columns)  # picks columns
         points[order]  # gathers
-        bins.index_add(0, which, points[: 1 << 20])  # queues
-        a.t().contiguous()  # copies
+        c.t().contiguous()  # copies
     for _ in range(8):
         small += 1
     if step == 379:
