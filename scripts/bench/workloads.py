@@ -1,7 +1,4 @@
-"""Training loops for scripts/bench/training. Prints the seconds of each step as JSON.
-
-With --mended, each follows the top advice that coalcheck gives for it.
-"""
+"""Training loops for scripts/bench/training. Prints the seconds of each step as JSON."""
 
 import argparse
 import json
@@ -18,7 +15,7 @@ from torch.nn.functional import cross_entropy
 Workload = tuple[nn.Module, Callable[[], Any]]  # The model, and what computes its loss.
 
 
-def llama(mended: bool) -> Workload:
+def llama() -> Workload:
     from transformers import LlamaConfig, LlamaForCausalLM
 
     sizes = {
@@ -28,17 +25,16 @@ def llama(mended: bool) -> Workload:
         "num_attention_heads": 16,
     }
     with torch.device("cuda"):
-        model = LlamaForCausalLM(LlamaConfig(vocab_size=32008 if mended else 32001, **sizes)).bfloat16()
+        model = LlamaForCausalLM(LlamaConfig(vocab_size=32001, **sizes)).bfloat16()
     tokens = torch.randint(32001, (4, 1024), device="cuda")
     return model, lambda: model(input_ids=tokens, labels=tokens).loss
 
 
-def resnet(mended: bool) -> Workload:
+def resnet() -> Workload:
     from torchvision.models import resnet50
 
-    layout = torch.channels_last if mended else torch.contiguous_format
-    model = resnet50().to("cuda", memory_format=layout)
-    images = torch.randn(128, 3, 224, 224, device="cuda").to(memory_format=layout)
+    model = resnet50().cuda()
+    images = torch.randn(128, 3, 224, 224, device="cuda")
     labels = torch.randint(1000, (128,), device="cuda")
 
     def loss() -> Any:
@@ -48,15 +44,13 @@ def resnet(mended: bool) -> Workload:
     return model, loss
 
 
-def graph(mended: bool) -> Workload:
+def graph() -> Workload:
     from torch_geometric.nn import GCN
 
     nodes = 200_000
     model = GCN(128, 128, num_layers=3, out_channels=47).cuda()
     features = torch.randn(nodes, 128, device="cuda")
     edges = torch.randint(nodes, (2, 10 * nodes), device="cuda")
-    if mended:
-        edges = edges[:, edges[1].argsort()]
     labels = torch.randint(47, (nodes,), device="cuda")
     return model, lambda: cross_entropy(model(features, edges), labels)
 
@@ -73,12 +67,12 @@ def transformer(wrap: Callable[[nn.Module], Any]) -> Workload:
     return model, lambda: cross_entropy(wrapped(inputs).flatten(0, 1), targets)
 
 
-def ddp(_: bool) -> Workload:
+def ddp() -> Workload:
     torch.distributed.init_process_group("nccl", f"file://{tempfile.mkdtemp()}/store", world_size=1, rank=0)
     return transformer(nn.parallel.DistributedDataParallel)
 
 
-def compiled(_: bool) -> Workload:
+def compiled() -> Workload:
     return transformer(lambda model: torch.compile(model, mode="reduce-overhead"))
 
 
@@ -87,11 +81,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workload", choices=workloads)
     parser.add_argument("steps", type=int)
-    parser.add_argument("--mended", action="store_true")
     parser.add_argument("--wait", action="store_true", help="say 'ready', and wait for a line of input")
     arguments = parser.parse_args()
     torch.manual_seed(0)
-    model, loss = workloads[arguments.workload](arguments.mended)
+    model, loss = workloads[arguments.workload]()
     optimizer = torch.optim.AdamW(model.parameters())
     if arguments.wait:
         print("ready", flush=True)
