@@ -176,7 +176,7 @@ INSTANTIATE_TEST_SUITE_P(Remedies, Pair, testing::Range<size_t>(0, pairs().size(
 
 TEST(Remedies, EveryKindHasAPair) {
   // No check proposes these.
-  std::set<std::string> kinds = {"more_blocks", "align", "unroll", "launch_bounds", "other"};
+  std::set<std::string> kinds = {"more_blocks", "align", "unroll", "launch_bounds", "avoid_copy", "other"};
   for (const Json& pair : pairs()) kinds.insert(pair["kind"]);
   EXPECT_THAT(kinds, testing::UnorderedElementsAreArray(kNames<RemedyKind>));
 }

@@ -83,7 +83,7 @@ void be_terminated_during_tool(const std::string& temporary, int signal) {
   setenv("TMPDIR", temporary.c_str(), 1);
   std::signal(signal, SIG_DFL);
   catch_interrupts();
-  run_tool({"sh", "-c", fmt::format("mktemp; kill -{} $PPID; sleep 60", signal)});
+  run_tool({"sh", "-c", fmt::format("mktemp; kill -{} {}; sleep 60", signal, getpid())});
 }
 
 TEST(ProcessDeathTest, TerminationLeavesNoTemporaryFiles) {

@@ -98,9 +98,9 @@ TEST(Calls, TheCopiesWithWhichTheCompilerPadsAreBlamedOnTheOddSize) {
 }
 
 // A convolution, forward and backward, and a normalisation. Each of the three kernels takes 10 ms in all.
-class Advice : public testing::Test {
+class TimedChange : public testing::Test {
  protected:
-  Advice() {
+  TimedChange() {
     const SourceLine installed{"/venv/lib/python3.12/site-packages/nets/resnet.py", 90};
     forward_.call.frames = {
         installed, {installed.file, 200}, {"train.py", 2}, {"/usr/lib/python3.12/runpy.py", 9}};
@@ -127,7 +127,7 @@ class Advice : public testing::Test {
                .times = {{0, {2e6, 1.2e6, 1, 20e6, 1, 1}}, {1, {1e6, 0.3e6, 1, 10e6, 1, 1}}}};
 };
 
-TEST_F(Advice, AChangeIsOneFindingOnTheUsersOwnLineForAllThatItReaches) {
+TEST_F(TimedChange, IsOneFindingOnTheUsersOwnLineForAllThatItReaches) {
   const Effects effects = advise("\nmodel(x)  # coalcheck: accept the data comes like this\n");
   EXPECT_THAT(results_[1].findings, IsEmpty());
   EXPECT_THAT(results_[2].findings, IsEmpty());
@@ -142,13 +142,13 @@ TEST_F(Advice, AChangeIsOneFindingOnTheUsersOwnLineForAllThatItReaches) {
   EXPECT_DOUBLE_EQ(effects.at(results_.data()).at(&results_[2]).kernel, 0.5);
 }
 
-TEST_F(Advice, IsDroppedIfALaterCallLosesWhatTheFirstGains) {
+TEST_F(TimedChange, IsDroppedIfALaterCallLosesWhatTheFirstGains) {
   trial_.times[1].after_ns = 1.8e6;
   EXPECT_THAT(advise(), IsEmpty());
   EXPECT_THAT(results_[0].findings, IsEmpty());
 }
 
-TEST_F(Advice, IsDroppedIfMuchOfWhatItReachesWasNotTimed) {
+TEST_F(TimedChange, IsDroppedIfMuchOfWhatItReachesWasNotTimed) {
   trial_.timed_share = 0.4;
   EXPECT_THAT(advise(), IsEmpty());
   trial_.timed_share = 1;
