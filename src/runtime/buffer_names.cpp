@@ -56,8 +56,10 @@ std::string name_next_allocation() {
   for (const Caller& caller : callers()) {
     const std::string& symbol = function_at(caller);
     // The functions of Python's interpreter say nothing about the program.
-    if (symbol.starts_with("ffi_call") || (symbol.starts_with("Py") && symbol.find('_') != std::string::npos))
+    if (symbol.starts_with("ffi_call") ||
+        (symbol.starts_with("Py") && symbol.find('_') != std::string::npos)) {
       break;
+    }
     const auto [name, is_new] = names.try_emplace(&symbol);
     if (is_new && !is_library_function(symbol)) name->second = launch::bare_name(kernel_name(symbol));
     if (name->second.empty()) continue;

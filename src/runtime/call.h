@@ -40,7 +40,7 @@ void set_if_wanted(T* result, const Value& value) {
 template <class To, class From>
 To leading(const From& from) {
   To to{};
-  std::memcpy(static_cast<void*>(&to), &from, std::min(sizeof to, sizeof from));
+  std::memcpy(static_cast<void*>(&to), &from, std::min(sizeof(To), sizeof(From)));
   return to;
 }
 

@@ -30,8 +30,9 @@ bool is_joined(const Capture& capture) {
   for (std::vector<CUgraphNode> next = capture.origin->tails; !next.empty();) {
     const CUgraphNode node = next.back();
     next.pop_back();
-    if (reached.insert(node).second && Node::is_valid(node))
+    if (reached.insert(node).second && Node::is_valid(node)) {
       next.insert(next.end(), node->after.begin(), node->after.end());
+    }
   }
   return std::ranges::all_of(capture.streams, [&](const Stream* stream) {
     return std::ranges::all_of(stream->tails, [&](CUgraphNode node) { return reached.contains(node); });

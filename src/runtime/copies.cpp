@@ -193,8 +193,9 @@ void issue_copy(CUstream handle, const CUDA_MEMCPY3D& copy, Waits waits) {
       (waits == Waits::yes &&
        (locate(to.first).buffer->home != launch::Buffer::Home::device || from.is_on_host()));
   if (must_wait) return synchronize(context, {issue(stream, operation)});
-  if (!from.is_pageable() || std::ranges::all_of(earlier_work(stream), has_passed))
+  if (!from.is_pageable() || std::ranges::all_of(earlier_work(stream), has_passed)) {
     return void(issue(stream, operation));
+  }
   const auto staged = std::make_shared<std::vector<std::byte>>(from.bytes(), from.bytes() + from.span_bytes);
   const Side side{CU_MEMORYTYPE_HOST, address_of(staged->data()), copy.srcPitch, copy.srcHeight};
   operation = copy_operation(

@@ -58,8 +58,10 @@ std::vector<launch::Launch> execute_one(Module& module, const launch::Launch& la
       std::fprintf(stderr, "%s\n", failed.what());
       context.fault = CUDA_ERROR_ASSERT;
     } catch (const Error& error) {
-      if (error.code() != ExitCode::bad_input || dynamic_cast<const simulate::OverLimit*>(&error) != nullptr)
+      if (error.code() != ExitCode::bad_input ||
+          dynamic_cast<const simulate::OverLimit*>(&error) != nullptr) {
         throw;
+      }
       running.fault(error.what());
       context.fault = dynamic_cast<const simulate::Trap*>(&error) != nullptr ? CUDA_ERROR_LAUNCH_FAILED
                       : dynamic_cast<const simulate::MisalignedAddress*>(&error) != nullptr

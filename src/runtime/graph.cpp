@@ -32,8 +32,9 @@ Node& CUgraph_st::add(Operation operation, std::span<const CUgraphNode> after,
     require(freed.pool.get() == &graph_pool() && freed.freeing_graphs.insert(id).second);
     require(freed.freeing_graphs.size() == 1 || !freed.freeing_graphs.contains(freed.allocating_graph));
   }
-  if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+  if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
     allocation_from(operation.params.alloc.dptr).allocating_graph = id;
+  }
   has_memory_nodes |= type == CU_GRAPH_NODE_TYPE_MEM_ALLOC || type == CU_GRAPH_NODE_TYPE_MEM_FREE;
   auto made = std::make_unique<Node>(this);
   Node& node = *made;
@@ -46,8 +47,9 @@ Node& CUgraph_st::add(Operation operation, std::span<const CUgraphNode> after,
 
 void CUgraph_st::copy(const Graph& original) {
   require(!original.has_memory_nodes, CUDA_ERROR_NOT_SUPPORTED);
-  for (const auto& [number, node] : original.nodes)
+  for (const auto& [number, node] : original.nodes) {
     copies[number] = &add(copy_of(*node), {}, node->attributes);
+  }
   for (const auto& [number, node] : original.nodes) {
     for (const CUgraphNode earlier : node->after) copies[number]->after.push_back(copies[earlier->id]);
   }
@@ -87,10 +89,12 @@ CUgraphExecUpdateResultInfo compare_shapes(const Plan& old, const Plan& fresh) {
   for (size_t index = 0; index < old.steps.size(); ++index) {
     const Plan::Step& step = fresh.steps[index];
     if (old.steps[index].after != step.after) return {CU_GRAPH_EXEC_UPDATE_ERROR_TOPOLOGY_CHANGED, step.node};
-    if (old.steps[index].operation.params.type != step.operation.params.type)
+    if (old.steps[index].operation.params.type != step.operation.params.type) {
       return {CU_GRAPH_EXEC_UPDATE_ERROR_NODE_TYPE_CHANGED, step.node};
-    if (!can_update(old.steps[index].operation.params, step.operation.params))
+    }
+    if (!can_update(old.steps[index].operation.params, step.operation.params)) {
       return {CU_GRAPH_EXEC_UPDATE_ERROR_PARAMETERS_CHANGED, step.node};
+    }
   }
   return {CU_GRAPH_EXEC_UPDATE_SUCCESS};
 }

@@ -18,6 +18,7 @@ inline uint64_t next_id() {
 // The base of such an object. Its handle is valid until `destroy`, though pending work may keep it longer.
 template <class T>
 struct Handle : std::enable_shared_from_this<T> {
+  // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): aggregates derive from it.
   Handle() { valid().insert(this); }
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;

@@ -62,8 +62,9 @@ Kernel::Description describe(Module& module, const std::string& symbol) {
       kUsualSharedBytes - std::min(kUsualSharedBytes, needs.static_shared_bytes));
   set(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, CU_SHAREDMEM_CARVEOUT_DEFAULT);
   for (const ptx::Variable& variable : code.variables) {
-    if (variable.space == ptx::StateSpace::constant)
+    if (variable.space == ptx::StateSpace::constant) {
       description.attributes[CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES] += static_cast<int>(variable.size_bytes);
+    }
   }
   if (function->required_cluster.empty()) return description;
   const Dim3 cluster = filled(function->required_cluster);

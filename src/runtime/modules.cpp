@@ -47,8 +47,9 @@ using namespace coalcheck;
 using namespace coalcheck::runtime;
 
 CUmod_st::CUmod_st(std::vector<std::string> ptx, CUcontext owner) : context(owner) {
-  if (the_runtime().options.snapshots != inject::Snapshots::none && ptx.size() == 1)
+  if (the_runtime().options.snapshots != inject::Snapshots::none && ptx.size() == 1) {
     loaded_ptx_ = ptx.front();
+  }
   aside([&] { read(std::move(ptx)); });
 }
 

@@ -116,7 +116,8 @@ void store_in_cache(const CacheFields& key, const CacheFields& value) {
     write_file(store->file_of(packed_key), packed({packed_key, digest(packed_value), packed_value}));
     // Listing the folder after every entry would take time that grows with the square of their number.
     static std::atomic<uint64_t> unchecked_bytes = UINT64_MAX / 2;
-    if ((unchecked_bytes += packed_value.size() + kDiskBlockBytes) < store->limit_bytes / 16) return;
+    unchecked_bytes += packed_value.size() + kDiskBlockBytes;
+    if (unchecked_bytes < store->limit_bytes / 16) return;
     unchecked_bytes = 0;
     evict(*store);
   } catch (const std::runtime_error&) {

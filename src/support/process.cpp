@@ -32,8 +32,9 @@ char** current_environment() { return kept_environment != nullptr ? kept_environ
 
 std::vector<std::string> copy_environment() {
   std::vector<std::string> variables;
-  for (char** each = current_environment(); each != nullptr && *each != nullptr; ++each)
+  for (char** each = current_environment(); each != nullptr && *each != nullptr; ++each) {
     variables.emplace_back(*each);
+  }
   return variables;
 }
 

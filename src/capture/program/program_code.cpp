@@ -29,8 +29,9 @@ std::string_view device_code_of(std::string_view binary) {
 void read_modules(const snapshot::Question& question, std::vector<KernelCode>& modules) {
   const SharedBytes binary = map_file(question.binary);
   // The program loaded this text through the driver.
-  if (question.binary.ends_with(".ptx"))
+  if (question.binary.ends_with(".ptx")) {
     return modules.push_back({.text = std::make_shared<std::string>(binary.view)});
+  }
   uint64_t total_bytes = 0;
   for (const std::string_view fatbin : runtime::fatbins_in(device_code_of(binary.view))) {
     const auto entry = runtime::choose_entry(runtime::ptx_entries(fatbin), question.arch);

@@ -112,8 +112,9 @@ Ledger::News Ledger::guess_caller(Launch& launch, std::string_view range) {
 // Callers seen before the process's latest new caller are often one-off setup code, so they are dropped.
 void Ledger::remember_caller(const Launch& launch) {
   Series::History& history = launch.series->history;
-  if (launch.is_tuning() || (launch.blamed != Launch::Blamed::by_operator && !history.callers.empty()))
+  if (launch.is_tuning() || (launch.blamed != Launch::Blamed::by_operator && !history.callers.empty())) {
     return;
+  }
   if (history.callers_known != callers_.size()) {
     history.callers.clear();
     history.callers_vary = false;

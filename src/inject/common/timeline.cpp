@@ -35,7 +35,8 @@ void Timeline::add_call(const CallTimes& times, std::span<const RecordId> groups
 uint32_t* Timeline::add_invocation(const pytorch::Call& call, const pytorch::Invocation& invocation) {
   const std::string_view words(reinterpret_cast<const char*>(invocation.words.data()),
                                invocation.words.size() * sizeof(int64_t));
-  if ((invocation_bytes_ += words.size()) > kMaxInvocationBytes) return nullptr;
+  invocation_bytes_ += words.size();
+  if (invocation_bytes_ > kMaxInvocationBytes) return nullptr;
   RecordId& caller = calls_[&call];
   if (caller == 0) caller = journal_->append(pytorch::Caller{call});
   const InvocationRecord record{caller, invocation.autocast_type, invocation.records_gradients ? 1U : 0U};

@@ -42,7 +42,8 @@ const Declarations& declarations_beside(const ptx::Module& module, const ptx::Fu
                                         const std::filesystem::path& folder) {
   thread_local std::pair<std::string, Declarations> last;
   if (std::string source = source_of(module, kernel, folder); source != last.first) {
-    last = {std::move(source), {}};
+    last.first = std::move(source);
+    last.second = {};
     try {
       last.second.read(last.first);
     } catch (const BadInput&) {

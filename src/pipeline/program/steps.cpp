@@ -107,13 +107,15 @@ std::vector<std::string> notes_on(const trials::Trials& tried, std::span<const p
     if (trial.failed_line) add_if_new(failed, named(*trial.failed_line));
   }
   const auto some_of = [&](std::vector<std::string> names) {
-    if (names.size() > kMostNamed)
+    if (names.size() > kMostNamed) {
       names[kMostNamed - 1] = fmt::format("{} more", names.size() - kMostNamed + 1);
+    }
     names.resize(std::min(names.size(), kMostNamed));
     return report::list(names);
   };
-  if (tried.other_processes > 0)
+  if (tried.other_processes > 0) {
     notes.emplace_back("Warning: another process is using this GPU, so the times may be too long.");
+  }
   if (!tried.failure.empty()) {
     notes.push_back(
         fmt::format("Warning: not all changes to PyTorch's calls could be timed. {}", tried.failure));
@@ -123,8 +125,9 @@ std::vector<std::string> notes_on(const trials::Trials& tried, std::span<const p
                     "--measure gives more time.",
                     untried.empty() ? "PyTorch's calls" : some_of(untried), seconds));
   }
-  if (!failed.empty())
+  if (!failed.empty()) {
     notes.push_back(fmt::format("Changes to {} couldn't be timed on made-up tensors.", some_of(failed)));
+  }
   return notes;
 }
 
@@ -145,10 +148,12 @@ Effects advise(const Journal& journal, std::span<const trials::CalledKernel> ker
   }
   double all_ns = 0;
   for (const trials::CalledKernel& kernel : kernels) all_ns += total_ns(*kernel.result);
-  if (std::reduce(recorded.lines_ns.begin(), recorded.lines_ns.end()) <= kLeastShareOfStep * all_ns)
+  if (std::reduce(recorded.lines_ns.begin(), recorded.lines_ns.end()) <= kLeastShareOfStep * all_ns) {
     return {};
-  for (const Journal::Invocation& each : journal.invocations)
+  }
+  for (const Journal::Invocation& each : journal.invocations) {
     recorded.invocations.push_back({each.call, &each.operation, each.is_differentiated});
+  }
   if (seconds == 0) {
     notes.emplace_back("With --measure 0, no change to PyTorch's calls is timed, and so none is advised.");
     return {};

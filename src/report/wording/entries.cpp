@@ -179,8 +179,9 @@ std::string evidence(const Entry& entry) {
 std::string outcome(const Entry& entry, const Remedy& remedy) {
   if (entry.is_call()) {
     if (!remedy.gain) return "";
-    if (remedy.gain_source == GainSource::measured)
+    if (remedy.gain_source == GainSource::measured) {
       return fmt::format("Measured: those calls are then {} faster.", factor(*remedy.gain));
+    }
     return fmt::format("By estimate, the call is then {} faster.",
                        hedged(*entry.result, *remedy.gain, remedy.gain_source));
   }

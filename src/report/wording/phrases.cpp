@@ -228,8 +228,9 @@ std::string provenance(const Report& report) {
   }
   std::set<std::optional<GainSource>> gains;
   for (const Result& result : report.results) {
-    for (const Finding& finding : result.findings)
+    for (const Finding& finding : result.findings) {
       gains.insert(finding.remedies.empty() ? std::nullopt : finding.remedies.front().gain_source);
+    }
   }
   if (const std::string gpus = estimated_gpus(report.results);
       !gpus.empty() && (!report.program || gains != decltype(gains){GainSource::measured})) {

@@ -27,16 +27,20 @@ std::string padding_advice(const Change& change) {
         "adds logits, so {1}",
         change.padded, kLogits);
   }
-  if (change.role == "vocabulary")
+  if (change.role == "vocabulary") {
     return format("Pad the vocabulary to {}, in the embedding and the last layer. That adds logits, so {}",
                   change.padded, kLogits);
-  if (change.role == "outputs")
+  }
+  if (change.role == "outputs") {
     return format("Pad the output features to {}, and leave the extra ones unused. If they are logits, {}",
                   change.padded, kLogits);
-  if (change.role == "inputs")
+  }
+  if (change.role == "inputs") {
     return format("Pad the input features to {}, and fill the extra ones with zeros.", change.padded);
-  if (change.role == "hidden")
+  }
+  if (change.role == "hidden") {
     return format("Pad the hidden size to {}. That adds weights, which a saved model lacks.", change.padded);
+  }
   return format("Pad the dimension of {} to {} with zeros, where the tensors are made.{}", change.size,
                 change.padded,
                 change.role == "keys" ? " Mask the extra keys, or attention will give them weight." : "");

@@ -38,8 +38,9 @@ namespace coalcheck::runtime {
 bool is_registered(const void* function) { return kernels().contains(function); }
 
 CUfunction function_of(const void* function) {
-  if (const auto registered = kernels().find(function); registered != kernels().end())
+  if (const auto registered = kernels().find(function); registered != kernels().end()) {
     return registered->second;
+  }
   auto* const handle = static_cast<CUfunction>(const_cast<void*>(function));
   require(handle != nullptr, cudaErrorInvalidDeviceFunction);
   return &checked(handle);
@@ -63,8 +64,9 @@ void** __cudaRegisterFatBinary(const FatbinWrapper* wrapper) {
   std::vector<const void*> fatbins = {wrapper->fatbin};
   if (wrapper->version == FatbinWrapper::kLinkedVersion && wrapper->linked_fatbins != nullptr) {
     fatbins.clear();
-    for (const void* const* each = wrapper->linked_fatbins; *each != nullptr; ++each)
+    for (const void* const* each = wrapper->linked_fatbins; *each != nullptr; ++each) {
       fatbins.push_back(*each);
+    }
   }
   const Lock lock;
   announce_process();

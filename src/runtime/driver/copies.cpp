@@ -67,8 +67,9 @@ CUresult fill_now(CUdeviceptr address, size_t pitch_bytes, Element value, size_t
   return call([&] {
     check(fill(address, pitch_bytes, value, width, height, nullptr));
     const Allocation* allocation = allocation_over(address);
-    if (allocation != nullptr && !allocation->is_on_device())
+    if (allocation != nullptr && !allocation->is_on_device()) {
       the_runtime().queue.wait({stream_of(nullptr).last});
+    }
   });
 }
 

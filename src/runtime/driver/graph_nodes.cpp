@@ -42,8 +42,9 @@ CUresult cuGraphAddNode_v2(CUgraphNode* node, CUgraph graph, const CUgraphNode* 
   return call([&] {
     require(node != nullptr && (after != nullptr || count == 0));
     *node = &checked(graph, CUDA_ERROR_INVALID_VALUE).add(operation_of(at(params)), {after, count});
-    if (params->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+    if (params->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
       params->alloc.dptr = (*node)->operation.params.alloc.dptr;
+    }
   });
 }
 

@@ -14,7 +14,8 @@ struct CUuserObject_st : Handle<CUuserObject_st> {
 
   void release(unsigned count) {
     require(count != 0 && count <= references);
-    if ((references -= count) != 0) return;
+    references -= count;
+    if (references != 0) return;
     the_runtime().queue.add(
         [host = destructor] { the_runtime().queue.call_program([&] { host.fn(host.userData); }); }, true, {});
     destroy();
@@ -164,8 +165,9 @@ CUresult cuGraphRemoveDependencies_v2(CUgraph graph, const CUgraphNode* from, co
                                       const CUgraphEdgeData* /*edges*/, size_t count) {
   return call([&] {
     require(!valid(graph).has_memory_nodes, CUDA_ERROR_NOT_SUPPORTED);
-    for (size_t edge = 0; edge < count; ++edge)
+    for (size_t edge = 0; edge < count; ++edge) {
       require(std::erase(graph->own((&at(to))[edge]).after, (&at(from))[edge]) != 0);
+    }
   });
 }
 

@@ -73,10 +73,12 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
     issue(stream, operation_of(params, attributes), attributes);
     // These may fire while the kernel runs, and at the latest when it ends.
     for (const auto& [id, value] : attributes) {
-      if (id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT)
+      if (id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_EVENT) {
         check(cuEventRecord(value.programmaticEvent.event, config->hStream));
-      if (id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT)
+      }
+      if (id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT) {
         check(cuEventRecord(value.launchCompletionEvent.event, config->hStream));
+      }
     }
   });
 }

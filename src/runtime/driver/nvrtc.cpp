@@ -40,8 +40,9 @@ nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char* cubin) {
   real("nvrtcGetCUBINSize", &cubin_bytes);
   real("nvrtcGetPTXSize", &ptx_bytes);
   std::string ptx(ptx_bytes, '\0');
-  if (result != NVRTC_SUCCESS || ptx_bytes <= 1 || real("nvrtcGetPTX", ptx.data()) != NVRTC_SUCCESS)
+  if (result != NVRTC_SUCCESS || ptx_bytes <= 1 || real("nvrtcGetPTX", ptx.data()) != NVRTC_SUCCESS) {
     return result;
+  }
   ptx.pop_back();
   call_at_any_time([&] { remember_ptx({cubin, cubin_bytes}, std::move(ptx)); });
   return result;

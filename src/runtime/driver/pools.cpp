@@ -79,8 +79,9 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream handle) {
 CUresult cuMemPoolCreate(CUmemoryPool* handle, const CUmemPoolProps* properties) {
   return call([&] {
     require(at(properties).allocType != CU_MEM_ALLOCATION_TYPE_INVALID);
-    if (properties->allocType != CU_MEM_ALLOCATION_TYPE_PINNED)
+    if (properties->allocType != CU_MEM_ALLOCATION_TYPE_PINNED) {
       refuse_call("cuMemPoolCreate for managed memory");
+    }
     check_location(properties->location, CUDA_ERROR_INVALID_VALUE);
     Pool& pool = *(at(handle) = Pool::create());
     pool.is_on_host = properties->location.type != CU_MEM_LOCATION_TYPE_DEVICE;

@@ -101,8 +101,9 @@ CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t size_bytes,
   return call([&] {
     require(at(properties).type == CU_MEM_ALLOCATION_TYPE_PINNED && size_bytes != 0 &&
             size_bytes % kGranuleBytes == 0 && flags == 0);
-    if (properties->location.type != CU_MEM_LOCATION_TYPE_DEVICE)
+    if (properties->location.type != CU_MEM_LOCATION_TYPE_DEVICE) {
       refuse_call("cuMemCreate for the host's memory");
+    }
     require(size_bytes <= free_bytes(), CUDA_ERROR_OUT_OF_MEMORY);
     at(handle) = address_of(Physical::create(size_bytes, *properties));
   });

@@ -272,12 +272,15 @@ bool MemoryRequest::tolerates(uint32_t lane) {
   Block& block = warp_.block;
   const uint64_t index = region_of(addresses_[lane]);
   const Region* region = block.memory.find(addresses_[lane]);
-  if (block.options.host == nullptr || operand_.op != Op::load || addresses_[lane] % operand_.size_bytes != 0)
+  if (block.options.host == nullptr || operand_.op != Op::load ||
+      addresses_[lane] % operand_.size_bytes != 0) {
     return false;
+  }
   if (region == nullptr && index != kSharedWindow) return false;
   const uint64_t size_bytes = region != nullptr ? region->limit_bytes : block.shared.size_bytes();
-  if (addresses_[lane] - region_address(index) + kHarmlessBytes >= size_bytes + 2 * kHarmlessBytes)
+  if (addresses_[lane] - region_address(index) + kHarmlessBytes >= size_bytes + 2 * kHarmlessBytes) {
     return false;
+  }
   if (!std::exchange(block.log.read_outside[op_.place], 1)) {
     const std::string what = describe_invalid_access(block, operand_, addresses_[lane]);
     block.options.host->read_outside(op_.place, warp_.error(op_, lane, what, ExitCode::bad_input));

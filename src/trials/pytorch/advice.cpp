@@ -46,8 +46,9 @@ pytorch::Change described(const Trial& trial, std::span<const pytorch::Call> cal
   change.blamed_operator = calls[trial.blamed_line].written.name;
   change.module_path = calls[trial.blamed_line].module_path;
   for (const size_t line : trial.broken_views) {
-    if (const std::vector<SourceLine> stack = stack_of(calls[line]); !stack.empty())
+    if (const std::vector<SourceLine> stack = stack_of(calls[line]); !stack.empty()) {
       add_if_new(change.broken_views, stack.front());
+    }
   }
   std::map<std::string, Trial::Times> by_operator;
   for (const auto& [line, times] : trial.times) {
@@ -56,8 +57,9 @@ pytorch::Change described(const Trial& trial, std::span<const pytorch::Call> cal
   std::vector<std::pair<std::string, Trial::Times>> longest(by_operator.begin(), by_operator.end());
   std::ranges::stable_sort(longest, std::greater{}, [](const auto& each) { return each.second.before_ns; });
   for (const auto& [name, times] : longest) {
-    if (change.operators.size() <= kOperatorsNamed)
+    if (change.operators.size() <= kOperatorsNamed) {
       change.operators.emplace_back(change.operators.size() < kOperatorsNamed ? name : "", 0);
+    }
     change.operators.back().second += times.calls;
   }
   return change;
@@ -71,8 +73,9 @@ Result* lead_of(const Trial& trial, const KernelsByLine& kernels) {
   for (const auto& [line, times] : trial.times) {
     for (Result* result : kernels[line]) {
       const std::tuple rank(line == trial.blamed_line, times.before_ns - times.after_ns, total_ns(*result));
-      if (result->findings.empty() && (lead == nullptr || rank > best))
+      if (result->findings.empty() && (lead == nullptr || rank > best)) {
         std::tie(lead, best) = std::pair(result, rank);
+      }
     }
   }
   return lead;
@@ -83,8 +86,9 @@ Result* lead_of(const Trial& trial, const KernelsByLine& kernels) {
 KernelsByLine kernels_by_line(std::span<const CalledKernel> kernels, std::span<const pytorch::Call> calls) {
   std::map<pytorch::Call, std::vector<Result*>> by_call;
   for (const CalledKernel& kernel : kernels) {
-    if (kernel.caller->launching.name.starts_with("aten::"))
+    if (kernel.caller->launching.name.starts_with("aten::")) {
       by_call[kernel.caller->call].push_back(kernel.result);
+    }
   }
   return transformed(calls, [&](const pytorch::Call& call) { return std::exchange(by_call[call], {}); });
 }
@@ -104,12 +108,14 @@ Effects advise_on_compilers_padding(std::span<const CalledKernel> kernels, const
     Function& function = functions[caller.call.frames];
     if (caller.call.written.name == "CompiledFunction") function.call = &caller.call;
     if (kernel.result->symbol.starts_with("triton_poi") &&
-        std::regex_match(kernel.result->symbol, kCopyForProduct))
+        std::regex_match(kernel.result->symbol, kCopyForProduct)) {
       function.copies.push_back(kernel.result);
+    }
     if (!caller.launching.name.ends_with("mm")) continue;
     function.products.push_back(kernel.result);
-    for (const pytorch::Operand& matrix : caller.launching.operands)
+    for (const pytorch::Operand& matrix : caller.launching.operands) {
       std::ranges::copy(matrix.shape(), std::back_inserter(function.product_sizes));
+    }
   }
   Effects effects;
   for (const auto& [frames, function] : functions) {
@@ -118,8 +124,9 @@ Effects advise_on_compilers_padding(std::span<const CalledKernel> kernels, const
     for (const pytorch::Operand& matrix : function.call->written.operands) {
       for (const size_t axis : {0, 1}) {
         const uint64_t padded = round_up(matrix.sizes.at(axis), pytorch::kVectorElements);
-        if (padded == matrix.sizes.at(axis) || std::ranges::count(function.product_sizes, padded) == 0)
+        if (padded == matrix.sizes.at(axis) || std::ranges::count(function.product_sizes, padded) == 0) {
           continue;
+        }
         change = {ChangeKind::pad_for_compiler, axis == 0 ? "outputs" : "inputs", matrix.sizes.at(axis),
                   padded};
       }
@@ -147,11 +154,15 @@ Effects add_advice(const Trials& trials, std::span<const pytorch::Call> calls, c
       std::ranges::copy(kernels.at(line), std::back_inserter(reached));
     }
     Result* const lead = lead_of(trial, kernels);
-    if (trial.timed_share < kLeastTimedShare || lead == nullptr || sum.before_ns <= kLeastGain * sum.after_ns)
+    if (trial.timed_share < kLeastTimedShare || lead == nullptr ||
+        sum.before_ns <= kLeastGain * sum.after_ns) {
       continue;
+    }
     if (trial.failed_line && ns_of(kernels.at(*trial.failed_line)) > kMostFailedShare * sum.run_ns) continue;
-    if (trial.change.kind == ChangeKind::sort_indices && std::ranges::none_of(reached, has_scattered_access))
+    if (trial.change.kind == ChangeKind::sort_indices &&
+        std::ranges::none_of(reached, has_scattered_access)) {
       continue;
+    }
 
     const double gain = sum.before_ns / std::max(sum.after_ns, sum.before_ns / kMostGain);
     const auto is_timed = [](const Result* result) { return result->kernel_time.has_value(); };
@@ -162,8 +173,9 @@ Effects add_advice(const Trials& trials, std::span<const pytorch::Call> calls, c
     // The change may reach only some of a line's calls.
     const double factor = 1 - (1 - 1 / gain) * sum.run_ns / ns_of(reached);
     const double host = sum.host_after_ns / sum.host_before_ns;
-    for (const Result* result : reached)
+    for (const Result* result : reached) {
       effects[lead][result] = {factor, std::abs(host - 1) < kHostNoise ? 1 : host};
+    }
   }
   return effects;
 }

@@ -138,7 +138,8 @@ def is_view(op: Op) -> bool:
 def paying_ns(value: Value, depth: int = 8) -> float:
     """The time of the calls that get a tensor in its layout, directly or from each other."""
     return sum(
-        user.ns + sum(paying_ns(each, depth - 1) for each in user.outputs[:1] if depth and flaw_of(each.tensor))
+        user.ns
+        + sum(paying_ns(each, depth - 1) for each in user.outputs[:1] if depth and flaw_of(each.tensor))
         for user in value.users[:4]
     )
 

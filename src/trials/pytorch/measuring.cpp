@@ -64,8 +64,9 @@ std::vector<Loop> loops_of(const Recorded& recorded) {
     const std::optional<Loop> loop = loop_of(recorded, is_left);
     if (!loop) break;
     loops.push_back(*loop);
-    for (size_t index = loop->steps.begin; index < loop->steps.end; ++index)
+    for (size_t index = loop->steps.begin; index < loop->steps.end; ++index) {
       is_left[recorded.invocations[index].line] = false;
+    }
   }
   const size_t all = recorded.invocations.size();
   const size_t count = std::min(all, kMostInvocations);
@@ -127,8 +128,9 @@ void add_answer(const json& answer, Trials& trials) {
   Trial& trial = trials.all.at(answer["tried"]);
   trial.timed_share = answer.at("share");
   trial.times.clear();
-  for (const json& row : answer.at("times"))
+  for (const json& row : answer.at("times")) {
     trial.times[row.at(0)] = {row.at(1), row.at(2), row.at(3), row.at(4), row.at(5), row.at(6)};
+  }
   answer.at("broken_views").get_to(trial.broken_views);
   if (!answer.at("failed").is_null()) trial.failed_line = answer["failed"].get<size_t>();
 }
@@ -137,8 +139,9 @@ void add_answer(const json& answer, Trials& trials) {
 
 Trials try_changes(const Recorded& recorded, uint64_t seconds) {
   const TemporaryFolder folder;
-  for (const EmbeddedFile& script : embedded_pytorch_scripts())
+  for (const EmbeddedFile& script : embedded_pytorch_scripts()) {
     write_file(folder.path() / script.name, script.content);
+  }
   const std::filesystem::path job = folder.path() / "job.json";
   const std::filesystem::path answers = folder.path() / "answers.json";
   write_file(job, job_for(recorded, seconds).dump());

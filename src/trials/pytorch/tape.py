@@ -50,7 +50,9 @@ class Call(NamedTuple):
     autocast: torch.dtype | None = None
     records_gradients: bool = False
     is_differentiated: bool = False
-    cure: Callable[..., Any] | None = None  # Runs in the operator's place, with the operator and its arguments.
+    cure: Callable[..., Any] | None = (
+        None  # Runs in the operator's place, with the operator and its arguments.
+    )
 
     @property
     def tensors(self) -> list[Tensor]:
@@ -130,7 +132,9 @@ def link(job: dict[str, Any], invocations: list[dict[str, Any]]) -> list[Op]:
         made: list[int] = []
         arguments, results = decode(words, used), decode(words, made)
         autocast = dtype_of(each["autocast"]) if each["autocast"] >= 0 else None
-        call = Call(each["name"], each["overload"], arguments, autocast, each["records"], each["differentiated"])
+        call = Call(
+            each["name"], each["overload"], arguments, autocast, each["records"], each["differentiated"]
+        )
         op = Op(len(ops), each["line"], job["places"][each["line"]], call, [])
         for identity, tensor in zip(used, call.tensors):
             # A tensor that no operator was seen to make may have the address of a dead one.

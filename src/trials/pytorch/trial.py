@@ -92,7 +92,9 @@ def mend_forward(ops: list[Op], change: Change, bench: Bench, outcome: Outcome) 
     for op in ops:
         if op not in change.edits and not any(value in layouts for value in op.inputs) or not is_runnable(op):
             continue
-        tensors = [in_layout(t, layouts[v]) if v in layouts else t for t, v in zip(op.call.tensors, op.inputs)]
+        tensors = [
+            in_layout(t, layouts[v]) if v in layouts else t for t, v in zip(op.call.tensors, op.inputs)
+        ]
         call = op.call.with_tensors(tensors)
         call = change.edits[op](call) if op in change.edits else call
         results = results_of(op, call, bench, orders)

@@ -25,8 +25,9 @@ struct Candidate {
 Candidate between(std::span<const size_t> places, std::span<const Sums> before) {
   const auto length_of = [&](Stretch each) { return before[each.end].length - before[each.begin].length; };
   Candidate found;
-  for (size_t index = 1; index < places.size(); ++index)
+  for (size_t index = 1; index < places.size(); ++index) {
     found.stretches.push_back({places[index - 1], places[index]});
+  }
   std::vector<size_t> lengths = transformed(found.stretches, length_of);
   std::erase(lengths, 0);
   if (lengths.size() < 2) return {};
@@ -66,8 +67,9 @@ std::vector<Stretch> find_repeats(std::span<const Token> tokens) {
                     [](const Candidate& each) { return std::pair(each.length, each.weight); });
   const Candidate* chosen = &candidates.front();
   for (const Candidate& each : candidates) {
-    if (each.is_complete && 2 * each.length <= chosen->length && each.weight >= 0.95 * chosen->weight)
+    if (each.is_complete && 2 * each.length <= chosen->length && each.weight >= 0.95 * chosen->weight) {
       chosen = &each;
+    }
   }
   return chosen->stretches;
 }

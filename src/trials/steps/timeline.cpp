@@ -37,8 +37,9 @@ bool is_wait(const Moment& moment) { return moment.result == nullptr; }
 
 std::optional<Timeline> Timeline::find(std::span<const Moment> run) {
   std::vector<std::span<const Moment>> steps;
-  for (const auto [begin, end] : find_repeats(transformed(run, token_of)))
+  for (const auto [begin, end] : find_repeats(transformed(run, token_of))) {
     steps.push_back(run.subspan(begin, end - begin));
+  }
   std::erase_if(steps, [](auto step) { return std::ranges::any_of(step, &Moment::is_counted); });
   if (steps.empty()) return std::nullopt;
   const auto is_watched = [](auto step) { return std::ranges::any_of(step, &Moment::is_watched); };
@@ -87,8 +88,9 @@ Timeline::Timeline(std::span<const Moment> moments) : moments_(moments.begin(), 
   std::vector<double> stalls_ns;
   play({}, true, &stalls_ns);
   for (size_t index = moments_.size(); index-- > 0;) {
-    if (is_wait(moments_[index]) && 10 * moments_[index].call_ns < stalls_ns[index])
+    if (is_wait(moments_[index]) && 10 * moments_[index].call_ns < stalls_ns[index]) {
       moments_.erase(moments_.begin() + static_cast<ptrdiff_t>(index));
+    }
   }
   // Kernels that overlap, or that were slower when timed alone, can't all have fitted into the step.
   const bool waits = std::ranges::any_of(moments_, is_wait);
