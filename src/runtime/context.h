@@ -8,6 +8,7 @@
 
 #include "runtime/handle.h"
 #include "runtime/queue.h"
+#include "simulate/launch_limits.h"
 
 namespace coalcheck::runtime {
 
@@ -54,7 +55,7 @@ struct CUctx_st : coalcheck::runtime::Handle<CUctx_st> {
     unsigned flags = 0;
     CUfunc_cache cache = CU_FUNC_CACHE_PREFER_NONE;
     // By CUlimit: the stack, printf's buffer, the heap, two for launches from a kernel, and two for L2.
-    std::array<size_t, 7> limits = {1024, 8448 << 10, 8 << 20, 2, 2048, 64, 0};
+    std::array<size_t, 7> limits = {1024, 8448 << 10, coalcheck::simulate::kUsualHeapBytes, 2, 2048, 64, 0};
   };
   // The last work of a stream, while that may be pending.
   struct Busy {

@@ -27,8 +27,7 @@ Side in_memory(Side side, Extent extent) {
   const auto fits = [](size_t first, size_t count, size_t size) {
     return first <= size && count <= size - first;
   };
-  const simulate::Image& image =
-      checked(reinterpret_cast<CUarray>(side.address), CUDA_ERROR_INVALID_VALUE).image;
+  const simulate::Image& image = valid(reinterpret_cast<CUarray>(side.address)).image;
   require(fits(side.x_bytes, extent.width_bytes, image.pitch_bytes) &&
           fits(side.y, extent.height, image.sizes[1]) && fits(side.z, extent.depth, image.sizes[2]));
   return {

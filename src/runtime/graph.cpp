@@ -18,7 +18,7 @@ Operation copy_of(const Node& node) {
 }  // namespace
 
 Node& CUgraph_st::own(CUgraphNode node) const {
-  require(checked(node, CUDA_ERROR_INVALID_VALUE).graph == this);
+  require(valid(node).graph == this);
   return *node;
 }
 
@@ -57,7 +57,7 @@ void CUgraph_st::copy(const Graph& original) {
 }
 
 Plan::Step& CUgraphExec_st::step_of(CUgraphNode node) {
-  const auto found = plan.by_node.find(checked(node, CUDA_ERROR_INVALID_VALUE).id);
+  const auto found = plan.by_node.find(valid(node).id);
   require(found != plan.by_node.end());
   return plan.steps[found->second];
 }
@@ -65,7 +65,7 @@ Plan::Step& CUgraphExec_st::step_of(CUgraphNode node) {
 namespace coalcheck::runtime {
 
 const CUgraphNodeParams& params_of(CUgraphNode node, CUgraphNodeType type) {
-  require(checked(node, CUDA_ERROR_INVALID_VALUE).type() == type);
+  require(valid(node).type() == type);
   return node->operation.params;
 }
 

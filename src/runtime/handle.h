@@ -19,10 +19,10 @@ inline uint64_t next_id() {
 template <class T>
 struct Handle : std::enable_shared_from_this<T> {
   // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): aggregates derive from it.
-  Handle() { valid().insert(this); }
+  Handle() { handles().insert(this); }
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;
-  ~Handle() { valid().erase(this); }
+  ~Handle() { handles().erase(this); }
 
   // An object that lives until the program destroys it.
   template <class... Arguments>
@@ -33,25 +33,25 @@ struct Handle : std::enable_shared_from_this<T> {
   }
 
   void destroy() {
-    valid().erase(this);
+    handles().erase(this);
     programs_own_.reset();
   }
   bool belongs_to_program() const { return programs_own_ != nullptr; }
 
-  static bool is_valid(const T* handle) { return valid().contains(handle); }
+  static bool is_valid(const T* handle) { return handles().contains(handle); }
   static std::vector<T*> all() {
     std::vector<T*> objects;
-    objects.reserve(valid().size());
-    for (const Handle* each : valid()) objects.push_back(static_cast<T*>(const_cast<Handle*>(each)));
+    objects.reserve(handles().size());
+    for (const Handle* each : handles()) objects.push_back(static_cast<T*>(const_cast<Handle*>(each)));
     return objects;
   }
 
   const uint64_t id = next_id();
 
  private:
-  static std::unordered_set<const Handle*>& valid() {
-    static std::unordered_set<const Handle*> handles;
-    return handles;
+  static std::unordered_set<const Handle*>& handles() {
+    static std::unordered_set<const Handle*> known;
+    return known;
   }
 
   std::shared_ptr<T> programs_own_;
@@ -61,6 +61,12 @@ template <class T>
 T& checked(T* handle, CUresult otherwise = CUDA_ERROR_INVALID_HANDLE) {
   require(T::is_valid(handle), otherwise);
   return *handle;
+}
+
+// For the functions that take a bad handle for a bad value, as those of graphs and pools do.
+template <class T>
+T& valid(T* handle) {
+  return checked(handle, CUDA_ERROR_INVALID_VALUE);
 }
 
 }  // namespace coalcheck::runtime

@@ -59,7 +59,7 @@ Kernel::Description describe(Module& module, const std::string& symbol) {
   set(CU_FUNC_ATTRIBUTE_PTX_VERSION, unit.arch.sm);
   set(CU_FUNC_ATTRIBUTE_BINARY_VERSION, the_gpu().device.arch.sm);
   set(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-      kUsualSharedBytes - std::min(kUsualSharedBytes, needs.static_shared_bytes));
+      kStaticSharedBytes - std::min(kStaticSharedBytes, needs.static_shared_bytes));
   set(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, CU_SHAREDMEM_CARVEOUT_DEFAULT);
   for (const ptx::Variable& variable : code.variables) {
     if (variable.space == ptx::StateSpace::constant) {

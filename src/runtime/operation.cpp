@@ -20,9 +20,8 @@ Operation host_operation(const CUgraphNodeParams& params) {
 }
 
 Operation record_operation(const CUgraphNodeParams& params) {
-  const auto record = [event =
-                           checked(params.eventRecord.event, CUDA_ERROR_INVALID_VALUE).shared_from_this()](
-                          const Origin&, const Marks& after) {
+  const auto record = [event = valid(params.eventRecord.event).shared_from_this()](const Origin&,
+                                                                                   const Marks& after) {
     event->is_captured = false;
     event->reached_ns = std::make_shared<double>();
     return event->last = the_runtime().queue.add([ns = event->reached_ns] { *ns = the_runtime().now_ns; },
@@ -32,8 +31,8 @@ Operation record_operation(const CUgraphNodeParams& params) {
 }
 
 Operation wait_operation(const CUgraphNodeParams& params) {
-  const auto wait = [event = checked(params.eventWait.event, CUDA_ERROR_INVALID_VALUE).shared_from_this()](
-                        const Origin& origin, Marks after) {
+  const auto wait = [event = valid(params.eventWait.event).shared_from_this()](const Origin& origin,
+                                                                               Marks after) {
     after.push_back(event->last);
     return join(origin, after);
   };
@@ -43,7 +42,7 @@ Operation wait_operation(const CUgraphNodeParams& params) {
 // The node has a copy of the graph, which the program may go on to change.
 Operation child_operation(CUgraphNodeParams params) {
   const auto child = std::make_shared<Graph>();
-  child->copy(checked(params.graph.graph, CUDA_ERROR_INVALID_VALUE));
+  child->copy(valid(params.graph.graph));
   params.graph.graph = child.get();
   return {
       [plan = Plan(*child)](const Origin& origin, const Marks& after) { return plan.submit(origin, after); },

@@ -72,7 +72,7 @@ void list_properties(const timing::GpuModel& gpu, cudaDeviceProp& properties, co
   each(cudaDevAttrMaxGridDimX, properties.maxGridSize[0], INT_MAX);
   each(cudaDevAttrMaxGridDimY, properties.maxGridSize[1], 65535);
   each(cudaDevAttrMaxGridDimZ, properties.maxGridSize[2], 65535);
-  each(cudaDevAttrMaxSharedMemoryPerBlock, properties.sharedMemPerBlock, kUsualSharedBytes);
+  each(cudaDevAttrMaxSharedMemoryPerBlock, properties.sharedMemPerBlock, kStaticSharedBytes);
   each(cudaDevAttrMaxSharedMemoryPerBlockOptin, properties.sharedMemPerBlockOptin,
        simulate::max_shared_bytes(gpu.device.arch));
   each(cudaDevAttrMaxSharedMemoryPerMultiprocessor, properties.sharedMemPerMultiprocessor,

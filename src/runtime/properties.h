@@ -7,8 +7,6 @@
 
 namespace coalcheck::runtime {
 
-// For a block of a kernel that hasn't asked for more.
-inline constexpr uint32_t kUsualSharedBytes = 48 << 10;
 inline constexpr int kMostLinearTexels = 1 << 28;
 
 uint64_t memory_bytes(const timing::GpuModel& gpu);

@@ -5,6 +5,9 @@
 
 namespace coalcheck::simulate {
 
+// What kernels can have from malloc, unless the program sets a limit.
+inline constexpr uint64_t kUsualHeapBytes = 8 << 20;
+
 // Throws BadInput for a launch that a GPU of `arch` would refuse, and CannotMeasure for one that is too much
 // for a CPU.
 void check_launch(const Program& program, const launch::Launch& launch, Arch arch);

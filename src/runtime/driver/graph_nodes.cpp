@@ -28,7 +28,7 @@ void replace(Operation& operation, const CUgraphNodeParams& params, const Launch
 }
 
 Plan::Step& switchable_step(CUgraphExec instance, CUgraphNode node) {
-  Plan::Step& step = checked(instance, CUDA_ERROR_INVALID_VALUE).step_of(node);
+  Plan::Step& step = valid(instance).step_of(node);
   require(step.operation.params.type <= CU_GRAPH_NODE_TYPE_MEMSET);
   return step;
 }
@@ -41,7 +41,7 @@ CUresult cuGraphAddNode_v2(CUgraphNode* node, CUgraph graph, const CUgraphNode* 
                            const CUgraphEdgeData* /*edges*/, size_t count, CUgraphNodeParams* params) {
   return call([&] {
     require(node != nullptr && (after != nullptr || count == 0));
-    *node = &checked(graph, CUDA_ERROR_INVALID_VALUE).add(operation_of(at(params)), {after, count});
+    *node = &valid(graph).add(operation_of(at(params)), {after, count});
     if (params->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) {
       params->alloc.dptr = (*node)->operation.params.alloc.dptr;
     }
@@ -50,14 +50,14 @@ CUresult cuGraphAddNode_v2(CUgraphNode* node, CUgraph graph, const CUgraphNode* 
 
 CUresult cuGraphNodeSetParams(CUgraphNode node, CUgraphNodeParams* params) {
   return call([&] {
-    Node& changed = checked(node, CUDA_ERROR_INVALID_VALUE);
+    Node& changed = valid(node);
     replace(changed.operation, at(params), changed.attributes);
   });
 }
 
 CUresult cuGraphExecNodeSetParams(CUgraphExec instance, CUgraphNode node, CUgraphNodeParams* params) {
   return call([&] {
-    Plan::Step& step = checked(instance, CUDA_ERROR_INVALID_VALUE).step_of(node);
+    Plan::Step& step = valid(instance).step_of(node);
     Operation changed = step.operation;
     replace(changed, at(params), step.attributes);
     require(can_update(step.operation.params, changed.params), params->type == CU_GRAPH_NODE_TYPE_GRAPH
@@ -68,7 +68,7 @@ CUresult cuGraphExecNodeSetParams(CUgraphExec instance, CUgraphNode node, CUgrap
 }
 
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type) {
-  return call([&] { at(type) = checked(node, CUDA_ERROR_INVALID_VALUE).type(); });
+  return call([&] { at(type) = valid(node).type(); });
 }
 
 CUresult cuGraphNodeSetEnabled(CUgraphExec instance, CUgraphNode node, unsigned is_enabled) {

@@ -27,11 +27,6 @@ struct CUuserObject_st : Handle<CUuserObject_st> {
 
 namespace {
 
-template <class T>
-T& valid(T* handle) {
-  return checked(handle, CUDA_ERROR_INVALID_VALUE);
-}
-
 // For a call that may drop the last reference to a user's object.
 CUresult releasing(const std::function<void()>& body) {
   return call([&] {

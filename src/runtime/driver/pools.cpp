@@ -16,8 +16,6 @@ Pool& default_pool() {
 
 Pool& current_pool() { return Pool::is_valid(chosen_pool.get()) ? *chosen_pool : default_pool(); }
 
-Pool& pool_of(CUmemoryPool handle) { return checked(handle, CUDA_ERROR_INVALID_VALUE); }
-
 // A graph's attributes of memory are some of a pool's. What graphs have reserved counts as used.
 CUmemPool_attribute as_of_pool(CUgraphMem_attribute attribute) {
   require(static_cast<unsigned>(attribute) <= CU_GRAPH_MEM_ATTR_RESERVED_MEM_HIGH);
@@ -37,7 +35,7 @@ extern "C" {
 
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t size_bytes, CUmemoryPool handle, CUstream on) {
   return call([&] {
-    Pool& pool = pool_of(handle);
+    Pool& pool = valid(handle);
     Stream& stream = stream_of(on);
     at(address) = 0;
     if (size_bytes == 0) return;
@@ -91,7 +89,7 @@ CUresult cuMemPoolCreate(CUmemoryPool* handle, const CUmemPoolProps* properties)
 
 CUresult cuMemPoolDestroy(CUmemoryPool pool) {
   return call([&] {
-    require(pool_of(pool).belongs_to_program());
+    require(valid(pool).belongs_to_program());
     pool->destroy();
   });
 }
@@ -105,23 +103,23 @@ CUresult cuDeviceGetMemPool(CUmemoryPool* pool, CUdevice device) {
 CUresult cuDeviceSetMemPool(CUdevice device, CUmemoryPool pool) {
   return query([&] {
     require(device == 0);
-    chosen_pool = pool_of(pool).shared_from_this();
+    chosen_pool = valid(pool).shared_from_this();
   });
 }
 
 CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t kept_bytes) {
-  return call([&] { pool_of(pool).trim(kept_bytes); });
+  return call([&] { valid(pool).trim(kept_bytes); });
 }
 CUresult cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc* access, size_t count) {
   return call([&] {
-    pool_of(pool);
+    valid(pool);
     for (const CUmemAccessDesc& each : std::span(&at(access), count)) check_location(each.location);
   });
 }
 
 CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribute, void* value) {
   return call([&] {
-    const Pool& pool = pool_of(handle);
+    const Pool& pool = valid(handle);
     if (is_on_reuse(attribute)) return void(at(static_cast<int*>(value)) = pool.reuses.at(attribute - 1));
     const std::array sizes_bytes = {pool.release_threshold_bytes, pool.reserved_bytes,
                                     reserved_for(pool.most_used_bytes), pool.used_bytes,
@@ -134,7 +132,7 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribut
 
 CUresult cuMemPoolSetAttribute(CUmemoryPool handle, CUmemPool_attribute attribute, void* value) {
   return call([&] {
-    Pool& pool = pool_of(handle);
+    Pool& pool = valid(handle);
     if (is_on_reuse(attribute)) return void(pool.reuses.at(attribute - 1) = at(static_cast<int*>(value)));
     const uint64_t bytes = at(static_cast<uint64_t*>(value));
     if (attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD) return void(pool.release_threshold_bytes = bytes);

@@ -125,10 +125,7 @@ CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
 CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph, const CUgraphNode* after,
                                      const CUgraphEdgeData* /*edges*/, size_t count,
                                      CUstreamCaptureMode mode) {
-  return call([&] {
-    begin_capture(stream_of(stream), mode, graph,
-                  nodes_of(checked(graph, CUDA_ERROR_INVALID_VALUE), after, count));
-  });
+  return call([&] { begin_capture(stream_of(stream), mode, graph, nodes_of(valid(graph), after, count)); });
 }
 
 CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {

@@ -34,7 +34,7 @@ struct Mapping {
 std::map<CUdeviceptr, Mapping> mappings;
 
 Physical& physical_of(CUmemGenericAllocationHandle handle) {
-  return checked(reinterpret_cast<Physical*>(handle), CUDA_ERROR_INVALID_VALUE);
+  return valid(reinterpret_cast<Physical*>(handle));
 }
 
 std::byte* reserved_bytes(CUdeviceptr address, size_t size_bytes) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "simulate/launch_limits.h"
 #include "simulate/machine/address_space.h"
 #include "simulate/machine/aliases.h"
 #include "simulate/machine/region.h"
@@ -13,8 +14,6 @@
 #include "simulate/texture.h"
 
 namespace coalcheck::simulate {
-
-inline constexpr uint64_t kUsualHeapBytes = 8 << 20;
 
 class GlobalMemory {
  public:
