@@ -1,7 +1,5 @@
 #include "types/pytorch_call.h"
 
-#include <functional>
-#include <numeric>
 #include <utility>
 
 namespace coalcheck::pytorch {
@@ -39,9 +37,5 @@ Type type_of(uint32_t number) {
 std::string_view Operand::dtype() const { return type_of(type).first; }
 
 uint64_t Operand::element_bytes() const { return type_of(type).second; }
-
-uint64_t Operand::elements() const {
-  return std::accumulate(sizes.begin(), sizes.begin() + rank, uint64_t{1}, std::multiplies{});
-}
 
 }  // namespace coalcheck::pytorch

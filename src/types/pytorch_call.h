@@ -31,7 +31,6 @@ struct Operand {
   std::span<const uint64_t> strides() const { return std::span(steps).first(rank); }
   std::string_view dtype() const;  // "bfloat16", or "unknown".
   uint64_t element_bytes() const;  // 1 for an unknown type.
-  uint64_t elements() const;
 
   auto operator<=>(const Operand&) const = default;
 };

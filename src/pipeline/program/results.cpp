@@ -8,12 +8,10 @@
 #include "pipeline/program/executed.h"
 #include "pipeline/program/steps.h"
 #include "pipeline/program/summing.h"
-
 #include "report/wording/say.h"
 #include "source/source_files.h"
 #include "support/lists.h"
 #include "support/parallel.h"
-
 #include "types/omission_kind.h"
 #include "types/result_time.h"
 
@@ -135,7 +133,6 @@ void add_results(const Journal& journal, Via via, capture::SourceLines& lines,
     return named ? launch::shared_declaration(access, files) : Declaration{};
   };
   std::vector<Result>& results = report.results;
-
   std::vector<const Journal::Group*> groups;  // Of each result.
   std::vector<std::pair<MeasuredLaunch, Known>> inputs;
   for (const Journal::Group& group : journal.groups) {

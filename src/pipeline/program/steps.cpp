@@ -141,13 +141,11 @@ Effects advise(const Journal& journal, std::span<const trials::CalledKernel> ker
                             .uses_tf32 = std::ranges::any_of(kernels, uses_tf32)};
   const std::set<const Result*> in_step = timeline ? results_in(*timeline) : std::set<const Result*>{};
   for (const std::vector<Result*>& results : by_line) {
-    double& ns = recorded.lines_ns.emplace_back();
-    for (const Result* result : results) ns += total_ns(*result);
+    recorded.lines_ns.push_back(trials::ns_of(results));
     recorded.repeats.push_back(std::ranges::any_of(
         results, [&](const Result* each) { return timeline ? in_step.contains(each) : is_in_loop(*each); }));
   }
-  double all_ns = 0;
-  for (const trials::CalledKernel& kernel : kernels) all_ns += total_ns(*kernel.result);
+  const double all_ns = trials::ns_of(transformed(kernels, &trials::CalledKernel::result));
   if (std::reduce(recorded.lines_ns.begin(), recorded.lines_ns.end()) <= kLeastShareOfStep * all_ns) {
     return {};
   }

@@ -59,11 +59,11 @@ bool share_one_line(std::span<const Entry> entries) {
 }
 
 // The columns that end both rankings.
-void add_place_columns(Table& table, std::span<const Entry> entries) {
+void add_place_columns(Table& table, std::span<const Entry> entries, bool by_module) {
   const bool calls = std::ranges::any_of(entries, &Entry::is_call);
-  table.columns.insert(table.columns.end(), {left(calls ? "operator" : "kernel"),
-                                             left(share_one_line(entries) ? "module" : "line"),
-                                             left(calls ? "operands" : "access"), left("cause")});
+  table.columns.insert(table.columns.end(),
+                       {left(calls ? "operator" : "kernel"), left(by_module ? "module" : "line"),
+                        left(calls ? "operands" : "access"), left("cause")});
 }
 
 void add_place_cells(std::vector<Cell>& cells, const Entry& entry, bool by_module) {
@@ -83,7 +83,8 @@ std::string saving(const Totals& all, double ns) {
 Table ranking_by_time(std::span<const Entry> entries, const Totals& all, size_t top) {
   Table table{{{"#"}, {all.step ? "saves a step" : "saves"}, {"share"}, {"gain"}}};
   if (all.is_test_sized()) table.columns = {{"#"}, {"saves"}, {"gain"}};
-  add_place_columns(table, entries);
+  const bool by_module = share_one_line(entries);
+  add_place_columns(table, entries, by_module);
   const auto row = [&](const std::string& number, double ns) -> std::vector<Cell>& {
     std::vector<Cell>& cells = table.rows.emplace_back(std::vector<Cell>{{number}, {saving(all, ns)}});
     if (!all.is_test_sized()) cells.push_back({percent(all.share_of_time(ns))});
@@ -92,7 +93,7 @@ Table ranking_by_time(std::span<const Entry> entries, const Totals& all, size_t 
   for (const Entry& entry : entries.first(std::min(top, entries.size()))) {
     std::vector<Cell>& cells = row(std::to_string(table.rows.size() + 1), entry.saved_ns);
     cells.push_back({factor(entry.gain().value_or(1))});
-    add_place_cells(cells, entry, share_one_line(entries));
+    add_place_cells(cells, entry, by_module);
   }
   if (entries.size() > top) {
     const double rest_ns = saved_by_all(entries.subspan(top));
@@ -107,7 +108,8 @@ Table ranking_by_excess(std::span<const Entry> entries, Space space, size_t top)
   const bool global = space == Space::global;
   Table table{{right("#"), right(global ? "excess" : "excess wavefronts"), right("share"),
                right(global ? "sectors/request" : "per request"), right("minimum")}};
-  add_place_columns(table, entries);
+  const bool by_module = share_one_line(entries);
+  add_place_columns(table, entries, by_module);
   const double total = sum_of(entries, &Entry::excess);
   const auto row = [&](const std::string& number, double excess) -> std::vector<Cell>& {
     return table.rows.emplace_back(
@@ -121,7 +123,7 @@ Table ranking_by_excess(std::span<const Entry> entries, Space space, size_t top)
     const Cost each = cost(entry.traffic(), space, entry.result->arch);
     std::vector<Cell>& cells = row(std::to_string(table.rows.size() + 1), entry.excess);
     cells.insert(cells.end(), {{decimal(each.actual)}, {decimal(each.minimum)}});
-    add_place_cells(cells, entry, share_one_line(entries));
+    add_place_cells(cells, entry, by_module);
   }
   if (entries.size() > top) add_sum(entries.subspan(top), fmt::format("{} more", entries.size() - top));
   if (entries.size() > 1) add_sum(entries, "total");

@@ -31,12 +31,6 @@ void add(Trial::Times& sum, const Trial::Times& times) {
          sum.host_after_ns + times.host_after_ns};
 }
 
-double ns_of(std::span<Result* const> results) {
-  double ns = 0;
-  for (const Result* result : results) ns += total_ns(*result);
-  return ns;
-}
-
 bool has_scattered_access(const Result* result) {
   return std::ranges::count(result->accesses, Cause::scattered, &Access::cause) != 0;
 }
@@ -82,6 +76,12 @@ Result* lead_of(const Trial& trial, const KernelsByLine& kernels) {
 }
 
 }  // namespace
+
+double ns_of(std::span<Result* const> results) {
+  double ns = 0;
+  for (const Result* result : results) ns += total_ns(*result);
+  return ns;
+}
 
 KernelsByLine kernels_by_line(std::span<const CalledKernel> kernels, std::span<const pytorch::Call> calls) {
   std::map<pytorch::Call, std::vector<Result*>> by_call;

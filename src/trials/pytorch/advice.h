@@ -7,6 +7,8 @@
 
 namespace coalcheck::trials {
 
+double ns_of(std::span<Result* const> results);  // Over all their launches.
+
 // For each of a Recorded's lines, the kernels of PyTorch's operators that it launched.
 using KernelsByLine = std::vector<std::vector<Result*>>;
 KernelsByLine kernels_by_line(std::span<const CalledKernel> kernels, std::span<const pytorch::Call> calls);
