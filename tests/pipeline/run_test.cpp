@@ -133,6 +133,11 @@ TEST(Run, AccountsForTheStep) {
   EXPECT_NEAR(saved_ns, step.ns - step.mended_ns, step.ns / 50);
 }
 
+TEST(Run, ACompilersLineSaysThatItsSavingIsForOneStep) {
+  EXPECT_THAT(run(leave("pytorch"), {"--format", "compiler"}).output,
+              HasSubstr("which saves 2.5 ms a step."));
+}
+
 TEST(Run, GivesNoAdviceForPyTorchThatWasNotTimed) {
   const CliRun done = run(leave("pytorch"), {"--measure", "0"});
   EXPECT_THAT(done.report.results, testing::Each(testing::Field(&Result::findings, IsEmpty())));

@@ -101,6 +101,19 @@ class Browser(unittest.TestCase):
         self.assertEqual((first, worst), ("time", "kernel76"))
         self.assertIn("kernel75: about 6.0× slower", heading)
 
+    def test_savings_say_if_they_are_for_one_step(self):
+        report = fixture("program")
+        flagged = next(result for result in report["results"] if result["verdict"] == "uncoalesced")
+        report["results"] = [
+            {**with_findings(flagged, 2, 1e6), "name": name, "library_kernel": True} for name in "ab"
+        ]
+        script = "return all('th').map((cell) => cell.textContent).filter((text) => /^saves/.test(text))"
+        self.assertEqual(ask(report, script), ["saves"])
+        report["step"] = {"ns": 4e6, "busy_ns": 4e6, "mended_ns": 3e6}
+        for result in report["results"]:
+            result["findings"][0]["step_saved_ns"] = 5e5
+        self.assertEqual(ask(report, script), ["saves a step"])
+
     def test_overloads_of_one_name_have_a_row_each(self):
         report = fixture("program")
         flagged = next(result for result in report["results"] if result["verdict"] == "uncoalesced")

@@ -153,7 +153,9 @@ Effects advise(const Journal& journal, std::span<const trials::CalledKernel> ker
     recorded.invocations.push_back({each.call, &each.operation, each.is_differentiated});
   }
   if (seconds == 0) {
-    notes.emplace_back("With --measure 0, no change to PyTorch's calls is timed, and so none is advised.");
+    notes.emplace_back(
+        "No change to PyTorch's calls was timed, so none is advised. `coalcheck run` times them, unless "
+        "--measure is 0.");
     return {};
   }
   trials::Trials tried;

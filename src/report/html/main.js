@@ -39,7 +39,7 @@ function findingsSection() {
   const withGain = report.ranking.filter((ranked) => entry(ranked).gain).length;
   const columns = [
     { heading: "#", numeric: true, cell: (_, index) => index + 1 },
-    withGain > 0 && report.kind === "program" && { heading: "saves", numeric: true, cell: ({ savedNs }) => savedNs > 0 && `≈ ${duration(savedNs)}` },
+    withGain > 0 && report.kind === "program" && { heading: `saves${report.savingsUnit}`, numeric: true, cell: ({ savedNs }) => savedNs > 0 && `≈ ${duration(savedNs)}` },
     withGain > 0 && { heading: "gain", numeric: true, cell: (ranked) => entry(ranked).gain },
     withGain < report.ranking.length && { heading: "excess", numeric: true, cell: excessText },
     { heading: "kernel", cell: (ranked) => shortened(entry(ranked).culprit) },

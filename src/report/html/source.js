@@ -21,7 +21,7 @@ function costsByLine(result) {
 }
 
 function lineRemarks(result, { share, ns, excess, remark }) {
-  const lost = share >= 0.005 && `loses ≈ ${Math.round(100 * Math.min(share, 1))}% of the time${result.fillsGpu ? ` (${duration(ns)})` : ""}`;
+  const lost = share >= 0.005 && `loses ≈ ${Math.round(100 * Math.min(share, 1))}% of the time${result.fillsGpu ? ` (${duration(ns)}${report.savingsUnit})` : ""}`;
   return [lost || (excess > 0 && `${bytes(excess)} excess`), remark].filter(Boolean).join(", ");
 }
 

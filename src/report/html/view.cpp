@@ -224,6 +224,7 @@ void write_report(JsonWriter& json, const Report& report) {
                               : report.results.size() == 1 ? grounds(report.results[0])
                                                            : estimate_caveats(report.results));
   json.key("gpus").string(estimated_gpus(report.results));
+  json.key("savingsUnit").string(goes_by_step(report.results, report.step) ? " a step" : "");
   json.key("notableGain").real(kNotableGain);
   json.key("parts").array([&] {
     for (size_t part = 0; part < kParts; ++part) json.string(part_name(static_cast<Part>(part)));

@@ -33,8 +33,9 @@ std::string gain_text(const Entry& entry) {
     return fmt::format("Harmless: mending it would gain {} on {}.", gain, gpu);
   }
   const bool tells_saving = in_program(result) && !totals({&result, 1}).is_test_sized();
+  const std::string saving = rough_duration(entry.saved_ns) + (entry.finding->step_saved_ns ? " a step" : "");
   return fmt::format("Mended, the {} would be {} faster on {}{}.", entry.is_call() ? "calls" : "kernel", gain,
-                     gpu, tells_saving ? ", which saves " + rough_duration(entry.saved_ns) : "");
+                     gpu, tells_saving ? ", which saves " + saving : "");
 }
 
 std::string fix_text(const Entry& entry) {
