@@ -9,7 +9,7 @@
 //             .options = {flag("--loud", *loud, "Shout")},
 //             .run = [loud](const Invocation& call) { return greet(call.operands[0], *loud); }};
 //   }
-//   const Registration kRegistered(greet_command);
+//   const Registration kGreetCommand(greet_command);
 #pragma once
 
 #include <functional>

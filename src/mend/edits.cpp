@@ -63,14 +63,14 @@ bool is_installed(const std::string& path) {
   return std::regex_search(path, kFolders);
 }
 
-std::string place_of(const Span& span) {
+std::string place_of_span(const Span& span) {
   return fmt::format("{}:{}", display_path(span.file->path), syntax::line_of(span));
 }
 
 }  // namespace
 
 std::string place_of(const Node& node) {
-  return node.span.file != nullptr ? place_of(node.span)
+  return node.span.file != nullptr ? place_of_span(node.span)
          : node.parent != nullptr  ? place_of(*node.parent)
                                    : node.name;
 }
@@ -115,7 +115,7 @@ void Edits::replace(const Span& span, const std::string& code) {
   const std::string text = in_style(span, code);
   for (const auto& [other, its_text] : edits_) {
     if (overlap(other, span) && (other != span || its_text != text)) {
-      throw Unfit("the code at {} would need two changes", place_of(span));
+      throw Unfit("the code at {} would need two changes", place_of_span(span));
     }
   }
   std::string& entry = edits_[span];
@@ -206,7 +206,7 @@ std::vector<std::string> Edits::places() const {
   Span last;
   for (const auto& [span, text] : edits_) {
     if (span.file != last.file || syntax::line_of(span) > syntax::line_of(last) + kLinesOfStretch) {
-      places.push_back(place_of(span));
+      places.push_back(place_of_span(span));
     }
     last = {span.file, span.end, span.end};
   }

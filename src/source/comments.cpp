@@ -9,7 +9,7 @@
 namespace coalcheck {
 namespace {
 
-bool in_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
+bool in_identifier(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
 class Scanner {
  public:
@@ -70,11 +70,12 @@ class Scanner {
 
   size_t token_length(std::string_view rest) const {
     if (rest[0] == '"' || rest[0] == '\'') return string_length(rest);
-    if (!in_word(rest[0])) return 1;
+    if (!in_identifier(rest[0])) return 1;
     // The apostrophe in 1'000 opens no literal.
     const bool is_number = !is_python_ && std::isdigit(static_cast<unsigned char>(rest[0])) != 0;
     size_t length = 1;
-    while (length < rest.size() && (in_word(rest[length]) || (is_number && rest[length] == '\''))) ++length;
+    while (length < rest.size() && (in_identifier(rest[length]) || (is_number && rest[length] == '\'')))
+      ++length;
     const bool is_raw =
         !is_python_ && length <= 3 && rest[length - 1] == 'R' && rest.substr(length, 1) == "\"";
     return is_raw ? length + raw_string_length(rest.substr(length)) : length;

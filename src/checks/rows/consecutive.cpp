@@ -19,9 +19,9 @@ constexpr size_t kShortestRowElements = 4;
 
 int64_t modulo(int64_t value, int64_t modulus) { return (value % modulus + modulus) % modulus; }
 
-class Runs {
+class ConsecutiveLanes {
  public:
-  Runs(const Subject& subject, const LaneMap& map)
+  ConsecutiveLanes(const Subject& subject, const LaneMap& map)
       : subject_(subject),
         map_(map),
         block_(subject.launch.block),
@@ -251,7 +251,7 @@ bool is_consecutive(const Subject& subject, const LaneMap& map) {
 }  // namespace
 
 std::optional<Explanation> explain_consecutive(const Subject& subject, const LaneMap& map) {
-  if (is_consecutive(subject, map)) return Runs(subject, map).explain();
+  if (is_consecutive(subject, map)) return ConsecutiveLanes(subject, map).explain();
   if (std::abs(map.exact_step.value_or(0)) != subject.width) return std::nullopt;
   return Explanation{Cause::inactive_lanes, BadlyPlaced{Why::gaps_by_branch, std::ssize(map.lanes)}};
 }

@@ -36,7 +36,7 @@ Command calibrate_command() {
       .run = [device](const Invocation& invocation) { return calibrate(invocation.operands[0], *device); }};
 }
 
-const Registration kRegistered(calibrate_command);
+const Registration kCalibrateCommand(calibrate_command);
 
 }  // namespace
 }  // namespace coalcheck::cli

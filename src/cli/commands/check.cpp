@@ -7,12 +7,12 @@
 namespace coalcheck::cli {
 namespace {
 
-struct Arguments {
+struct CheckArguments {
   capture::Settings analysis{.via = Via::cpu};  // A gate should give the same answer on every machine.
   Outputs outputs;
 };
 
-ExitCode run_checks(const Arguments& arguments, const Invocation& invocation) {
+ExitCode run_checks(const CheckArguments& arguments, const Invocation& invocation) {
   const Outputs& outputs = arguments.outputs;
   Progress progress;
   auto [report, limits] = api::check(invocation.operands.empty() ? "coalcheck.json" : invocation.operands[0],
@@ -24,7 +24,7 @@ ExitCode run_checks(const Arguments& arguments, const Invocation& invocation) {
 }
 
 Command check_command() {
-  auto arguments = std::make_shared<Arguments>();
+  auto arguments = std::make_shared<CheckArguments>();
   return {.name = "check",
           .summary = "Check every launch that coalcheck.json lists against its budget",
           .description =
@@ -37,7 +37,7 @@ Command check_command() {
           .run = [arguments](const Invocation& invocation) { return run_checks(*arguments, invocation); }};
 }
 
-const Registration kRegistered(check_command);
+const Registration kCheckCommand(check_command);
 
 }  // namespace
 }  // namespace coalcheck::cli

@@ -10,13 +10,13 @@
 namespace coalcheck::cli {
 namespace {
 
-struct Arguments {
+struct CompareArguments {
   api::CompareJob job;
   capture::Settings settings;
   Outputs outputs;
 };
 
-ExitCode compare_versions(Arguments& arguments, const Invocation& invocation) {
+ExitCode compare_versions(CompareArguments& arguments, const Invocation& invocation) {
   api::CompareJob& job = arguments.job;
   const std::vector<std::string>& words = invocation.operands;
   job.old_file = words[0];
@@ -36,7 +36,7 @@ Option tolerance(const std::string& name, double& value, std::string help) {
 }
 
 Command compare_command() {
-  auto arguments = std::make_shared<Arguments>();
+  auto arguments = std::make_shared<CompareArguments>();
   api::CompareJob& job = arguments->job;
   capture::Settings& settings = arguments->settings;
   const std::vector<Option> own = {
@@ -71,7 +71,7 @@ Command compare_command() {
       .run = [arguments](const Invocation& invocation) { return compare_versions(*arguments, invocation); }};
 }
 
-const Registration kRegistered(compare_command);
+const Registration kCompareCommand(compare_command);
 
 }  // namespace
 }  // namespace coalcheck::cli

@@ -35,7 +35,7 @@ Command diff_command() {
           .run = [tolerance](const Invocation& invocation) { return diff(invocation, *tolerance); }};
 }
 
-const Registration kRegistered(diff_command);
+const Registration kDiffCommand(diff_command);
 
 }  // namespace
 }  // namespace coalcheck::cli

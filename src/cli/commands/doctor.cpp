@@ -30,7 +30,7 @@ Command doctor_command() {
           .run = doctor};
 }
 
-const Registration kRegistered(doctor_command);
+const Registration kDoctorCommand(doctor_command);
 
 }  // namespace
 }  // namespace coalcheck::cli

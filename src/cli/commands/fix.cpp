@@ -10,7 +10,7 @@
 namespace coalcheck::cli {
 namespace {
 
-struct Arguments {
+struct FixArguments {
   api::FixJob job;
   capture::Settings settings;
   Outputs outputs;
@@ -36,7 +36,7 @@ void take_operands(const std::vector<std::string>& words, api::FixJob& job) {
   }
 }
 
-ExitCode fix(Arguments& arguments, const Invocation& invocation) {
+ExitCode fix(FixArguments& arguments, const Invocation& invocation) {
   api::FixJob& job = arguments.job;
   const Outputs& outputs = arguments.outputs;
   take_operands(invocation.operands, job);
@@ -75,7 +75,7 @@ ExitCode fix(Arguments& arguments, const Invocation& invocation) {
 }
 
 Command fix_command() {
-  auto arguments = std::make_shared<Arguments>();
+  auto arguments = std::make_shared<FixArguments>();
   api::FixJob& job = arguments->job;
   const std::vector<Option> own = {
       texts("--launch", "LINE|FILE", job.kernel.launches,
@@ -111,7 +111,7 @@ Command fix_command() {
           .run = [arguments](const Invocation& invocation) { return fix(*arguments, invocation); }};
 }
 
-const Registration kRegistered(fix_command);
+const Registration kFixCommand(fix_command);
 
 }  // namespace
 }  // namespace coalcheck::cli

@@ -30,7 +30,7 @@ Command generate_command() {
           .run = generate};
 }
 
-const Registration kRegistered(generate_command);
+const Registration kGenerateCommand(generate_command);
 
 }  // namespace
 }  // namespace coalcheck::cli

@@ -9,7 +9,7 @@
 namespace coalcheck::cli {
 namespace {
 
-struct Arguments {
+struct KernelArguments {
   api::KernelJob job;
   capture::Settings analysis;
   Outputs outputs;
@@ -39,7 +39,7 @@ std::string listing(const std::string& file, const std::vector<api::ListedKernel
       text, text.empty() ? "" : "\n", file, others);
 }
 
-ExitCode list_kernels(const Arguments& arguments) {
+ExitCode list_kernels(const KernelArguments& arguments) {
   const api::KernelJob& job = arguments.job;
   const Outputs& outputs = arguments.outputs;
   if (!outputs.files.empty() || outputs.limits.any() || !job.sweeps.empty() || !job.data.empty()) {
@@ -51,7 +51,7 @@ ExitCode list_kernels(const Arguments& arguments) {
   return ExitCode::ok;
 }
 
-ExitCode check_kernel(Arguments& arguments, const Invocation& invocation) {
+ExitCode check_kernel(KernelArguments& arguments, const Invocation& invocation) {
   api::KernelJob& job = arguments.job;
   job.file = invocation.operands[0];
   job.flags.insert(job.flags.end(), invocation.passed_on.begin(), invocation.passed_on.end());
@@ -66,7 +66,7 @@ ExitCode check_kernel(Arguments& arguments, const Invocation& invocation) {
   return finish(report, outputs, api::conclude(report, outputs.limits));
 }
 
-Option nvcc_flag(const std::string& name, std::string value, Arguments& arguments, std::string help) {
+Option nvcc_flag(const std::string& name, std::string value, KernelArguments& arguments, std::string help) {
   const auto take = [name, &arguments](const std::string& given) {
     arguments.job.flags.push_back(name + given);
   };
@@ -74,7 +74,7 @@ Option nvcc_flag(const std::string& name, std::string value, Arguments& argument
 }
 
 Command kernel_command() {
-  auto arguments = std::make_shared<Arguments>();
+  auto arguments = std::make_shared<KernelArguments>();
   const std::vector<Option> own = {
       texts("--launch", "LINE", arguments->job.launches,
             "A launch in CUDA's own syntax, after an optional 'label:'. A bare name for a pointer is a "
@@ -103,7 +103,7 @@ Command kernel_command() {
       .run = [arguments](const Invocation& invocation) { return check_kernel(*arguments, invocation); }};
 }
 
-const Registration kRegistered(kernel_command);
+const Registration kKernelCommand(kernel_command);
 
 }  // namespace
 }  // namespace coalcheck::cli

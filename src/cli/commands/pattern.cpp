@@ -9,13 +9,13 @@
 namespace coalcheck::cli {
 namespace {
 
-struct Arguments {
+struct PatternArguments {
   api::PatternJob job;
   capture::Settings analysis;
   Outputs outputs;
 };
 
-ExitCode run_pattern(const Arguments& arguments, const Invocation& invocation) {
+ExitCode run_pattern(const PatternArguments& arguments, const Invocation& invocation) {
   const Outputs& outputs = arguments.outputs;
   Progress progress;
   Report report = api::analyse_pattern(arguments.job, with_progress(arguments.analysis, progress),
@@ -46,7 +46,7 @@ std::vector<Option> pattern_options(api::PatternJob& job) {
 }
 
 Command pattern_command() {
-  auto arguments = std::make_shared<Arguments>();
+  auto arguments = std::make_shared<PatternArguments>();
   return {
       .summary = "Find the memory accesses of CUDA kernels that cost time, their lines, and what to change",
       .description =
@@ -64,7 +64,7 @@ Command pattern_command() {
       .run = [arguments](const Invocation& invocation) { return run_pattern(*arguments, invocation); }};
 }
 
-const Registration kRegistered(pattern_command);
+const Registration kPatternCommand(pattern_command);
 
 }  // namespace
 }  // namespace coalcheck::cli

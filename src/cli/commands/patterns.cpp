@@ -55,7 +55,7 @@ Command patterns_command() {
           }};
 }
 
-const Registration kRegistered(patterns_command);
+const Registration kPatternsCommand(patterns_command);
 
 }  // namespace
 }  // namespace coalcheck::cli

@@ -26,7 +26,7 @@ Command report_command() {
           .run = [outputs](const Invocation& invocation) { return render(*outputs, invocation); }};
 }
 
-const Registration kRegistered(report_command);
+const Registration kReportCommand(report_command);
 
 }  // namespace
 }  // namespace coalcheck::cli

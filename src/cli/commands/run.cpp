@@ -70,7 +70,7 @@ Command run_command() {
       .run = [options](const Invocation& invocation) { return run_program(*options, invocation); }};
 }
 
-const Registration kRegistered(run_command);
+const Registration kRunCommand(run_command);
 
 }  // namespace
 }  // namespace coalcheck::cli

@@ -15,7 +15,7 @@ namespace {
 // Each range that a pass has room for takes a millisecond to set up, so large sweeps go in batches.
 constexpr size_t kRangesPerPass = 128;
 
-struct Api {
+struct RangeApi {
   const SharedLibrary& library = cupti_library();
   COALCHECK_IMPORT(library, cuptiProfilerHostInitialize);
   COALCHECK_IMPORT(library, cuptiProfilerHostDeinitialize);
@@ -34,8 +34,8 @@ struct Api {
   COALCHECK_IMPORT(library, cuptiRangeProfilerGetCounterDataInfo);
 };
 
-const Api& api() {
-  static const Api kApi;
+const RangeApi& range_api() {
+  static const RangeApi kApi;
   return kApi;
 }
 
@@ -43,13 +43,13 @@ CUpti_Profiler_Host_Object* create_host(const std::string& chip) {
   auto create =
       COALCHECK_CUPTI_PARAMS(CUpti_Profiler_Host_Initialize_Params,
                              .profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER, .pChipName = chip.c_str());
-  check(api().cuptiProfilerHostInitialize(&create), "describe the GPU's counters");
+  check(range_api().cuptiProfilerHostInitialize(&create), "describe the GPU's counters");
   return create.pHostObject;
 }
 
 void destroy_host(CUpti_Profiler_Host_Object* host) {
   auto destroy = COALCHECK_CUPTI_PARAMS(CUpti_Profiler_Host_Deinitialize_Params, .pHostObject = host);
-  api().cuptiProfilerHostDeinitialize(&destroy);
+  range_api().cuptiProfilerHostDeinitialize(&destroy);
 }
 
 // Holds a context's counters. Every kernel launched in a pass is a range.
@@ -57,7 +57,7 @@ class Session {
  public:
   explicit Session(CUcontext context) {
     auto enable = COALCHECK_CUPTI_PARAMS(CUpti_RangeProfiler_Enable_Params, .ctx = context);
-    check(api().cuptiRangeProfilerEnable(&enable), "enable the hardware counters");
+    check(range_api().cuptiRangeProfilerEnable(&enable), "enable the hardware counters");
     profiler_ = enable.pRangeProfilerObject;
   }
   Session(const Session&) = delete;
@@ -65,7 +65,7 @@ class Session {
   ~Session() {
     auto disable =
         COALCHECK_CUPTI_PARAMS(CUpti_RangeProfiler_Disable_Params, .pRangeProfilerObject = profiler_);
-    if (!abandoned()) api().cuptiRangeProfilerDisable(&disable);
+    if (!abandoned()) range_api().cuptiRangeProfilerDisable(&disable);
   }
 
   void configure(const std::vector<uint8_t>& config, std::vector<const char*> metrics, size_t ranges) {
@@ -73,41 +73,41 @@ class Session {
                                        .pRangeProfilerObject = profiler_, .pMetricNames = metrics.data(),
                                        .numMetrics = metrics.size(), .maxNumOfRanges = ranges,
                                        .maxNumRangeTreeNodes = static_cast<uint32_t>(ranges));
-    check(api().cuptiRangeProfilerGetCounterDataSize(&size), "size the counters' values");
+    check(range_api().cuptiRangeProfilerGetCounterDataSize(&size), "size the counters' values");
     counters_.resize(size.counterDataSize);
     auto clear = COALCHECK_CUPTI_PARAMS(
         CUpti_RangeProfiler_CounterDataImage_Initialize_Params, .pRangeProfilerObject = profiler_,
         .counterDataSize = counters_.size(), .pCounterData = counters_.data());
-    check(api().cuptiRangeProfilerCounterDataImageInitialize(&clear), "clear the counters' values");
+    check(range_api().cuptiRangeProfilerCounterDataImageInitialize(&clear), "clear the counters' values");
     auto set = COALCHECK_CUPTI_PARAMS(
         CUpti_RangeProfiler_SetConfig_Params, .pRangeProfilerObject = profiler_, .configSize = config.size(),
         .pConfig = config.data(), .counterDataImageSize = counters_.size(),
         .pCounterDataImage = counters_.data(), .range = CUPTI_AutoRange, .replayMode = CUPTI_UserReplay,
         .maxRangesPerPass = ranges, .numNestingLevels = 1, .minNestingLevel = 1, .passIndex = 0,
         .targetNestingLevel = 1);
-    check(api().cuptiRangeProfilerSetConfig(&set), "configure the hardware counters");
+    check(range_api().cuptiRangeProfilerSetConfig(&set), "configure the hardware counters");
   }
 
   void start_pass() {
     auto start = COALCHECK_CUPTI_PARAMS(CUpti_RangeProfiler_Start_Params, .pRangeProfilerObject = profiler_);
-    check(api().cuptiRangeProfilerStart(&start), "start the hardware counters");
+    check(range_api().cuptiRangeProfilerStart(&start), "start the hardware counters");
   }
 
   // Returns whether it was the last.
   bool end_pass() {
     auto stop = COALCHECK_CUPTI_PARAMS(CUpti_RangeProfiler_Stop_Params, .pRangeProfilerObject = profiler_);
-    check(api().cuptiRangeProfilerStop(&stop), "stop the hardware counters");
+    check(range_api().cuptiRangeProfilerStop(&stop), "stop the hardware counters");
     return stop.isAllPassSubmitted != 0;
   }
 
   const std::vector<uint8_t>& decode(size_t ranges) {
     auto read =
         COALCHECK_CUPTI_PARAMS(CUpti_RangeProfiler_DecodeData_Params, .pRangeProfilerObject = profiler_);
-    check(api().cuptiRangeProfilerDecodeData(&read), "read the hardware counters");
+    check(range_api().cuptiRangeProfilerDecodeData(&read), "read the hardware counters");
     auto held = COALCHECK_CUPTI_PARAMS(CUpti_RangeProfiler_GetCounterDataInfo_Params,
                                        .pCounterDataImage = counters_.data(),
                                        .counterDataImageSize = counters_.size());
-    check(api().cuptiRangeProfilerGetCounterDataInfo(&held), "read the hardware counters");
+    check(range_api().cuptiRangeProfilerGetCounterDataInfo(&held), "read the hardware counters");
     if (read.numOfRangeDropped != 0 || held.numTotalRanges != ranges) {
       throw CannotMeasure("CUPTI kept the hardware counters of {} launches, not {}, and dropped {}",
                           held.numTotalRanges, ranges, read.numOfRangeDropped);
@@ -131,14 +131,14 @@ RangeConfig::RangeConfig(const std::string& chip, std::vector<const char*> metri
     : metrics_(std::move(metrics)), host_(create_host(chip), destroy_host) {
   auto add = COALCHECK_CUPTI_PARAMS(CUpti_Profiler_Host_ConfigAddMetrics_Params, .pHostObject = host_.get(),
                                     .ppMetricNames = metrics_.data(), .numMetrics = metrics_.size());
-  check(api().cuptiProfilerHostConfigAddMetrics(&add), "find the hardware counters");
+  check(range_api().cuptiProfilerHostConfigAddMetrics(&add), "find the hardware counters");
   auto size =
       COALCHECK_CUPTI_PARAMS(CUpti_Profiler_Host_GetConfigImageSize_Params, .pHostObject = host_.get());
-  check(api().cuptiProfilerHostGetConfigImageSize(&size), "plan the passes");
+  check(range_api().cuptiProfilerHostGetConfigImageSize(&size), "plan the passes");
   image_.resize(size.configImageSize);
   auto get = COALCHECK_CUPTI_PARAMS(CUpti_Profiler_Host_GetConfigImage_Params, .pHostObject = host_.get(),
                                     .configImageSize = image_.size(), .pConfigImage = image_.data());
-  check(api().cuptiProfilerHostGetConfigImage(&get), "plan the passes");
+  check(range_api().cuptiProfilerHostGetConfigImage(&get), "plan the passes");
 }
 
 void RangeConfig::measure(CUcontext context, size_t count, const Launch& launch, const Measured& measured) {
@@ -162,7 +162,7 @@ std::vector<uint64_t> RangeConfig::evaluate(const std::vector<uint8_t>& counters
       CUpti_Profiler_Host_EvaluateToGpuValues_Params, .pHostObject = host_.get(),
       .pCounterDataImage = counters.data(), .counterDataImageSize = counters.size(), .rangeIndex = range,
       .ppMetricNames = metrics_.data(), .numMetrics = metrics_.size(), .pMetricValues = values.data());
-  check(api().cuptiProfilerHostEvaluateToGpuValues(&sum), "evaluate the hardware counters");
+  check(range_api().cuptiProfilerHostEvaluateToGpuValues(&sum), "evaluate the hardware counters");
   std::vector<uint64_t> counts;
   for (const double value : values) {
     if (!std::isfinite(value)) throw CannotMeasure("CUPTI gave no value for {}", metrics_[counts.size()]);

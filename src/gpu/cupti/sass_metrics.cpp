@@ -18,7 +18,7 @@
 namespace coalcheck::gpu {
 namespace {
 
-struct Api {
+struct SassApi {
   const SharedLibrary& library = cupti_library();
   COALCHECK_IMPORT(library, cuptiSubscribe);
   COALCHECK_IMPORT(library, cuptiUnsubscribe);
@@ -33,18 +33,18 @@ struct Api {
   COALCHECK_IMPORT(library, cuptiGetCubinCrc);
 };
 
-const Api& api() {
-  static const Api kApi;
+const SassApi& sass_api() {
+  static const SassApi kApi;
   return kApi;
 }
 
 std::vector<CUpti_SassMetrics_MetricDetails> metrics_of(const std::string& chip) {
   auto count = COALCHECK_CUPTI_PARAMS(CUpti_SassMetrics_GetNumOfMetrics_Params, .pChipName = chip.c_str());
-  check(api().cuptiSassMetricsGetNumOfMetrics(&count), "list the SASS metrics");
+  check(sass_api().cuptiSassMetricsGetNumOfMetrics(&count), "list the SASS metrics");
   std::vector<CUpti_SassMetrics_MetricDetails> metrics(count.numOfMetrics);
   auto list = COALCHECK_CUPTI_PARAMS(CUpti_SassMetrics_GetMetrics_Params, .pChipName = chip.c_str(),
                                      .numOfMetrics = metrics.size(), .pMetricsList = metrics.data());
-  check(api().cuptiSassMetricsGetMetrics(&list), "list the SASS metrics");
+  check(sass_api().cuptiSassMetricsGetMetrics(&list), "list the SASS metrics");
   return metrics;
 }
 
@@ -57,7 +57,7 @@ struct Records {
 
 Records flush(CUcontext context) {
   auto size = COALCHECK_CUPTI_PARAMS(CUpti_SassMetricsGetDataProperties_Params, .ctx = context);
-  check(api().cuptiSassMetricsGetDataProperties(&size), "size the SASS metrics");
+  check(sass_api().cuptiSassMetricsGetDataProperties(&size), "size the SASS metrics");
   Records records{.instances = size.numOfInstances};
   records.values.resize(size.numOfPatchedInstructionRecords * size.numOfInstances);
   for (size_t first = 0; first < records.values.size(); first += records.instances) {
@@ -69,7 +69,7 @@ Records flush(CUcontext context) {
       COALCHECK_CUPTI_PARAMS(CUpti_SassMetricsFlushData_Params, .ctx = context,
                              .numOfPatchedInstructionRecords = records.data.size(),
                              .numOfInstances = records.instances, .pMetricsData = records.data.data());
-  check(api().cuptiSassMetricsFlushData(&read), "read the SASS metrics");
+  check(sass_api().cuptiSassMetricsFlushData(&read), "read the SASS metrics");
   return records;
 }
 
@@ -99,25 +99,25 @@ SassConfig::Ids choose_metrics(CUdevice ordinal) {
   }
   auto set = COALCHECK_CUPTI_PARAMS(CUpti_SassMetricsSetConfig_Params, .numOfMetricConfig = chosen.size(),
                                     .pConfigs = chosen.data(), .deviceIndex = static_cast<uint32_t>(ordinal));
-  check(api().cuptiSassMetricsSetConfig(&set), "configure the SASS metrics");
+  check(sass_api().cuptiSassMetricsSetConfig(&set), "configure the SASS metrics");
   return ids;
 }
 
 CUpti_SubscriberHandle subscribe() {
   const auto ignore = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {};
   CUpti_SubscriberHandle handle = nullptr;
-  check(api().cuptiSubscribe(&handle, ignore, nullptr), "attach to the driver");
+  check(sass_api().cuptiSubscribe(&handle, ignore, nullptr), "attach to the driver");
   return handle;
 }
 
 void unsubscribe(CUpti_SubscriberHandle handle) {
-  if (!abandoned()) api().cuptiUnsubscribe(handle);
+  if (!abandoned()) sass_api().cuptiUnsubscribe(handle);
 }
 
 }  // namespace
 
 ResourceSubscriber::ResourceSubscriber() : handle_(subscribe(), unsubscribe) {
-  check(api().cuptiEnableDomain(1, handle_.get(), CUPTI_CB_DOMAIN_RESOURCE), "attach to the driver");
+  check(sass_api().cuptiEnableDomain(1, handle_.get(), CUPTI_CB_DOMAIN_RESOURCE), "attach to the driver");
 }
 
 SassConfig::SassConfig(CUdevice ordinal) {
@@ -137,12 +137,12 @@ size_t SassConfig::index_of(uint64_t id) const {
 SassMetrics::SassMetrics(const SassConfig& config, CUcontext context) : config_(config), context_(context) {
   auto enable =
       COALCHECK_CUPTI_PARAMS(CUpti_SassMetricsEnable_Params, .ctx = context, .enableLazyPatching = 1);
-  check(api().cuptiSassMetricsEnable(&enable), "enable the SASS metrics");
+  check(sass_api().cuptiSassMetricsEnable(&enable), "enable the SASS metrics");
 }
 
 SassMetrics::~SassMetrics() {
   auto disable = COALCHECK_CUPTI_PARAMS(CUpti_SassMetricsDisable_Params, .ctx = context_);
-  if (!abandoned()) api().cuptiSassMetricsDisable(&disable);
+  if (!abandoned()) sass_api().cuptiSassMetricsDisable(&disable);
 }
 
 std::vector<InstructionCounts> SassMetrics::take() {
@@ -168,7 +168,7 @@ std::vector<InstructionCounts> SassMetrics::take() {
 uint32_t cubin_crc(std::string_view cubin) {
   CUpti_GetCubinCrcParams sum{
       .size = CUpti_GetCubinCrcParamsSize, .cubinSize = cubin.size(), .cubin = cubin.data()};
-  check(api().cuptiGetCubinCrc(&sum), "identify a cubin");
+  check(sass_api().cuptiGetCubinCrc(&sum), "identify a cubin");
   return static_cast<uint32_t>(sum.cubinCrc);
 }
 

@@ -13,7 +13,7 @@ namespace {
 
 using Prefixes = std::initializer_list<std::string_view>;
 
-struct Frame {
+struct StackFrame {
   uintptr_t address;
   std::string_view library;  // Its file's name. Empty for the program itself.
   std::string_view path;
@@ -26,10 +26,10 @@ struct Frame {
 
 // Innermost first. Not with dladdr, which also searches a library's symbols: that takes milliseconds in
 // PyTorch's.
-std::vector<Frame> frames() {
-  std::vector<Frame> found;
+std::vector<StackFrame> frames() {
+  std::vector<StackFrame> found;
   const auto add = [](_Unwind_Context* frame, void* list) {
-    static_cast<std::vector<Frame>*>(list)->push_back({_Unwind_GetIP(frame)});
+    static_cast<std::vector<StackFrame>*>(list)->push_back({_Unwind_GetIP(frame)});
     return _URC_NO_REASON;
   };
   _Unwind_Backtrace(add, &found);
@@ -37,7 +37,7 @@ std::vector<Frame> frames() {
     const std::string_view path = library->dlpi_name;
     for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
       if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
-      for (Frame& frame : *static_cast<std::vector<Frame>*>(list)) {
+      for (StackFrame& frame : *static_cast<std::vector<StackFrame>*>(list)) {
         const bool inside = frame.address - library->dlpi_addr - segment.p_vaddr < segment.p_memsz;
         if (inside) frame = {frame.address, path.substr(path.rfind('/') + 1), path};
       }
@@ -51,18 +51,20 @@ std::vector<Frame> frames() {
 }  // namespace
 
 bool called_from_cupti() {
-  return std::ranges::any_of(frames(), [](const Frame& frame) { return frame.is_in({"libcupti"}); });
+  return std::ranges::any_of(frames(), [](const StackFrame& frame) { return frame.is_in({"libcupti"}); });
 }
 
 Maker maker_of_module() {
-  const std::vector<Frame> all = frames();
-  const auto of_cupy = [](const Frame& frame) { return frame.path.find("/cupy") != std::string_view::npos; };
-  for (const Frame& frame : all) {
+  const std::vector<StackFrame> all = frames();
+  const auto of_cupy = [](const StackFrame& frame) {
+    return frame.path.find("/cupy") != std::string_view::npos;
+  };
+  for (const StackFrame& frame : all) {
     if (frame.is_in({"libcoalcheck", "libsanitizer", "libcuda.", "libcudart"})) continue;
     // CuPy writes all of its kernels but those of RawKernel and RawModule.
     if (of_cupy(frame)) {
-      return std::ranges::any_of(all,
-                                 [&](const Frame& each) { return of_cupy(each) && each.is_in({"raw."}); })
+      return std::ranges::any_of(
+                 all, [&](const StackFrame& each) { return of_cupy(each) && each.is_in({"raw."}); })
                  ? Maker::user
                  : Maker::library;
     }
@@ -77,7 +79,7 @@ Maker maker_of_module() {
 }
 
 std::string loader_of_module() {
-  for (const Frame& frame : frames()) {
+  for (const StackFrame& frame : frames()) {
     if (frame.is_in(
             {"libcoalcheck", "libsanitizer", "libcupti", "libcuda.", "libcudart", "libc.", "libpthread"})) {
       continue;

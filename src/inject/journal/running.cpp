@@ -11,10 +11,10 @@ namespace coalcheck::inject {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr const char* kPrefix = "running-";
+constexpr const char* kMarkPrefix = "running-";
 
 // An exec keeps the number, so the new program takes the mark over.
-fs::path own_mark(const fs::path& folder) { return folder / (kPrefix + std::to_string(getpid())); }
+fs::path own_mark(const fs::path& folder) { return folder / (kMarkPrefix + std::to_string(getpid())); }
 
 }  // namespace
 
@@ -26,6 +26,6 @@ void mark_finished(const fs::path& folder) {
   if (!folder.empty()) rmdir(own_mark(folder).c_str());
 }
 
-uint64_t count_unfinished(const fs::path& folder) { return files_starting(folder, kPrefix).size(); }
+uint64_t count_unfinished(const fs::path& folder) { return files_starting(folder, kMarkPrefix).size(); }
 
 }  // namespace coalcheck::inject

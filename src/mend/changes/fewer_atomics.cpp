@@ -91,9 +91,9 @@ std::vector<const Access*> updates_of(const Kernel& kernel) {
   return updates;
 }
 
-class Writer {
+class AtomicsWriter {
  public:
-  Writer(const Proposer& proposer, Proposal& proposal)
+  AtomicsWriter(const Proposer& proposer, Proposal& proposal)
       : kernel_(proposer.kernel), axes_(proposer.axes), proposal_(proposal), edits_(proposal.edits) {}
 
   void gather_total(const Access& update) {
@@ -264,7 +264,7 @@ void propose_fewer_atomics(Proposer& proposer) {
                      passes == 1 ? "combine each block's atomics"
                                  : fmt::format("combine each block's atomics, in 1/{} of the blocks", passes),
                      [&](Proposal& proposal) {
-                       Writer writer(proposer, proposal);
+                       AtomicsWriter writer(proposer, proposal);
                        for (const Access* update : updates) {
                          if (!is_gathered(update)) continue;
                          prepare(*update);

@@ -11,7 +11,7 @@ namespace {
 
 using syntax::Kind;
 
-struct Digit {
+struct IndexDigit {
   std::vector<const Node*> nodes;
   const Node* radix = nullptr;  // Null for a last digit whose size the kernel has no expression for.
   Value symbol = Value::fresh();
@@ -33,11 +33,11 @@ class Splitter {
   }
 
   // The fastest first. `claim` is set to what says that they make up the bound. Empty if they don't.
-  std::vector<Digit> split(Value& claim) const {
+  std::vector<IndexDigit> split(Value& claim) const {
     constexpr size_t kMostDigits = 6;
-    std::vector<Digit> digits;
+    std::vector<IndexDigit> digits;
     for (Value product = 1; digits.size() < kMostDigits;) {
-      Digit digit;
+      IndexDigit digit;
       for (const bool is_last : {false, true}) {
         for (const Node* radix : radices_) {
           if (!digit.nodes.empty()) break;
@@ -50,7 +50,7 @@ class Splitter {
       if (digit.nodes.empty()) {
         claim = equal(axis_.bound % product, 0);
         digits.push_back({computing(axis_.index / product)});
-        return digits.back().nodes.empty() || !kernel_.holds(claim) ? std::vector<Digit>{} : digits;
+        return digits.back().nodes.empty() || !kernel_.holds(claim) ? std::vector<IndexDigit>{} : digits;
       }
       product = product * flow_.values.at(digit.radix);
       digits.push_back(std::move(digit));
@@ -90,16 +90,16 @@ void propose_other_digits(Proposer& proposer) {
     return;
   }
   Value claim;
-  std::vector<Digit> digits = Splitter(kernel, proposer.axes).split(claim);
+  std::vector<IndexDigit> digits = Splitter(kernel, proposer.axes).split(claim);
   if (digits.size() < 2) return;
   std::map<const Node*, Value> symbols;
-  for (const Digit& digit : digits) {
+  for (const IndexDigit& digit : digits) {
     for (const Node* node : digit.nodes) symbols[node] = digit.symbol;
   }
   const flow::Flow flow = proposer.axes.follow(kernel, symbols);
   const Value fastest = digits[0].symbol;
-  std::ranges::stable_sort(digits, {},
-                           [&](const Digit& digit) { return cost_of_lanes(kernel, flow, digit.symbol); });
+  std::ranges::stable_sort(
+      digits, {}, [&](const IndexDigit& digit) { return cost_of_lanes(kernel, flow, digit.symbol); });
   if (!proposer.is_worth(digits[0].symbol != fastest)) return;
 
   proposer.attempt(RemedyKind::swap_axes, "split the index in another order", [&](Proposal& proposal) {
@@ -112,20 +112,20 @@ void propose_other_digits(Proposer& proposer) {
       }
     }
     const Expansion expand{kernel.unit, {}, axis.definition->span.begin};
-    const auto radix_of = [&](const Digit& digit) {
+    const auto radix_of = [&](const IndexDigit& digit) {
       if (digit.radix != nullptr) return operand(expand(*digit.radix));
       const std::vector<const Node*> bounds = innermost_with(
           kernel, proposer.axes.flow,
           [&](const Node& node, Value value) { return node.is_spelled && value == axis.bound; });
       if (bounds.empty()) throw Unfit("the kernel has no expression for its bound");
       std::string text = factor(expand(*bounds.front()));
-      for (const Digit& other : digits) {
+      for (const IndexDigit& other : digits) {
         text += other.radix != nullptr ? " / " + operand(expand(*other.radix)) : "";
       }
       return operand(text);
     };
     std::string rest = axis.variable->name;
-    for (const Digit& digit : digits) {
+    for (const IndexDigit& digit : digits) {
       const std::string radix = &digit == &digits.back() ? "" : radix_of(digit);
       for (const Node* node : digit.nodes) {
         const auto is_outer = [&](const auto& other) {

@@ -12,10 +12,10 @@
 namespace coalcheck::mend {
 namespace {
 
-class Writer {
+class LoopWriter {
  public:
   // Unless blocks are known to consist of whole groups, the kernel looks, and may fall back on groups of one.
-  Writer(const Kernel& kernel, int lanes, bool has_groups, Proposal& proposal)
+  LoopWriter(const Kernel& kernel, int lanes, bool has_groups, Proposal& proposal)
       : kernel_(kernel),
         most_(lanes),
         lanes_(has_groups ? std::to_string(lanes) : free_name(kernel.unit, kernel.function, "lanes")),
@@ -166,7 +166,7 @@ void write(const Proposer& proposer, int lanes, Proposal& proposal) {
   proposal.reorders_sums = sharing.reorders_sums;
 
   const bool keeps_launch = !kernel.why_sites_stay.empty();
-  Writer writer(kernel, lanes, has_groups, proposal);
+  LoopWriter writer(kernel, lanes, has_groups, proposal);
   writer.reindex(axis, keeps_launch);
   for (const Single& single : sharing.single) writer.guard(single);
   for (const SharedLoop& loop : sharing.loops) writer.share(loop);

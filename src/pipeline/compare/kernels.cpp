@@ -79,10 +79,10 @@ std::vector<std::string> variables_to_seed(const launch::Point& point, const std
   return assignments;
 }
 
-class Comparer {
+class KernelComparer {
  public:
-  Comparer(Both<launch::Point> points, const simulate::Options& options, compare::Tolerance tolerance,
-           Report& report)
+  KernelComparer(Both<launch::Point> points, const simulate::Options& options, compare::Tolerance tolerance,
+                 Report& report)
       : versions_{Version(std::move(points[0]), options), Version(std::move(points[1]), options)},
         tolerance_(tolerance),
         report_(report),
@@ -192,7 +192,7 @@ class Comparer {
 
 Comparison compare_on_cpu(Both<launch::Point> points, const simulate::Options& options) {
   Report report{.comparison = Comparison{}};
-  Comparer comparer(std::move(points), options, {}, report);
+  KernelComparer comparer(std::move(points), options, {}, report);
   comparer.on_cpu(options.exact);
   if (comparer.sample()) obstruct(*report.comparison, Obstacle::sampled);
   comparer.finish(true);
@@ -225,7 +225,8 @@ Report compare_kernels(const CompileVersion& compile, capture::Settings settings
                      });
 
   const Arch arch = points[0].arch.value_or(source.arch);
-  Comparer comparer(std::move(points), {.arch = arch, .max_steps = settings.max_steps}, tolerance, report);
+  KernelComparer comparer(std::move(points), {.arch = arch, .max_steps = settings.max_steps}, tolerance,
+                          report);
   if (const std::vector<std::string> indices = comparer.missing_indices(); !indices.empty()) {
     obstruct(comparison, Obstacle::missing_indices, data_flags(indices));
     return report;

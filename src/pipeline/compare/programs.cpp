@@ -48,9 +48,9 @@ bool has_fault(const Observed& observed) {
   return std::ranges::count(observed.hazards, HazardKind::fault, &Hazard::kind) != 0;
 }
 
-class Comparer {
+class ProgramComparer {
  public:
-  Comparer(Both<Command> commands, compare::Tolerance tolerance, Report& report)
+  ProgramComparer(Both<Command> commands, compare::Tolerance tolerance, Report& report)
       : commands_(std::move(commands)),
         tolerance_(tolerance),
         report_(report),
@@ -188,7 +188,7 @@ Report compare_programs(const Both<Command>& commands, capture::Settings setting
   });
   Report report{.kind = Report::Kind::program,
                 .comparison = Comparison{.name = fs::path(commands[0][0]).stem()}};
-  Comparer comparer(std::move(compiled), tolerance, report);
+  ProgramComparer comparer(std::move(compiled), tolerance, report);
   if (source.gpu) report.device = source.gpu->device;
   const double gpu_ns = source.gpu ? comparer.time_on_gpu(*source.gpu) : 0;
   try {

@@ -19,10 +19,8 @@
 namespace coalcheck::report {
 namespace {
 
-using Kind = TimeChange::Kind;
-
 // A kernel with less of a call's time, such as one of its first use, doesn't tell how often it was made.
-constexpr double kLeastTellingShare = 0.05;
+constexpr double kLeastShareOfTime = 0.05;
 // A call that adds less to the time of all is no regression. Among hundreds, one always does.
 constexpr double kLeastShareOfRun = 0.01;
 
@@ -62,7 +60,7 @@ Call sum_up(const OperatorCall& op, const std::vector<const Result*>& kernels, c
       call.slowdown = std::max(call.slowdown, kernel->estimate->unaccepted_slowdown);
       call.model = model_of(report, *kernel);
     }
-    if (total_ns(*kernel) < kLeastTellingShare * all_ns / static_cast<double>(kernels.size())) continue;
+    if (total_ns(*kernel) < kLeastShareOfTime * all_ns / static_cast<double>(kernels.size())) continue;
     times = std::min(times, launches_of(*kernel));
     call.measured &= kernel->kernel_time.has_value();
   }
@@ -92,17 +90,18 @@ TimeChange compare_pair(const Call& before, const Call& after, bool same_gpu, do
   const bool measured = same_gpu && before.measured && after.measured;
   if (!measured && before.model != after.model) {
     const bool both_timed = before.measured && after.measured;
-    return {Kind::unknown, after.title(), before.ns, after.ns, both_timed, "of another GPU or version"};
+    return {TimeChange::Kind::unknown,  after.title(), before.ns, after.ns, both_timed,
+            "of another GPU or version"};
   }
   const double time = measured ? ratio(after.ns, before.ns) : after.slowdown / before.slowdown;
   const double work = measured ? after.elements() / before.elements() : 1;
   const double margin = std::max(measured_noise(before.ns, after.ns), 1 + tolerance_percent / 100);
-  TimeChange change{Kind::same, after.title(), before.ns, after.ns, measured, "about the same"};
+  TimeChange change{TimeChange::Kind::same, after.title(), before.ns, after.ns, measured, "about the same"};
   if (time > margin * std::max(1.0, work * work)) {
-    if (after.matters(time)) change.kind = Kind::slower;
+    if (after.matters(time)) change.kind = TimeChange::Kind::slower;
     change.what = factor(time) + " slower";
   } else if (time > 0 && time * margin < std::min(1.0, work * work)) {
-    change.kind = Kind::faster;
+    change.kind = TimeChange::Kind::faster;
     change.what = factor(1 / time) + " faster";
   }
   return change;
@@ -130,7 +129,7 @@ std::vector<TimeChange> compare_calls(const Report& before, const Report& after,
       changes.push_back(compare_pair(*old, *now, before.device == after.device, tolerance_percent));
     } else if (now != nullptr && now->matters(now->slowdown) &&
                now->slowdown >= measured_noise(now->ns / now->slowdown, now->ns)) {
-      changes.push_back({Kind::slower, now->title(), 0, now->ns, now->measured,
+      changes.push_back({TimeChange::Kind::slower, now->title(), 0, now->ns, now->measured,
                          fmt::format("new, and {} slower than it need be", factor(now->slowdown))});
     }
   }

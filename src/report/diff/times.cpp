@@ -13,8 +13,6 @@
 namespace coalcheck::report {
 namespace {
 
-using Kind = TimeChange::Kind;
-
 // Between two small launches, the time as given counts only if it changed this much. Most of it is overhead.
 constexpr double kSmallLaunchChange = 2;
 // Times measured in a program vary with its caches, its other streams and the GPU's clocks. They count only
@@ -102,13 +100,15 @@ bool is_slower(double time, double work, double slowdown, double margin) {
   return time > margin * std::max(1.0, work * work) || (time > margin * work && slowdown > margin);
 }
 
-Kind kind_of(const Growth& grown) {
+TimeChange::Kind kind_of(const Growth& grown) {
   const auto [margin, time, work, slowdown, accepted, only_problem] = grown;
-  if (only_problem) return Kind::same;
+  if (only_problem) return TimeChange::Kind::same;
   if (is_slower(time, work, slowdown, margin)) {
-    return is_slower(time / accepted, work, slowdown / accepted, margin) ? Kind::slower : Kind::accepted;
+    return is_slower(time / accepted, work, slowdown / accepted, margin) ? TimeChange::Kind::slower
+                                                                         : TimeChange::Kind::accepted;
   }
-  return is_slower(1 / time, 1 / work, 1 / slowdown, margin) ? Kind::faster : Kind::same;
+  return is_slower(1 / time, 1 / work, 1 / slowdown, margin) ? TimeChange::Kind::faster
+                                                             : TimeChange::Kind::same;
 }
 
 std::string in_words(const Growth& grown, double as_given) {
@@ -156,7 +156,8 @@ std::optional<TimeChange> compare_times(const Report& earlier, const Report& lat
   TimeChange change{kind_of(grown), title(*launch.after[0]), before.ns, after.ns, measured, what};
   if (const std::optional<Doubt> doubt = after.doubt ? after.doubt : before.doubt) {
     // A doubt from counts comes with counting on a GPU, and not with the code.
-    change.kind = before.doubt || doubt == Doubt::from_counts ? Kind::unknown : Kind::less_judged;
+    change.kind = before.doubt || doubt == Doubt::from_counts ? TimeChange::Kind::unknown
+                                                              : TimeChange::Kind::less_judged;
     change.what = fmt::format("only a rough estimate, as {}", doubt_text(*doubt));
   }
   return change;

@@ -14,7 +14,7 @@
 
 using namespace coalcheck::runtime;
 
-namespace {
+namespace coalcheck::runtime {
 
 // The options of a compilation. None changes what a kernel computes, and a few are results.
 class JitOptions {
@@ -43,6 +43,10 @@ class JitOptions {
 
   std::map<CUjit_option, void**> values_;
 };
+
+}  // namespace coalcheck::runtime
+
+namespace {
 
 // Only ptxas can tell PTX that is wrong from PTX that coalcheck doesn't know. Throws a Failure for the first
 // kind.

@@ -72,10 +72,10 @@ void lower_copy(Emitter& e) {
   emit_copy(e, size_bytes, wanted_bytes);
 }
 
-constexpr auto kOpcodes = std::to_array<Opcode>({{"cp", lower_copy}});
+constexpr auto kAsyncOpcodes = std::to_array<Opcode>({{"cp", lower_copy}});
 
 }  // namespace
 
-std::span<const Opcode> async_opcodes() { return kOpcodes; }
+std::span<const Opcode> async_opcodes() { return kAsyncOpcodes; }
 
 }  // namespace coalcheck::simulate

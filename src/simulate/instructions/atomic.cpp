@@ -133,10 +133,10 @@ void lower_atomic(Emitter& e) {
   if (!returns) emit_completion(e, address.space, operand.size_bytes);
 }
 
-constexpr auto kOpcodes = std::to_array<Opcode>({{"atom", lower_atomic}, {"red", lower_atomic}});
+constexpr auto kAtomicOpcodes = std::to_array<Opcode>({{"atom", lower_atomic}, {"red", lower_atomic}});
 
 }  // namespace
 
-std::span<const Opcode> atomic_opcodes() { return kOpcodes; }
+std::span<const Opcode> atomic_opcodes() { return kAtomicOpcodes; }
 
 }  // namespace coalcheck::simulate

@@ -207,7 +207,7 @@ void lower_permute(Emitter& e) {
   e.write(0, e.compute<permute>(e.read(1, type), e.read(2, type), selectors));
 }
 
-constexpr auto kOpcodes = std::to_array<Opcode>({
+constexpr auto kBitOpcodes = std::to_array<Opcode>({
     {"and", lower_logic<std::bit_and<>>},
     {"or", lower_logic<std::bit_or<>>},
     {"xor", lower_logic<std::bit_xor<>>},
@@ -231,6 +231,6 @@ constexpr auto kOpcodes = std::to_array<Opcode>({
 
 }  // namespace
 
-std::span<const Opcode> bit_opcodes() { return kOpcodes; }
+std::span<const Opcode> bit_opcodes() { return kBitOpcodes; }
 
 }  // namespace coalcheck::simulate

@@ -230,14 +230,14 @@ void lower_return(Emitter& e) {
   e.emit(return_from_call, Role::control);
 }
 
-constexpr auto kOpcodes = std::to_array<Opcode>({{"call", lower_call},
-                                                 {"ret", lower_return},
-                                                 {"alloca", lower_alloca},
-                                                 {"stacksave", lower_stack_save},
-                                                 {"stackrestore", lower_stack_restore}});
+constexpr auto kCallOpcodes = std::to_array<Opcode>({{"call", lower_call},
+                                                     {"ret", lower_return},
+                                                     {"alloca", lower_alloca},
+                                                     {"stacksave", lower_stack_save},
+                                                     {"stackrestore", lower_stack_restore}});
 
 }  // namespace
 
-std::span<const Opcode> call_opcodes() { return kOpcodes; }
+std::span<const Opcode> call_opcodes() { return kCallOpcodes; }
 
 }  // namespace coalcheck::simulate

@@ -27,11 +27,11 @@ void lower_get_rank(Emitter& e) {
   e.write(0, e.compute<rank_at>(e.read(1, e.type()), e.builder.special("%cluster_ctarank")));
 }
 
-constexpr auto kOpcodes =
+constexpr auto kClusterOpcodes =
     std::to_array<Opcode>({{"mapa", lower_map_address}, {"getctarank", lower_get_rank}});
 
 }  // namespace
 
-std::span<const Opcode> cluster_opcodes() { return kOpcodes; }
+std::span<const Opcode> cluster_opcodes() { return kClusterOpcodes; }
 
 }  // namespace coalcheck::simulate

@@ -207,7 +207,7 @@ void lower_active_mask(Emitter& e) {
   e.write(0, e.compute({vectorized<active_mask>, Width::word, 0, {}, Arithmetic::unknowable}, {}));
 }
 
-constexpr auto kOpcodes = std::to_array<Opcode>({
+constexpr auto kCollectiveOpcodes = std::to_array<Opcode>({
     {"shfl", lower_shuffle},
     {"vote", lower_vote},
     {"match", lower_match},
@@ -218,6 +218,6 @@ constexpr auto kOpcodes = std::to_array<Opcode>({
 
 }  // namespace
 
-std::span<const Opcode> collective_opcodes() { return kOpcodes; }
+std::span<const Opcode> collective_opcodes() { return kCollectiveOpcodes; }
 
 }  // namespace coalcheck::simulate

@@ -133,7 +133,7 @@ void lower_test(Emitter& e) {
   e.write(0, e.compute(for_float<IsOfClass>(e.type()), {e.read(1, e.type()), e.word(kClasses.at(test))}));
 }
 
-constexpr auto kOpcodes = std::to_array<Opcode>({
+constexpr auto kComparisonOpcodes = std::to_array<Opcode>({
     {"setp", lower_set_predicate},
     {"set", lower_set},
     {"selp", [](Emitter& e) { select(e, e.read(3, ptx::kPredicate)); }},
@@ -143,6 +143,6 @@ constexpr auto kOpcodes = std::to_array<Opcode>({
 
 }  // namespace
 
-std::span<const Opcode> comparison_opcodes() { return kOpcodes; }
+std::span<const Opcode> comparison_opcodes() { return kComparisonOpcodes; }
 
 }  // namespace coalcheck::simulate

@@ -127,7 +127,7 @@ void lower_barrier(Emitter& e) {
   e.emit(run, Role::control, {}, ins, AfterBarrier{do_nothing});
 }
 
-constexpr auto kOpcodes = std::to_array<Opcode>({
+constexpr auto kControlOpcodes = std::to_array<Opcode>({
     {"bra", lower_branch},
     {"brx", lower_branch},
     {"exit", [](Emitter& e) { e.emit(exit_thread, Role::control); }},
@@ -138,6 +138,6 @@ constexpr auto kOpcodes = std::to_array<Opcode>({
 
 }  // namespace
 
-std::span<const Opcode> control_opcodes() { return kOpcodes; }
+std::span<const Opcode> control_opcodes() { return kControlOpcodes; }
 
 }  // namespace coalcheck::simulate

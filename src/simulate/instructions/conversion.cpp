@@ -124,10 +124,10 @@ void lower_convert(Emitter& e) {
   e.write(e.operand(0), convert(e, from, to), to.is_signed());
 }
 
-constexpr auto kOpcodes = std::to_array<Opcode>({{"cvt", lower_convert}});
+constexpr auto kConversionOpcodes = std::to_array<Opcode>({{"cvt", lower_convert}});
 
 }  // namespace
 
-std::span<const Opcode> conversion_opcodes() { return kOpcodes; }
+std::span<const Opcode> conversion_opcodes() { return kConversionOpcodes; }
 
 }  // namespace coalcheck::simulate

@@ -9,13 +9,13 @@ namespace coalcheck::simulate {
 namespace {
 
 // clang-format off
-struct Add { template <class T> static T of(T a, T b) { return a + b; } };
-struct Subtract { template <class T> static T of(T a, T b) { return a - b; } };
-struct Multiply { template <class T> static T of(T a, T b) { return a * b; } };
-struct Divide { template <class T> static T of(T a, T b) { return a / b; } };
+struct FloatAdd { template <class T> static T of(T a, T b) { return a + b; } };
+struct FloatSubtract { template <class T> static T of(T a, T b) { return a - b; } };
+struct FloatMultiply { template <class T> static T of(T a, T b) { return a * b; } };
+struct FloatDivide { template <class T> static T of(T a, T b) { return a / b; } };
 struct Fused { template <class T> static T of(T a, T b, T c) { return std::fma(a, b, c); } };
-struct Negate { template <class T> static T of(T a) { return -a; } };
-struct Absolute { template <class T> static T of(T a) { return std::abs(a); } };
+struct FloatNegate { template <class T> static T of(T a) { return -a; } };
+struct FloatAbsolute { template <class T> static T of(T a) { return std::abs(a); } };
 struct CopySign { template <class T> static T of(T sign, T a) { return std::copysign(a, sign); } };
 struct Reciprocal { template <class T> static T of(T a) { return 1 / a; } };
 struct Root { template <class T> static T of(T a) { return std::sqrt(a); } };
@@ -102,8 +102,8 @@ void lower(Emitter& e) {
 }
 
 void lower_divide(Emitter& e) {
-  lower_formula(e,
-                e.instruction.has("approx") ? kFormula<divide_approximately> : for_float<Divide>(e.type()));
+  lower_formula(
+      e, e.instruction.has("approx") ? kFormula<divide_approximately> : for_float<FloatDivide>(e.type()));
 }
 
 void lower_fused(Emitter& e) {
@@ -120,7 +120,7 @@ void lower_extreme(Emitter& e) {
   if (e.operand_count() < 3) throw Unsupported{"it has too few operands"};
   lower_elements(e, [&](FloatSteps&, const std::vector<Value>& inputs) {
     const auto input = [&](size_t n) {
-      return of_magnitudes ? e.compute(for_float<Absolute>(type), {inputs[n]}) : inputs[n];
+      return of_magnitudes ? e.compute(for_float<FloatAbsolute>(type), {inputs[n]}) : inputs[n];
     };
     Value result = input(0);
     for (size_t n = 1; n < inputs.size(); ++n) result = e.compute(extreme, {result, input(n)});
@@ -129,15 +129,15 @@ void lower_extreme(Emitter& e) {
 }
 
 constexpr auto kFloating = Opcode::Domain::floating;
-constexpr auto kOpcodes = std::to_array<Opcode>({
-    {"add", lower<Add>, kFloating},
-    {"sub", lower<Subtract>, kFloating},
-    {"mul", lower<Multiply>, kFloating},
+constexpr auto kFloatOpcodes = std::to_array<Opcode>({
+    {"add", lower<FloatAdd>, kFloating},
+    {"sub", lower<FloatSubtract>, kFloating},
+    {"mul", lower<FloatMultiply>, kFloating},
     {"div", lower_divide, kFloating},
     {"fma", lower_fused},
     {"mad", lower_fused, kFloating},
-    {"neg", lower<Negate>, kFloating},
-    {"abs", lower<Absolute>, kFloating},
+    {"neg", lower<FloatNegate>, kFloating},
+    {"abs", lower<FloatAbsolute>, kFloating},
     {"min", lower_extreme<false>, kFloating},
     {"max", lower_extreme<true>, kFloating},
     {"copysign", lower<CopySign>},
@@ -153,6 +153,6 @@ constexpr auto kOpcodes = std::to_array<Opcode>({
 
 }  // namespace
 
-std::span<const Opcode> float_opcodes() { return kOpcodes; }
+std::span<const Opcode> float_opcodes() { return kFloatOpcodes; }
 
 }  // namespace coalcheck::simulate

@@ -174,7 +174,7 @@ void lower_dot_product(Emitter& e) {
 }
 
 constexpr auto kInteger = Opcode::Domain::integer;
-constexpr auto kOpcodes = std::to_array<Opcode>({
+constexpr auto kIntegerOpcodes = std::to_array<Opcode>({
     {"add", lower_add, kInteger},
     {"addc", lower_add},
     {"sub", lower_add, kInteger},
@@ -197,6 +197,6 @@ constexpr auto kOpcodes = std::to_array<Opcode>({
 
 }  // namespace
 
-std::span<const Opcode> integer_opcodes() { return kOpcodes; }
+std::span<const Opcode> integer_opcodes() { return kIntegerOpcodes; }
 
 }  // namespace coalcheck::simulate

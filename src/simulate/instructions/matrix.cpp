@@ -87,7 +87,7 @@ void lower_mma(Emitter& e) {
   emit_matrix_product(e, take_shape(e), {e.type(0), e.type(1), e.type(2), e.type(3)});
 }
 
-constexpr auto kOpcodes = std::to_array<Opcode>({
+constexpr auto kMatrixOpcodes = std::to_array<Opcode>({
     {"mma", lower_mma},
     {"ldmatrix", lower_load_tiles},
     {"stmatrix", lower_store_tiles},
@@ -96,6 +96,6 @@ constexpr auto kOpcodes = std::to_array<Opcode>({
 
 }  // namespace
 
-std::span<const Opcode> matrix_opcodes() { return kOpcodes; }
+std::span<const Opcode> matrix_opcodes() { return kMatrixOpcodes; }
 
 }  // namespace coalcheck::simulate

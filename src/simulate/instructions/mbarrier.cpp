@@ -83,7 +83,7 @@ void lower_mbarrier(Emitter& e) {
   e.write(0, emit_step(e, address, step, amount));
 }
 
-constexpr auto kOpcodes = std::to_array<Opcode>({{"mbarrier", lower_mbarrier}});
+constexpr auto kMbarrierOpcodes = std::to_array<Opcode>({{"mbarrier", lower_mbarrier}});
 
 }  // namespace
 
@@ -103,6 +103,6 @@ void complete_bytes(const Requester& by, uint64_t barrier_address, uint32_t size
   }
 }
 
-std::span<const Opcode> mbarrier_opcodes() { return kOpcodes; }
+std::span<const Opcode> mbarrier_opcodes() { return kMbarrierOpcodes; }
 
 }  // namespace coalcheck::simulate

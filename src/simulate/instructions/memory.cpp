@@ -91,7 +91,7 @@ void lower_hint(Emitter& e) {
   }
 }
 
-constexpr auto kOpcodes = std::to_array<Opcode>({
+constexpr auto kMemoryOpcodes = std::to_array<Opcode>({
     {"ld", lower_load},
     {"ldu", lower_load},
     {"st", lower_store},
@@ -195,6 +195,6 @@ void emit_store(Emitter& e, Value base, const MemoryOperand& operand, std::span<
   emit_move(e, operand, each_bytes, {}, ins);
 }
 
-std::span<const Opcode> memory_opcodes() { return kOpcodes; }
+std::span<const Opcode> memory_opcodes() { return kMemoryOpcodes; }
 
 }  // namespace coalcheck::simulate

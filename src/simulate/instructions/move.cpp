@@ -71,7 +71,7 @@ void lower_is_in_space(Emitter& e) {
   e.write(0, e.compute<lies_in>(e.read(1, ptx::kU64), e.word(regions.first), e.word(regions.second)));
 }
 
-constexpr auto kOpcodes = std::to_array<Opcode>({
+constexpr auto kMoveOpcodes = std::to_array<Opcode>({
     {"mov", lower_move},
     {"cvta", lower_convert_address},
     {"isspacep", lower_is_in_space},
@@ -79,6 +79,6 @@ constexpr auto kOpcodes = std::to_array<Opcode>({
 
 }  // namespace
 
-std::span<const Opcode> move_opcodes() { return kOpcodes; }
+std::span<const Opcode> move_opcodes() { return kMoveOpcodes; }
 
 }  // namespace coalcheck::simulate

@@ -10,7 +10,6 @@ namespace coalcheck::simulate {
 namespace {
 
 using Addressing = Texture::Addressing;
-using Kind = TexelFormat::Kind;
 
 constexpr int kFractionBits = 8;  // Of the weights of interpolation.
 constexpr int64_t kWholeWeight = 1 << kFractionBits;
@@ -45,8 +44,8 @@ std::optional<int64_t> brought_inside(int64_t index, int64_t size, Addressing ad
 uint32_t decode_channel(uint32_t raw, const Texture& texture) {
   const TexelFormat& format = texture.image.format;
   if (format.channel_bytes == 4) return raw;
-  if (format.kind == Kind::floating) return std::bit_cast<uint32_t>(ptx::from_half(raw));
-  const bool is_signed = format.kind == Kind::signed_int;
+  if (format.kind == TexelFormat::Kind::floating) return std::bit_cast<uint32_t>(ptx::from_half(raw));
+  const bool is_signed = format.kind == TexelFormat::Kind::signed_int;
   const int32_t value = extended_field(raw, 0, 8 * format.channel_bytes, is_signed);
   if (!texture.normalized_reads) return value;
   const auto most = static_cast<float>((1 << (8 * format.channel_bytes - (is_signed ? 1 : 0))) - 1);
@@ -132,8 +131,8 @@ Texel Sampler::sample(std::array<float, 3> point) {
     }
   }
   const TexelFormat& format = texture_.image.format;
-  if (format.kind != Kind::floating) {  // Whole numbers are interpolated in 16 bits.
-    const double most = format.kind == Kind::signed_int ? INT16_MAX : UINT16_MAX;
+  if (format.kind != TexelFormat::Kind::floating) {  // Whole numbers are interpolated in 16 bits.
+    const double most = format.kind == TexelFormat::Kind::signed_int ? INT16_MAX : UINT16_MAX;
     for (double& sum : sums) sum = std::round(sum * most) / most;
   }
   Texel result;

@@ -135,10 +135,10 @@ void lower_tensor_map(Emitter& e) {
   e.required_choice({"replace", "cp_fenceproxy"}) == 0 ? lower_replace(e) : lower_publish(e);
 }
 
-constexpr auto kOpcodes = std::to_array<Opcode>({{"tensormap", lower_tensor_map}});
+constexpr auto kTensorMapOpcodes = std::to_array<Opcode>({{"tensormap", lower_tensor_map}});
 
 }  // namespace
 
-std::span<const Opcode> tensor_map_opcodes() { return kOpcodes; }
+std::span<const Opcode> tensor_map_opcodes() { return kTensorMapOpcodes; }
 
 }  // namespace coalcheck::simulate

@@ -52,7 +52,7 @@ void lower_fetch(Emitter& e) {
   if (results.size() == 2) e.write(results[1], e.builder.constant(1, Width::predicate));
 }
 
-constexpr auto kOpcodes = std::to_array<Opcode>({
+constexpr auto kTextureOpcodes = std::to_array<Opcode>({
     {"tex", lower_fetch},
     {"tld4", lower_fetch},
     {"suld", lower_surface},
@@ -61,6 +61,6 @@ constexpr auto kOpcodes = std::to_array<Opcode>({
 
 }  // namespace
 
-std::span<const Opcode> texture_opcodes() { return kOpcodes; }
+std::span<const Opcode> texture_opcodes() { return kTextureOpcodes; }
 
 }  // namespace coalcheck::simulate

@@ -91,7 +91,7 @@ void lower_shift(Emitter& e) {
           e.compute<shift_and_add<Left>>(e.read(1, ptx::kU32), e.read(2, ptx::kU32), e.read(3, ptx::kU32)));
 }
 
-constexpr auto kOpcodes = std::to_array<Opcode>({
+constexpr auto kVideoOpcodes = std::to_array<Opcode>({
     {"vadd2", lower_packed<Operation::add>},
     {"vadd4", lower_packed<Operation::add>},
     {"vsub2", lower_packed<Operation::subtract>},
@@ -112,6 +112,6 @@ constexpr auto kOpcodes = std::to_array<Opcode>({
 
 }  // namespace
 
-std::span<const Opcode> video_opcodes() { return kOpcodes; }
+std::span<const Opcode> video_opcodes() { return kVideoOpcodes; }
 
 }  // namespace coalcheck::simulate

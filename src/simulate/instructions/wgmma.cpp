@@ -112,10 +112,10 @@ void lower_wgmma(Emitter& e) {
   e.write_all(e.operand(0), outs);
 }
 
-constexpr auto kOpcodes = std::to_array<Opcode>({{"wgmma", lower_wgmma}});
+constexpr auto kWgmmaOpcodes = std::to_array<Opcode>({{"wgmma", lower_wgmma}});
 
 }  // namespace
 
-std::span<const Opcode> wgmma_opcodes() { return kOpcodes; }
+std::span<const Opcode> wgmma_opcodes() { return kWgmmaOpcodes; }
 
 }  // namespace coalcheck::simulate

@@ -21,9 +21,10 @@ uint32_t element_index(uint32_t lane, uint32_t stride, uint64_t at) {
 uint64_t element_offset(uint32_t index, uint32_t bits) { return uint64_t{index} * bits / 8; }
 
 // Moves one fragment between registers and memory.
-class Transfer {
+class FragmentTransfer {
  public:
-  Transfer(Emitter& e, size_t address_at) : e_(e), address_(e.address(e.operand(address_at), e.space())) {
+  FragmentTransfer(Emitter& e, size_t address_at)
+      : e_(e), address_(e.address(e.operand(address_at), e.space())) {
     enum Matrix : size_t { a, b };
     const size_t matrix = e.required_choice({"a", "b", "c", "d"});
     MatrixShape shape = take_shape(e);
@@ -99,8 +100,8 @@ class Transfer {
   Value stride_;
 };
 
-void lower_load(Emitter& e) {
-  const std::vector<Value> registers = Transfer(e, 1).load();
+void lower_fragment_load(Emitter& e) {
+  const std::vector<Value> registers = FragmentTransfer(e, 1).load();
   // A fragment of halves has eight registers, and repeats itself to fill them.
   const std::span<const ptx::Operand> targets = Emitter::parts(e.operand(0));
   for (size_t n = 0; n < targets.size(); ++n) {
@@ -122,16 +123,16 @@ void lower_product(Emitter& e) {
 
 void lower_wmma(Emitter& e) {
   e.ignore({"sync", "aligned"});
-  if (e.has("load")) return lower_load(e);
-  if (e.has("store")) return Transfer(e, 0).store(e.operand(1));
+  if (e.has("load")) return lower_fragment_load(e);
+  if (e.has("store")) return FragmentTransfer(e, 0).store(e.operand(1));
   e.required_choice({"mma"});
   lower_product(e);
 }
 
-constexpr auto kOpcodes = std::to_array<Opcode>({{"wmma", lower_wmma}});
+constexpr auto kWmmaOpcodes = std::to_array<Opcode>({{"wmma", lower_wmma}});
 
 }  // namespace
 
-std::span<const Opcode> wmma_opcodes() { return kOpcodes; }
+std::span<const Opcode> wmma_opcodes() { return kWmmaOpcodes; }
 
 }  // namespace coalcheck::simulate

@@ -14,7 +14,7 @@ Advice stage_slices(const Context& c) {
       MemoryPrice{Space::shared, 0, static_cast<uint64_t>(rows * length * unit)}};
 }
 
-Advice advice_for(const Remedy& remedy, const Context& c) {
+Advice chunk_advice(const Remedy& remedy, const Context& c) {
   if (remedy.kind == RemedyKind::interleave) {
     return {
         format("If any thread may take any element of {}, interleave the threads: in each step, let a "
@@ -43,7 +43,7 @@ Words words_for(const checks::ChunkPerThread&, const Context& c) {
                 situation.parts, use_of_stretch(situation), stretch_size(situation))
           : format("Each thread loops through its own elements, so the lanes of a request are {} apart.",
                    stretch_size(situation));
-  return {c.with_index(evidence), [&](const Remedy& remedy) { return advice_for(remedy, c); }};
+  return {c.with_index(evidence), [&](const Remedy& remedy) { return chunk_advice(remedy, c); }};
 }
 
 }  // namespace coalcheck::report

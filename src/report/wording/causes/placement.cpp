@@ -25,7 +25,7 @@ Advice reshape(const Remedy& remedy, const Context& c) {
   return advice;
 }
 
-Advice advice_for(const Remedy& remedy, const Context& c) {
+Advice placement_advice(const Remedy& remedy, const Context& c) {
   if (remedy.kind == RemedyKind::shift) {
     return {format("Move the start of {} up by {}, so that each warp's first element starts a sector.",
                    c.buffers, c.amount(find_edit<edit::Shift>(remedy.edits)->bytes))};
@@ -53,7 +53,8 @@ Advice advice_for(const Remedy& remedy, const Context& c) {
 
 template <>
 Words words_for(const checks::Placement&, const Context& c) {
-  Words words{c.with_index(c.worst->evidence), [&](const Remedy& remedy) { return advice_for(remedy, c); }};
+  Words words{c.with_index(c.worst->evidence),
+              [&](const Remedy& remedy) { return placement_advice(remedy, c); }};
   if (c.diagnosis.cause == Cause::row_pitch) {
     words.no_remedy =
         "If the rows have one length, pad it to a multiple of 32 B. If the data decides where they start, as "

@@ -21,7 +21,7 @@ Advice pad_record(const Remedy& remedy, const Context& c) {
   return advice;
 }
 
-Advice advice_for(const Remedy& remedy, const Context& c) {
+Advice field_advice(const Remedy& remedy, const Context& c) {
   if (remedy.kind == RemedyKind::pad) return pad_record(remedy, c);
   const auto* vector = find_edit<edit::Vectorize>(remedy.edits);
   if (vector == nullptr || c.situation.declaration.kind != Declaration::Kind::record) {
@@ -47,7 +47,7 @@ Words words_for(const checks::StructField&, const Context& c) {
                    stretch_size(situation))
           : format("Each thread loops through its own record{}, so the lanes of a request are {} apart.",
                    type_in_brackets(situation), stretch_size(situation));
-  return {c.with_index(evidence), [&](const Remedy& remedy) { return advice_for(remedy, c); }};
+  return {c.with_index(evidence), [&](const Remedy& remedy) { return field_advice(remedy, c); }};
 }
 
 }  // namespace coalcheck::report
