@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(coalcheck VERSION 0.2.0 DESCRIPTION "Finds the memory accesses of CUDA kernels that cost time" LANGUAGES CXX)
 
 option(COALCHECK_TESTS "Build the tests" ON)
+option(COALCHECK_UNITY "Compile each folder of src as one unit" ON)
 option(COALCHECK_WERROR "Treat compiler warnings as errors" OFF)
 option(COALCHECK_INSTALL_DEPENDENCIES "Install missing dependencies into .deps/" ON)
 option(COALCHECK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

@@ -27,6 +27,17 @@ extern "C" __attribute__((visibility("default"))) const char* __asan_default_opt
   link_libraries(coalcheck_asan_options)
 endif()
 
+# Compiles the SOURCES of each folder as one unit. Most of a small file's time goes to parsing the standard library and
+# instantiating the same templates as its neighbours. So a file's own names must be unique in its folder.
+function(coalcheck_join_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${COALCHECK_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # The sources in the current folder and in each of FOLDERS become coalcheck::NAME, which may use USES.
 function(coalcheck_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;FOLDERS")
@@ -34,6 +45,7 @@ function(coalcheck_library name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp ${arg_FOLDERS})
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(coalcheck_${name} STATIC ${sources})
+  coalcheck_join_by_folder(coalcheck_${name} ${sources})
   add_library(coalcheck::${name} ALIAS coalcheck_${name})
   target_include_directories(coalcheck_${name} PUBLIC "${PROJECT_SOURCE_DIR}/src")
   target_link_libraries(coalcheck_${name} PUBLIC ${arg_USES})
@@ -59,6 +71,10 @@ function(coalcheck_embed target function)
     VERBATIM)
   target_sources(${target} PRIVATE "${output}")
 endfunction()
+
+# Link this to a target whose code is never in an inner loop. It compiles in three quarters of the time.
+add_library(coalcheck_cold INTERFACE)
+target_compile_options(coalcheck_cold INTERFACE $<$<CONFIG:Release>:-O1>)
 
 # Link this to compile a target's loops over 32 lanes into vector instructions. See support/vectors.h.
 add_library(coalcheck_vectorized INTERFACE)

@@ -6,6 +6,7 @@ include(RuntimeSymbols)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp api/*.cpp driver/*.cpp)
 add_library(coalcheck-runtime SHARED ${sources} "${CMAKE_CURRENT_BINARY_DIR}/uncovered.cpp"
                                      "${CMAKE_CURRENT_BINARY_DIR}/per_thread.cpp")
+coalcheck_join_by_folder(coalcheck-runtime ${sources})
 target_include_directories(coalcheck-runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(coalcheck-runtime PRIVATE CUDA_ENABLE_DEPRECATED)
 target_link_libraries(coalcheck-runtime PRIVATE coalcheck::pipeline coalcheck::fatbin)
