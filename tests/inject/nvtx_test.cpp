@@ -3,11 +3,15 @@
 
 #include <gtest/gtest.h>
 #include <nvtx3/nvToolsExt.h>
+#if __has_include(<nvtx3/nvToolsExtPayload.h>)
+#include <nvtx3/nvToolsExtPayload.h>
+#endif
 
 #include <string>
 #include <thread>
 
 extern "C" int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table);
+extern "C" int InitializeInjectionNvtxExtension(void* info);
 
 namespace coalcheck::inject {
 namespace {
@@ -31,6 +35,22 @@ TEST_F(Nvtx, RangesNestOnEachThread) {
   EXPECT_LT(nvtxRangePop(), 0);
   EXPECT_EQ(current_range(), "");
 }
+
+#ifdef NVTX_EXT_PAYLOAD_MODULEID
+TEST_F(Nvtx, ARangeMayStartOrEndWithPayloads) {
+  InitializeInjectionNvtxExtension_fnptr = [](nvtxExtModuleInfo_t* info) {
+    return InitializeInjectionNvtxExtension(info);
+  };
+  nvtxRangePushA("step");
+  nvtxRangePushA("ncclAllReduce");
+  nvtxRangePopPayload(nullptr, nullptr, 0);
+  EXPECT_EQ(current_range(), "step");
+  nvtxRangePushPayload(nullptr, nullptr, 0);
+  nvtxRangePop();
+  EXPECT_EQ(current_range(), "step");
+  nvtxRangePop();
+}
+#endif
 
 TEST_F(Nvtx, LongAndDeepRangesAreCutAndStillUnwind) {
   nvtxRangePushA("outer");

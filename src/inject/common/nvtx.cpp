@@ -61,6 +61,32 @@ nvtxStringHandle_t register_string(nvtxDomainHandle_t /*domain*/, const char* te
   return reinterpret_cast<nvtxStringHandle_t>(const_cast<char*>(texts->emplace(text).first->c_str()));
 }
 
+// The payload extension's, with which NCCL ends its ranges. Its header came with CUDA 13, so this repeats
+// what is needed of it.
+struct Extension {
+  struct Segment {
+    size_t id;
+    size_t slot_count;
+    intptr_t* slots;
+  };
+  static constexpr uint16_t kPayloads = 2;
+  static constexpr size_t kPush = 3;
+  static constexpr size_t kPop = 4;
+
+  uint16_t version;
+  uint16_t size_bytes;
+  uint16_t id;
+  uint16_t compatibility;
+  size_t segment_count;
+  Segment* segments;
+};
+
+int push_payloads(nvtxDomainHandle_t /*domain*/, const void* /*payloads*/, size_t /*count*/) {
+  return push(nullptr);
+}
+
+int pop_payloads(nvtxDomainHandle_t /*domain*/, const void* /*payloads*/, size_t /*count*/) { return pop(); }
+
 template <class Function>
 void install(const NvtxExportTableCallbacks& callbacks, NvtxCallbackModule module, unsigned id,
              Function* function) {
@@ -84,6 +110,16 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(NvtxGetEx
   install(*callbacks, NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainRangePushEx, push_in_domain);
   install(*callbacks, NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainRangePop, pop_in_domain);
   install(*callbacks, NVTX_CB_MODULE_CORE2, NVTX_CBID_CORE2_DomainRegisterStringA, register_string);
+  return 1;
+}
+
+extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(void* info) {
+  const auto& extension = *static_cast<const Extension*>(info);
+  if (extension.id != Extension::kPayloads || extension.segment_count == 0) return 0;
+  const Extension::Segment& functions = *extension.segments;
+  if (functions.slot_count <= Extension::kPop) return 0;
+  functions.slots[Extension::kPush] = reinterpret_cast<intptr_t>(push_payloads);
+  functions.slots[Extension::kPop] = reinterpret_cast<intptr_t>(pop_payloads);
   return 1;
 }
 

@@ -1,5 +1,5 @@
 // Follows the NVTX ranges that a program pushes and pops, in any domain. NVTX finds this library through
-// NVTX_INJECTION64_PATH, and calls InitializeInjectionNvtx2.
+// NVTX_INJECTION64_PATH, and calls InitializeInjectionNvtx2 and InitializeInjectionNvtxExtension.
 #pragma once
 
 #include <string_view>
