@@ -143,11 +143,14 @@ void add_results(const Journal& journal, Via via, capture::SourceLines& lines,
                         .gpu = gpu ? &*gpu : nullptr,
                         .needs = needs_of(group.record),
                         .time = time_of(group)};
-      results.push_back(conclude(measured, known));
       groups.push_back(&group);
       inputs.emplace_back(std::move(measured), known);
     }
   }
+  results.resize(inputs.size());
+  parallel_for(inputs.size(), available_cores(), [&](size_t index, unsigned) {
+    results[index] = conclude(inputs[index].first, inputs[index].second);
+  });
   if (gpu && code != nullptr) execute_longest(results, inputs, *code);
   for (size_t index = 0; index < results.size(); ++index) {
     results[index].nvtx_range = groups[index]->nvtx_range;
