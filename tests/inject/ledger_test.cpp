@@ -165,6 +165,55 @@ TEST(Ledger, SharesUnfollowedLaunchesAmongTheLinesThatStillCall) {
   EXPECT_EQ(books.ledger.guess_caller(launch, ""), Ledger::News::kind);
 }
 
+TEST(Ledger, TalliesAHabitAsItWouldBookGuesses) {
+  Books books;
+  const pytorch::Caller setup = on_line(1), often = on_line(2), seldom = on_line(3);
+  Ledger::Launch last;
+  for (const pytorch::Caller* caller : {&setup, &often, &often, &seldom, &often, &often}) {
+    last = books.book({&books.series(), caller}, loads(4));
+  }
+  const Ledger::Habit habit = books.ledger.habit_of(last, "");
+  for (int step = 0; step < 300; ++step) ASSERT_NE(books.ledger.tally(habit, nullptr), nullptr);
+  books.ledger.untally(books.ledger.tally(habit, nullptr));
+  std::vector<uint64_t> launches;
+  for (const Journal::Group& group : books.journal().groups) launches.push_back(group.record.launches);
+  EXPECT_THAT(launches, ElementsAre(1, 204, 101));
+  EXPECT_EQ(books.journal().header.launches_seen, 306);
+
+  EXPECT_EQ(books.ledger.tally(books.ledger.habit_of(last, "evaluation"), nullptr), nullptr);
+  books.ledger.restart(Selection{});
+  EXPECT_EQ(books.ledger.tally(habit, nullptr), nullptr);
+}
+
+TEST(Ledger, TalliesNoLaunchWithNewArguments) {
+  Books books;
+  const auto with_stride = [](const int stride) {
+    Arguments arguments;
+    arguments.add(std::as_bytes(std::span(&stride, 1)));
+    return arguments;
+  };
+  const Arguments usual = with_stride(1), other = with_stride(8);
+  const Ledger::Launch first = books.book({.series = &books.series(), .arguments = &usual}, loads(4));
+  const Ledger::Habit habit = books.ledger.habit_of(first, "");
+  EXPECT_NE(books.ledger.tally(habit, &usual), nullptr);
+  EXPECT_EQ(books.ledger.tally(habit, &other), nullptr);
+  EXPECT_EQ(books.journal().groups.at(0).record.launches, 2);
+}
+
+TEST(Ledger, SamplesFewerBlocksOfAnOperatorThatNoDataSteers) {
+  Books books;
+  pytorch::Caller regular = on_line(1), indexed = on_line(2);
+  regular.launching.name = "aten::add";
+  indexed.launching.name = "aten::index_select";
+  const auto one_block_in = [&](const pytorch::Caller* caller) {
+    Ledger::Series& series = books.series("kernel", {{1 << 16, 1, 1}, {128, 1, 1}});
+    return books.book({&series, caller}, loads(4)).group->record->one_block_in;
+  };
+  EXPECT_EQ(one_block_in(&regular), 512);
+  EXPECT_EQ(one_block_in(&indexed), 16);
+  EXPECT_EQ(one_block_in(nullptr), 16);
+}
+
 TEST(Ledger, NeverGuessesThatALaunchIsACompilersTrial) {
   Books books;
   pytorch::Caller tuner = on_line(1);

@@ -276,6 +276,19 @@ TEST_F(RunOnGpu, FindsALayoutThatOneLaunchInThousandsHas) {
   expect_found(Cause::strided);
 }
 
+TEST_F(RunOnGpu, MissesNothingWhileItStandsAside) {
+  const Report& report = run(planted("routine", 100'000));
+  EXPECT_EQ(report.program->launches_seen, 200'002);
+  std::map<std::string, uint64_t> launches;
+  std::set<Verdict> verdicts;
+  for (const Result& result : report.results) {
+    launches[result.name] += result.coverage.total;
+    if (result.name == "gather") verdicts.insert(result.verdict);
+  }
+  EXPECT_EQ(launches, (std::map<std::string, uint64_t>{{"call", 1}, {"gather", 200'001}}));
+  EXPECT_EQ(verdicts, (std::set{Verdict::coalesced, Verdict::uncoalesced}));
+}
+
 TEST_F(RunOnGpu, CountsSharedMemoryAndCopiesAsTheCpuDoes) {
   const auto sums = [](const Report& report) {
     std::map<std::tuple<std::string, Space, Op>, Traffic> all;

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "inject/common/driver_api.h"
 #include "support/hash.h"
 #include "types/request.h"
 
@@ -20,6 +21,15 @@ bool is_pointer(uint64_t value) { return value >> 44 == 7; }
 uint32_t small_part(uint64_t value) { return std::min<uint32_t>(static_cast<uint32_t>(value), 1 << 24); }
 
 }  // namespace
+
+Arguments::Arguments(const KernelLaunch& launch, std::span<const uint32_t> sizes_bytes) {
+  add(launch.packed_arguments);
+  if (launch.arguments == nullptr) return;
+  for (size_t index = 0; index < sizes_bytes.size(); ++index) {
+    const auto* start = static_cast<const std::byte*>(launch.arguments[index]);
+    if (start != nullptr) add({start, sizes_bytes[index]});
+  }
+}
 
 void Arguments::add(std::span<const std::byte> bytes) {
   while (!bytes.empty() && size_ + 2 <= kMaxWords) {

@@ -11,11 +11,16 @@
 
 namespace coalcheck::inject {
 
+struct KernelLaunch;
+
 // The first words of a launch's arguments, normalized. A pointer is reduced to its offset within a sector,
 // and large numbers are clamped to one value.
 class Arguments {
  public:
   static constexpr size_t kMaxWords = 128;
+
+  Arguments() = default;
+  Arguments(const KernelLaunch& launch, std::span<const uint32_t> sizes_bytes);
 
   // Adds the bytes of the next argument, or of all.
   void add(std::span<const std::byte> bytes);

@@ -28,6 +28,7 @@ class Gate {
   // Around each of the program's calls, on its thread.
   void enter(const Call& call);
   void leave(const Call& call, CUresult result);
+  bool try_to_enter() { return passage_.try_lock_shared(); }  // For a launch. False if the gate is closed.
 
   // Whether one of the context's streams is being captured. Synchronizing would invalidate the capture.
   bool capturing() const { return captures_ > 0; }

@@ -15,6 +15,7 @@ constexpr uint64_t kTimesNeeded = 3;  // Enough for a median to ignore a slow fi
 constexpr size_t kMaxProblems = 16;
 // A grid with four times as many blocks or more is sampled, down to about this many.
 constexpr uint64_t kSampledBlocks = 4096;
+constexpr uint64_t kSampledLikeBlocks = 128;  // For an operator that no data steers.
 
 // "step #" for "step 117".
 std::string without_numbers(std::string_view name) {
@@ -29,18 +30,21 @@ std::string without_numbers(std::string_view name) {
   return result;
 }
 
-// With the same operands, an operator's addresses can change only through indices.
-bool may_change_unseen(const pytorch::Caller* caller) {
-  if (caller == nullptr || caller->launching.name.empty()) return true;
-  const pytorch::Operator& op = caller->launching;
-  const auto is_index = [](const pytorch::Operand& operand) { return operand.dtype().starts_with("int"); };
-  return !op.name.starts_with("aten::") || op.name.find("index") != std::string::npos ||
-         std::ranges::any_of(op.operands, is_index);
+bool is_of_operator(const pytorch::Caller* caller) {
+  return caller != nullptr && caller->launching.name.starts_with("aten::");
 }
 
-uint64_t one_block_in(const Dim3& grid) {
+// With the same operands, an operator's addresses can change only through indices.
+bool may_change_unseen(const pytorch::Caller* caller) {
+  if (!is_of_operator(caller)) return true;
+  const pytorch::Operator& op = caller->launching;
+  const auto is_index = [](const pytorch::Operand& operand) { return operand.dtype().starts_with("int"); };
+  return op.name.find("index") != std::string::npos || std::ranges::any_of(op.operands, is_index);
+}
+
+uint64_t one_block_in(const Dim3& grid, const pytorch::Caller* caller) {
   constexpr uint64_t kMost = 1 << 16;
-  const uint64_t times = grid.volume() / kSampledBlocks;
+  const uint64_t times = grid.volume() / (may_change_unseen(caller) ? kSampledBlocks : kSampledLikeBlocks);
   return times < 4 ? 1 : std::min(std::bit_floor(times), kMost);
 }
 
@@ -82,19 +86,24 @@ const std::string* Ledger::known_range(std::string_view range) {
   return &*ranges_.insert(std::move(name)).first;
 }
 
+// Null if the series has had no launch in the range.
+Ledger::Group* Ledger::guessed_group(Series::History& history, const std::string* range, uint64_t turn) {
+  const pytorch::Caller* const caller =
+      history.callers.empty() ? nullptr : history.callers[turn % history.callers.size()];
+  auto found = history.groups.find({range, caller});
+  if (found == history.groups.end()) found = history.groups.lower_bound({range, nullptr});
+  return found != history.groups.end() && found->first.first == range ? found->second : nullptr;
+}
+
 Ledger::News Ledger::guess_caller(Launch& launch, std::string_view range) {
   const std::lock_guard lock(mutex_);
   launch.blamed = Launch::Blamed::by_guess;
   if (!launch.series->kernel->selected) return News::none;
   Series::History& history = launch.series->history;
   if (history.callers.empty()) return News::kind;
-  const std::string* name = known_range(range);
-  launch.caller = history.callers[history.guesses++ % history.callers.size()];
-  if (!history.groups.contains({name, launch.caller})) {
-    const auto in_range = history.groups.lower_bound({name, nullptr});
-    if (in_range == history.groups.end() || in_range->first.first != name) return News::kind;
-    launch.caller = in_range->first.second;
-  }
+  const Group* const group = guessed_group(history, known_range(range), history.guesses++);
+  if (group == nullptr) return News::kind;
+  launch.caller = group->caller;
   // The kernels for lists of tensors, as an optimizer's are, take other parts of them in each launch.
   const bool takes_lists = launch.caller != nullptr && !launch.caller->launching.name.empty() &&
                            launch.caller->launching.operands.empty();
@@ -137,10 +146,10 @@ Ledger::Group& Ledger::group_of(const Launch& launch, const std::string* range) 
   const GroupRecord record{.shape = series.shape,
                            .resources = series.resources,
                            .caveats = series.grids_vary ? kGridsVary : 0U,
-                           .one_block_in = samples ? one_block_in(series.shape.grid) : 1,
+                           .one_block_in = samples ? one_block_in(series.shape.grid, launch.caller) : 1,
                            .caller = launch.caller != nullptr ? callers_.at(launch.caller) : 0};
-  groups_.push_back({&series, &journal_.append(record, {series.kernel->symbol, *range}), restarts_,
-                     may_change_unseen(launch.caller)});
+  groups_.push_back({&series, launch.caller, &journal_.append(record, {series.kernel->symbol, *range}),
+                     restarts_, may_change_unseen(launch.caller)});
   return *(series.history.groups[key] = &groups_.back());
 }
 
@@ -150,7 +159,7 @@ void Ledger::plan(Launch& launch, const std::string* range, Clock::time_point no
   if (launch.caller != nullptr) remember_caller(launch);
   const bool guessed = launch.blamed == Launch::Blamed::by_guess;
   // An ATen operator's operands already identify its access pattern, so one count is enough.
-  const bool has_operator = launch.caller != nullptr && launch.caller->launching.name.starts_with("aten::");
+  const bool has_operator = is_of_operator(launch.caller);
   const bool judge_arguments = launch.arguments != nullptr && !guessed && !has_operator;
   launch.is_first = group.record->launches == 0 && group.planned == 0;
   launch.among_first = history.pace.counted < kFirstFew || group.planned == 0;
@@ -208,6 +217,41 @@ void Ledger::book(std::span<const Launch> launches) {
     if (launch.timed) group.timing.advance(group.record->launches);
     group.series->history.times_tried += launch.timed ? 1 : 0;
   }
+}
+
+Ledger::Habit Ledger::habit_of(const Launch& booked, std::string_view range) {
+  const std::lock_guard lock(mutex_);
+  Habit habit{booked.series, {}, restarts_, is_of_operator(booked.caller)};
+  if (!booked.series->kernel->selected) return habit;
+  Series::History& history = booked.series->history;
+  const std::string* name = known_range(range);
+  for (uint64_t turn = 0; turn < (history.callers_vary ? history.callers.size() : 1); ++turn) {
+    Group* const group = guessed_group(history, name, turn);
+    if (group == nullptr) return {};
+    habit.groups.push_back(group);
+  }
+  return habit;
+}
+
+uint64_t* Ledger::tally(const Habit& habit, const Arguments* arguments) {
+  const std::lock_guard lock(mutex_);
+  if (habit.series == nullptr || habit.restarts != restarts_) return nullptr;
+  uint64_t* launches = &unselected_;
+  if (!habit.groups.empty()) {
+    Series::History& history = habit.series->history;
+    if (arguments != nullptr && !history.arguments.knows(*arguments)) return nullptr;
+    launches = &habit.groups[history.guesses++ % habit.groups.size()]->record->launches;
+    ++history.pace.launches;
+  }
+  ++*launches;
+  ++journal_.header().launches_seen;
+  return launches;
+}
+
+void Ledger::untally(uint64_t* launches) {
+  const std::lock_guard lock(mutex_);
+  --*launches;
+  --journal_.header().launches_seen;
 }
 
 void Ledger::book_hidden() {

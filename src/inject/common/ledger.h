@@ -30,6 +30,7 @@ class Ledger {
 
   struct Group {
     Series* series = nullptr;
+    const pytorch::Caller* caller = nullptr;
     GroupRecord* record = nullptr;
     uint64_t restarts = 0;   // The group is stale unless this equals the ledger's `restarts_`.
     bool may_change = true;  // Its addresses can change while its caller and arguments stay the same.
@@ -124,6 +125,20 @@ class Ledger {
   void book(std::span<const Launch> launches);
   void book_hidden();  // Books a graph's launches that the driver hides from us, as a single launch.
 
+  // What booking takes for launches that are like an earlier one, and neither counted nor timed.
+  struct Habit {
+    Series* series = nullptr;
+    std::vector<Group*> groups;  // They take turns. Empty for a kernel that isn't selected.
+    uint64_t restarts = 0;
+    bool has_operator = false;  // Then new arguments seldom mean a new access pattern.
+  };
+  Habit habit_of(const Launch& booked, std::string_view range);
+
+  // Books one more launch without a plan, unless the habit is stale or `arguments`, if given, are new. Then
+  // returns null. Otherwise `untally` takes the result, if the launch fails.
+  uint64_t* tally(const Habit& habit, const Arguments* arguments);
+  void untally(uint64_t* launches);
+
   void add(Group& group, const Counts& counts);
   void withdraw(Group& group);  // A launch that was booked as counted, and wasn't after all.
   void add_time(const Group& group, double ns);
@@ -148,6 +163,7 @@ class Ledger {
 
  private:
   const std::string* known_range(std::string_view range);
+  static Group* guessed_group(Series::History& history, const std::string* range, uint64_t turn);
   void remember_caller(const Launch& launch);
   Group& group_of(const Launch& launch, const std::string* range);
   static void take_back(Group& group);
@@ -165,6 +181,7 @@ class Ledger {
   std::map<const void*, std::map<std::string, Kernel, std::less<>>> kernels_;  // By module and symbol.
   std::deque<Group> groups_;
   GroupRecord* hidden_ = nullptr;
+  uint64_t unselected_ = 0;  // Where `tally` counts the launches that have no group.
   std::map<const pytorch::Caller*, RecordId> callers_;
   std::set<std::string, std::less<>> ranges_;
   std::set<std::string, std::less<>> problems_;

@@ -23,15 +23,6 @@ bool is_captured(CUstream stream, const Gate& gate) {
          status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-void read_arguments(const KernelLaunch& launch, std::span<const uint32_t> sizes_bytes, Arguments& arguments) {
-  arguments.add(launch.packed_arguments);
-  if (launch.arguments == nullptr) return;
-  for (size_t index = 0; index < sizes_bytes.size(); ++index) {
-    const auto* start = static_cast<const std::byte*>(launch.arguments[index]);
-    if (start != nullptr) arguments.add({start, sizes_bytes[index]});
-  }
-}
-
 Drowsiness::Launch interest_of(const Ledger::Launch& launch) {
   if (launch.is_first) return Drowsiness::Launch::novel;
   const bool needed = launch.timed ? launch.time_needed : launch.counted && launch.reason == Reason::required;
@@ -69,6 +60,24 @@ void Planner::restart(const std::optional<Selection>& selection) {
 bool Planner::knows(CUcontext context, CUfunction handle) {
   const std::lock_guard lock(mutex_);
   return functions_.contains({context, handle});
+}
+
+std::vector<uint32_t> Planner::argument_bytes(CUcontext context, CUfunction handle) {
+  const std::shared_ptr<const Function> function = function_of(context, handle);
+  return function ? function->argument_bytes : std::vector<uint32_t>{};
+}
+
+Absence::News Planner::news_in(const Visit& visit) const {
+  using News = Absence::News;
+  const pytorch::Blame* const blame = blame_;
+  News news = !may_sleep_ || (blame != nullptr && blame->is_awake()) ? News::unsettled : News::none;
+  for (const Ledger::Launch& launch : visit.launches) {
+    const Drowsiness::Launch interest = interest_of(launch);
+    // New arguments alone are mostly the uninitialised parts of a struct.
+    if (interest == Drowsiness::Launch::novel && !launch.cost_of_looking) return News::novel;
+    if (interest == Drowsiness::Launch::needed) news = News::unsettled;
+  }
+  return news;
 }
 
 void Planner::forget_functions() {
@@ -109,8 +118,7 @@ void Planner::plan_kernel(Visit& visit, bool captured) {
     if (followed) captured_[&series].push_back(seen.caller);
     return;
   }
-  Arguments arguments;
-  read_arguments(visit.call.kernel, function->argument_bytes, arguments);
+  const Arguments arguments(visit.call.kernel, function->argument_bytes);
   Ledger::Launch launch{.series = &series, .caller = seen.caller, .arguments = &arguments};
   if (seen.doubtful) {
     Ledger::Launch guessed{&series};
@@ -152,8 +160,7 @@ void Planner::plan_nodes(Visit& visit) {
   for (const KernelLaunch& launch : kernels.launches) {
     const std::shared_ptr<const Function> function = function_of(visit.gate->context(), launch.function);
     if (!function) continue;
-    const auto arguments = std::make_shared<Arguments>();
-    read_arguments(launch, function->argument_bytes, *arguments);
+    const auto arguments = std::make_shared<Arguments>(launch, function->argument_bytes);
     Node& node = visit.nodes.emplace_back(Node{&series_of(*function, launch), nullptr, arguments});
     const std::lock_guard lock(mutex_);
     if (const auto callers = captured_.find(node.series);

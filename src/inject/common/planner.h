@@ -9,6 +9,7 @@
 #include <mutex>
 #include <vector>
 
+#include "inject/common/absence.h"
 #include "inject/common/gate.h"
 #include "inject/common/ledger.h"
 #include "inject/pytorch/blame.h"
@@ -50,10 +51,12 @@ class Planner {
 
   // Once the call has left all of our code.
   void note_times(const Visit& visit);
+  Absence::News news_in(const Visit& visit) const;
 
   // Starts following Python's lines and PyTorch's operators, as far as the process has those.
   void look_for_python();
   bool knows(CUcontext context, CUfunction handle);  // Whether it has been launched before.
+  std::vector<uint32_t> argument_bytes(CUcontext context, CUfunction handle);
   // Call when a module or context goes away, as the driver may reuse its function handles.
   void forget_functions();
 

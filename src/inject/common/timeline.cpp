@@ -17,7 +17,7 @@ float ns_of(Clock::duration time) {
 
 void Timeline::add_call(const CallTimes& times, std::span<const RecordId> groups,
                         MomentRecord::Disturbance disturbance) {
-  ours_ += (times.entered - times.arrived) + (times.left - times.returned);
+  ours_ += times.ours();
   if (groups.empty()) return;
   const Clock::duration in_call = times.returned - times.entered;
   const Clock::duration since = moments_ != 0 ? times.left - last_ : Clock::duration{};

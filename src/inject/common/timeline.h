@@ -15,6 +15,8 @@ struct CallTimes {
   Clock::time_point entered;  // The driver has it from here until `returned`.
   Clock::time_point returned;
   Clock::time_point left;
+
+  Clock::duration ours() const { return (entered - arrived) + (left - returned); }
 };
 
 class Timeline {

@@ -36,9 +36,11 @@ std::shared_ptr<Gate> Watcher::gate_of(CUcontext context) {
 void Watcher::on_entry(CUcontext context, const char* name, const void* arguments) noexcept {
   if (++depth > 1 || context == nullptr) return;
   guarded([&] {
+    const Call call = decode_call(name, arguments);
+    if (lets_pass(context, call)) return;
     std::unique_ptr<Visit> visit = new_visit();
     visit->times.arrived = Clock::now();
-    visit->call = decode_call(name, arguments);
+    visit->call = call;
     visit->gate = gate_of(context);
     guarded([&] { arriving(*visit); });
     guarded([&] { planner_.plan(*visit); });
@@ -59,7 +61,9 @@ void Watcher::on_return(CUresult result) noexcept {
     guarded([&] { planner_.conclude(*visit, result == CUDA_SUCCESS); });
     guarded([&] { after(*visit); });
     visit->times.left = Clock::now();
-    guarded([&] { planner_.note_times(*visit); });
+    guarded([&] { left(*visit); });
+  } else if (depth == 1) {
+    guarded([&] { passed(result); });
   }
   if (depth > 0) --depth;  // The cuInit that loads this library was entered without it.
 }

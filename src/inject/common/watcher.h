@@ -67,6 +67,10 @@ class Watcher {
   // Whether the call launches a kernel for the first time, which may have to be loaded.
   bool may_load_kernel(const Visit& visit);
 
+  // A call for which this returns true gets no visit, and only `passed` follows.
+  virtual bool lets_pass(CUcontext /*context*/, const Call& /*call*/) { return false; }
+  virtual void passed(CUresult /*result*/) {}
+
   // Called first, before the call's launches are planned.
   virtual void arriving(const Visit& /*visit*/) {}
 
@@ -80,11 +84,15 @@ class Watcher {
   virtual void returned(Visit& visit, bool succeeded) = 0;
   virtual void after(Visit& visit) = 0;
 
+  // Called last, with all of the visit's times.
+  virtual void left(const Visit& visit) { planner_.note_times(visit); }
+
   virtual void at_exit() = 0;
   virtual void read_all(CUcontext /*idle*/) {}  // For catch_up.
 
   const Options& options() const { return options_; }
   Ledger& ledger() { return ledger_; }
+  Planner& planner() { return planner_; }
   bool is_active() const { return planner_.is_active(); }
 
  private:

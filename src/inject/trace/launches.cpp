@@ -66,6 +66,7 @@ void Tracer::give_table(TraceVisit* visit, const std::shared_ptr<Module>& module
 }
 
 void Tracer::on_launch(const Sanitizer_LaunchData& data) {
+  if (Routine::has_entered()) return;
   auto* visit = static_cast<TraceVisit*>(current_visit());
   if (visit != nullptr && visit->hears_nodes == false) return;
   const std::shared_ptr<Module> module = modules_.find(data.module);

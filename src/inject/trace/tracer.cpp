@@ -141,6 +141,16 @@ void Tracer::launched(TraceVisit& visit, bool succeeded) {
   has_flights_ = true;
 }
 
+bool Tracer::lets_pass(CUcontext context, const Call& call) {
+  if (!routine_.is_away() || has_flights_ || laps_ != 0) return false;
+  if (call.kind == Call::Kind::launch) return routine_.enter(context, call);
+  return (call.kind == Call::Kind::other || call.kind == Call::Kind::wait) && call.blocks == Call::Blocks::no;
+}
+
+void Tracer::left(const Visit& visit) {
+  if (routine_.watched(visit, modules_)) Watcher::left(visit);
+}
+
 void Tracer::before(Visit& visit) {
   // Under the Sanitizer API, unloading a module invalidates every capture in its context.
   if (visit.call.kind == Call::Kind::unload && !visit.gate->hold_captures()) {

@@ -14,6 +14,7 @@
 #include "inject/trace/allocations.h"
 #include "inject/trace/graphs.h"
 #include "inject/trace/node_callbacks.h"
+#include "inject/trace/routine.h"
 #include "inject/trace/slots.h"
 #include "inject/trace/stopwatch.h"
 #include "snapshot/taker.h"
@@ -111,10 +112,13 @@ class Tracer : public Watcher {
   void unpatch_for_graph(TraceVisit& visit);
 
   std::unique_ptr<Visit> new_visit() override { return std::make_unique<TraceVisit>(); }
+  bool lets_pass(CUcontext context, const Call& call) override;
+  void passed(CUresult result) override { routine_.leave(result); }
   void before(Visit& visit) override;
   void entered(Visit& call_visit) override;
   void returned(Visit& visit, bool succeeded) override;
   void after(Visit& visit) override;
+  void left(const Visit& visit) override;
   void at_exit() override;
   void read_all(CUcontext idle) override;
 
@@ -138,6 +142,7 @@ class Tracer : public Watcher {
   std::optional<gpu::Sanitizer> sanitizer_;
   std::atomic<bool> has_made_way_ = false;
   Modules modules_;
+  Routine routine_{ledger(), planner(), options().selection.budget()};
   Graphs graphs_;
   NodeCallbacks node_callbacks_;
   Stopwatches stopwatches_;

@@ -107,6 +107,20 @@ void rare_layout() {
   work.verify();
 }
 
+// Long enough for coalcheck to step aside. Then come launches that fail, a new layout, a new kernel, and no farewell.
+void routine() {
+  Work work;
+  for (int i = 0; i < launches; ++i) work.launch(1);
+  gather<<<kBlocks, kBlock, 1 << 30>>>(work.out, work.in, 1);
+  require(cudaGetLastError() != cudaSuccess);
+  work.launch();
+  for (int i = 0; i < launches; ++i) work.launch(1);
+  work.verify();
+  call<<<1, kBlock>>>(work.out, work.in);
+  check(cudaDeviceSynchronize());
+  _exit(0);
+}
+
 void ranges() {
   Work work;
   nvtxRangePushA("step");
@@ -297,6 +311,7 @@ int main(int argc, char** argv) {
       {"_exit", [] { repeat(false), _exit(0); }},
       {"changed-layout", changed_layout},
       {"rare-layout", rare_layout},
+      {"routine", routine},
       {"ranges", ranges},
       {"graph", graph},
       {"updated-graph", updated_graph},
