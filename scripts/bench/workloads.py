@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -30,10 +29,10 @@ def llama() -> Workload:
     return model, lambda: model(input_ids=tokens, labels=tokens).loss
 
 
-def resnet() -> Workload:
-    from torchvision.models import resnet50
+def classifier(name: str) -> Workload:
+    from torchvision.models import get_model
 
-    model = resnet50().cuda()
+    model = get_model(name).cuda()
     images = torch.randn(128, 3, 224, 224, device="cuda")
     labels = torch.randint(1000, (128,), device="cuda")
 
@@ -42,6 +41,14 @@ def resnet() -> Workload:
             return cross_entropy(model(images), labels)
 
     return model, loss
+
+
+def resnet() -> Workload:
+    return classifier("resnet50")
+
+
+def efficientnet() -> Workload:
+    return classifier("efficientnet_b0")
 
 
 def graph() -> Workload:
@@ -77,27 +84,27 @@ def compiled() -> Workload:
 
 
 def main() -> None:
-    workloads = {each.__name__: each for each in (llama, resnet, graph, ddp, compiled)}
+    workloads = {each.__name__: each for each in (llama, resnet, efficientnet, graph, ddp, compiled)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workload", choices=workloads)
-    parser.add_argument("steps", type=int)
-    parser.add_argument("--wait", action="store_true", help="say 'ready', and wait for a line of input")
+    parser.add_argument("steps", type=int, nargs="?", help="else each line of input gives some, or 0 to end")
     arguments = parser.parse_args()
     torch.manual_seed(0)
     model, loss = workloads[arguments.workload]()
     optimizer = torch.optim.AdamW(model.parameters())
-    if arguments.wait:
-        print("ready", flush=True)
-        sys.stdin.readline()
-    seconds = []
-    for _ in range(arguments.steps):
+    torch.cuda.synchronize()
+
+    def step() -> float:
         start = time.perf_counter()
         optimizer.zero_grad()
         loss().backward()
         optimizer.step()
         torch.cuda.synchronize()
-        seconds.append(time.perf_counter() - start)
-    print(json.dumps({"seconds": seconds}), flush=True)
+        return time.perf_counter() - start
+
+    print("ready", flush=True)
+    for steps in [arguments.steps] if arguments.steps else iter(lambda: int(input()), 0):
+        print("seconds", json.dumps([step() for _ in range(steps)]), flush=True)
 
 
 if __name__ == "__main__":
