@@ -26,6 +26,7 @@ struct Judged {
   double excess_bytes = 0;
   double moved_bytes = 0;
   double table_bytes = 0;  // Of those, by loads that take one sector a request, as from a table of weights.
+  const Access* worst = nullptr;  // The one with the most excess.
 
   explicit Judged(const Result& result) {
     for (const Access& access : result.accesses) {
@@ -33,6 +34,7 @@ struct Judged {
         continue;
       }
       const Traffic& traffic = access.traffic;
+      if (worst == nullptr || traffic.excess_bytes() > worst->traffic.excess_bytes()) worst = &access;
       excess_bytes += static_cast<double>(traffic.excess_bytes());
       moved_bytes += static_cast<double>(traffic.moved_bytes());
       if (access.op == Op::load && traffic.sectors <= traffic.requests) {
@@ -57,9 +59,12 @@ void check_excess(const Result& result, double limit_percent, std::vector<std::s
   const double reread_bytes = rereads_that_dilute(result, judged);
   const double moved_bytes = judged.moved_bytes - reread_bytes;
   if (judged.excess_bytes * 100 <= limit_percent * moved_bytes) return;
-  failures.push_back(fmt::format("{}{:.4g}% of the bytes moved are excess, above the limit of {}%",
+  // A harmless access fails this gate too, and the report may not have named it.
+  const bool has_line = (in_program(result) || !result.launch.empty()) && judged.worst->source.line != 0;
+  failures.push_back(fmt::format("{}{:.4g}% of the bytes moved are excess, above the limit of {}%{}",
                                  reread_bytes > 0 ? "leaving out repeated reads of a small table, " : "",
-                                 100 * judged.excess_bytes / moved_bytes, limit_percent));
+                                 100 * judged.excess_bytes / moved_bytes, limit_percent,
+                                 has_line ? ". The worst line is " + report::place(*judged.worst) : ""));
 }
 
 // The most that the findings without a gain could add to the slowdown: what mending them would gain if the

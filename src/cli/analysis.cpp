@@ -22,10 +22,10 @@ double parse_budget(const std::string& text) {
 
 std::vector<Option> selection_options(inject::Selection& selection) {
   return {
-      {"--kernel", "REGEX", "Count only kernels whose name has a match for this, as in grep -E",
+      {"--kernel", "REGEX", "Count only kernels whose name matches, as in grep -E",
        [&selection](const std::string& pattern) { selection.kernel = pattern; }},
       number("--skip", "N", selection.skip, 0, inject::kAllLaunches,
-             "Pass over the first N launches of each kernel and launch shape"),
+             "Skip the first N launches of each kernel and launch shape"),
       {"--launches", "N|all",
        "Count this many launches of each kernel and launch shape (default: all on the CPU or under a gate, "
        "and otherwise the first 3, and later ones as the budget allows)",
@@ -46,11 +46,11 @@ std::vector<Option> analysis_options(capture::Settings& settings) {
        [&](const std::string& name) { settings.via = from_name<Via>(name); },
        {"auto", "cpu", "counters"}},
       {"--arch", "sm_NN",
-       "Whose rules apply, from sm_10 on. By default the GPU's. Without one, that of nvcc's -arch or of the "
-       "PTX, or else sm_90",
+       "The architecture whose coalescing rules apply, from sm_10 on (default: the GPU's, or else that of "
+       "nvcc's -arch or of the PTX, or else sm_90)",
        [&](const std::string& name) { settings.choose_arch(name); }},
       text("--gpu", "NAME|FILE", settings.gpu,
-           "Whose speeds the estimate uses: h100, h200, a100, b200, l4, t4, rtx3090, rtx4090, rtx5090, or a "
+           "The GPU to estimate times for: h100, h200, a100, b200, l4, t4, rtx3090, rtx4090, rtx5090, or a "
            "file from `coalcheck calibrate`. It implies its --arch"),
       number("--device", "N", settings.device, 0, INT32_MAX, "The GPU to use"),
       flag("--quick", settings.quick, "Count each access, without the hardware's totals or timing"),
@@ -70,13 +70,14 @@ std::vector<Option> analysis_options(capture::Settings& settings) {
 }
 
 Option gpu_or_cpu_option(capture::Settings& settings) {
-  return {"--via",
-          "SOURCE",
-          "cpu uses no GPU, and counters or trace insist on one. The default, auto, uses one if there is one",
-          [&settings](const std::string& name) {
-            settings.via = name == "trace" ? Via::counters : from_name<Via>(name);
-          },
-          {"auto", "cpu", "counters", "trace"}};
+  return {
+      "--via",
+      "SOURCE",
+      "cpu uses no GPU, counters and trace require one, and auto uses one if there is one (default: auto)",
+      [&settings](const std::string& name) {
+        settings.via = name == "trace" ? Via::counters : from_name<Via>(name);
+      },
+      {"auto", "cpu", "counters", "trace"}};
 }
 
 std::vector<Option> input_options(std::vector<std::string>& sweeps, std::vector<std::string>& data) {

@@ -16,9 +16,9 @@ struct ExitMeaning {
 inline constexpr std::array kExitMeanings = {
     ExitMeaning{ExitCode::ok, "Analysed, whatever the verdict"},
     ExitMeaning{ExitCode::gate_failed,
-                "A gate failed: --fail-above, --fail-slowdown, a budget, or a regression in diff"},
+                "A gate failed, diff found a regression, or compare found a difference"},
     ExitMeaning{ExitCode::bad_input, "Bad usage or input"},
-    ExitMeaning{ExitCode::cannot_measure, "Could not measure, or nothing was counted"},
+    ExitMeaning{ExitCode::cannot_measure, "Could not measure, counted nothing, or compare can't tell"},
     ExitMeaning{ExitCode::program_failed, "The profiled program failed"},
     ExitMeaning{ExitCode::interrupted, "Interrupted"},
 };

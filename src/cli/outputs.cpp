@@ -44,8 +44,10 @@ void write_text(const Report& report, const Outputs& outputs) {
     return;
   }
   std::FILE* stream = outputs.text_on_stderr ? stderr : stdout;
-  print(stream, outputs.format == "compiler" ? report::to_diagnostics(report)
-                                             : report::to_text(report, {wants_colour(stream), outputs.top}));
+  const report::Detail detail = outputs.verbose ? report::Detail::full : report::Detail::brief;
+  print(stream, outputs.format == "compiler"
+                    ? report::to_diagnostics(report, detail)
+                    : report::to_text(report, {wants_colour(stream), outputs.top, detail}));
 }
 
 }  // namespace
@@ -93,15 +95,18 @@ std::vector<Option> output_options(Outputs& outputs) {
       choice("--format", {"text", "compiler"}, outputs.format,
              "Print the report for people, or as file:line:column warnings for editors"),
       number("--top", "N", outputs.top, 1, 1'000'000,
-             fmt::format("Spell out the N worst findings. By default {} are, and {} are listed",
+             fmt::format("Explain the N worst findings in full (default: explain {}, and list {})",
                          report::TextStyle{}.spelled_out(), report::TextStyle{}.listed())),
+      flag("--verbose", outputs.verbose,
+           "Print every caveat. With --format compiler, also explain each finding, and list the harmless "
+           "ones"),
       {"--fail-above", "PERCENT",
-       "Exit 1 if a result's excess bytes are more than this share of the bytes it moves", take_limit},
+       "Exit 1 if more than this share of a kernel's global-memory traffic is excess", take_limit},
       {"--fail-slowdown", "X",
-       "Exit 1 if a result is estimated to be more than X times slower than it need be", take_slowdown},
+       "Exit 1 if a kernel is estimated to be more than X times slower than it need be", take_slowdown},
       {"--accept-unjudged", "LIST",
-       "Let those two pass what could not be judged: any of processes, launches and accesses, with commas "
-       "between",
+       "Let a gate pass what could not be checked: a comma-separated list of processes, launches and "
+       "accesses",
        take_accepted}};
   return options + others;
 }

@@ -17,6 +17,7 @@ struct Outputs {
   std::map<std::string, std::string> files;  // By flag, such as "--json". "-" is stdout.
   std::string format = "text";
   std::optional<size_t> top;
+  bool verbose = false;
   api::Limits limits;
   bool text_on_stderr = false;  // For `run`, where stdout is the program's.
 
@@ -24,7 +25,8 @@ struct Outputs {
   bool claims_stdout() const;
 };
 
-// --json, --csv, --html, --sarif, --format, --top, --fail-above, --fail-slowdown and --accept-unjudged.
+// --json, --csv, --html, --sarif, --format, --top, --verbose, --fail-above, --fail-slowdown and
+// --accept-unjudged.
 std::vector<Option> output_options(Outputs& outputs);
 
 // Throws BadInput if two outputs go to one place, or if one is among `inputs`, can't be written, or

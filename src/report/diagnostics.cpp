@@ -17,13 +17,16 @@ std::string diagnostic(const SourceLine& source, std::string_view severity, std:
 
 }  // namespace
 
-std::string to_diagnostics(const Report& report) {
+std::string to_diagnostics(const Report& report, Detail detail) {
   std::string text;
   for (const Entry& entry : rank(report.results)) {
-    text += diagnostic(entry.source(), entry.accepted() || entry.harmless ? "note" : "warning",
-                       fmt::format("{} [{}]", message(entry), rule_of(entry)));
+    const bool is_note = entry.accepted() || entry.harmless;
+    if (is_note && detail == Detail::brief) continue;
+    const std::string said = detail == Detail::full ? message(entry) : short_message(entry);
+    text += diagnostic(entry.source(), is_note ? "note" : "warning",
+                       fmt::format("{} [{}]", said, rule_of(entry)));
   }
-  for (const Remark& remark : remarks(report)) text += diagnostic(remark.source, "note", remark.text);
+  for (const Remark& remark : remarks(report, detail)) text += diagnostic(remark.source, "note", remark.text);
   return text;
 }
 

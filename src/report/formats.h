@@ -10,9 +10,13 @@
 
 namespace coalcheck::report {
 
+// `brief` leaves out the caveats that wouldn't change the reader's next step. --verbose asks for `full`.
+enum class Detail { brief, full };
+
 struct TextStyle {
   bool colour = false;
   std::optional<size_t> top;  // How many findings to spell out. Unset: what fits a screen.
+  Detail detail = Detail::brief;
 
   size_t spelled_out() const { return top.value_or(3); }
   size_t listed() const { return top.value_or(10); }  // The length of every list. The rest is summed up.
@@ -28,8 +32,9 @@ std::string to_html(const Report& report);
 // The same page, with `appendix` below it as preformatted text.
 std::string to_html_with_appendix(const Report& report, std::string_view appendix);
 std::string to_sarif(const Report& report);
-// One `file:line:column: warning: …` line for each finding, as compilers write them.
-std::string to_diagnostics(const Report& report);
+// One `file:line:column: warning: …` line for each finding, as compilers write them. In brief, the lines
+// are short, and harmless and accepted findings have none.
+std::string to_diagnostics(const Report& report, Detail detail = Detail::brief);
 
 // These read what to_json wrote, and pass over keys that this version doesn't know. They throw BadInput,
 // which calls the text `name`, if it is cut short, not a report, newer or inconsistent.

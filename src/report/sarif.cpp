@@ -167,7 +167,7 @@ void write_driver(JsonWriter& json, const Report& report, const std::vector<Entr
 void write_invocation(JsonWriter& json, const Report& report, std::span<const Entry> without_alerts) {
   std::vector<Remark> notifications;
   for (const Entry& entry : without_alerts) notifications.push_back({entry.source(), message(entry)});
-  std::ranges::move(remarks(report), std::back_inserter(notifications));
+  std::ranges::move(remarks(report, Detail::full), std::back_inserter(notifications));
   json.key("executionSuccessful").boolean(ending_of(report) == ExitCode::ok);
   json.key("arguments").strings(report.command);
   json.key("toolExecutionNotifications").objects(notifications, [&](const Remark& remark) {

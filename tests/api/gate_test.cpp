@@ -28,6 +28,12 @@ TEST(Gate, LetsAnAcceptedAccessNeitherFailNorHideAnother) {
   EXPECT_THAT(gate_failures(result("k", {known, load(4, 8)}), {40}), ElementsAre(HasSubstr("50%")));
 }
 
+TEST(Gate, NamesTheLineWithTheMostExcess) {
+  Result launch = result("k", {load(3, 8), load(4, 32)});
+  launch.launch = "k<<<64, 256>>>(in)";
+  EXPECT_THAT(gate_failures(launch, {0}), ElementsAre(testing::EndsWith("The worst line is k.cu:4")));
+}
+
 TEST(Gate, FailsForWantOfData) {
   EXPECT_THAT(gate_failures(result("k", {gather(3)}), {100}), ElementsAre(HasSubstr("--data index=FILE")));
   Result guarded = result("k", {load(3, 4)});

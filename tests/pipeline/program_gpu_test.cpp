@@ -266,7 +266,7 @@ TEST_F(RunOnGpu, SamplesTheBlocksOfALargeLaunchAndScalesThemUp) {
   };
   const double exact = estimate({"--exact"});
   EXPECT_FALSE(worst_result().coverage.sampled());
-  EXPECT_NEAR(estimate({}), exact, exact / 100);
+  EXPECT_NEAR(estimate({"--verbose"}), exact, exact / 100);
   EXPECT_GT(worst_result().coverage.one_block_in, 1);
   EXPECT_THAT(run_.output, HasSubstr("a sample of the blocks was counted"));
 }

@@ -135,7 +135,21 @@ TEST(Run, AccountsForTheStep) {
 
 TEST(Run, ACompilersLineSaysThatItsSavingIsForOneStep) {
   EXPECT_THAT(run(leave("pytorch"), {"--format", "compiler"}).output,
-              HasSubstr("which saves 2.5 ms a step."));
+              HasSubstr("torch_ops.py:20:1: warning: aten::linear: unaligned operand. Mended: 7.8× faster, "
+                        "2.5 ms a step [unaligned_operand]\n"));
+}
+
+TEST(Run, KeepsRoutineCaveatsForVerbose) {
+  const auto routine = {"within a budget", "a sample of the blocks", "No time was measured", "Not traced"};
+  const CliRun brief = run(leave("pytorch"));
+  const CliRun full = run(leave("pytorch"), {"--verbose"});
+  for (const char* words : routine) {
+    EXPECT_THAT(brief.output, Not(HasSubstr(words)));
+    EXPECT_THAT(full.output, HasSubstr(words));
+  }
+  EXPECT_THAT(brief.output, HasSubstr("Counted 19 of 60 launches. --verbose"));
+  EXPECT_EQ(brief.report.notes, full.report.notes);
+  EXPECT_THAT(run(leave("pytorch"), {"--measure", "0"}).output, HasSubstr("none is advised"));
 }
 
 TEST(Run, GivesNoAdviceForPyTorchThatWasNotTimed) {
@@ -146,7 +160,7 @@ TEST(Run, GivesNoAdviceForPyTorchThatWasNotTimed) {
 }
 
 TEST(Run, StatesItsBudgetAndRefusesABadOne) {
-  EXPECT_THAT(run(leave(), {"--budget", "0.5%"}).output, HasSubstr("a budget of 0.5% of"));
+  EXPECT_THAT(run(leave(), {"--budget", "0.5%", "--verbose"}).output, HasSubstr("a budget of 0.5% of"));
   EXPECT_EQ(run(leave(), {"--launches", "3"}).report.program.value().budget_percent, std::nullopt);
   for (const char* budget : {"101", "nan", "much"}) {
     EXPECT_EQ(run(leave(), {"--budget", budget}).exit_code, 2);

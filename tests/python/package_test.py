@@ -156,7 +156,7 @@ def test_many_kernels_are_ranked(coalcheck_report):
     for programs in (2, 4, 8):
         kernels.scale[(programs,)](x, x.copy(), 2.0, BLOCK=1024)
     transposed_rows()
-    assert "3 of 4 kernels are uncoalesced" in str(coalcheck_report)
+    assert "of the time in kernels could be saved" in str(coalcheck_report)
 
 
 def test_a_notebook_gets_the_page_in_a_frame():

@@ -121,6 +121,20 @@ class Browser(unittest.TestCase):
         report["results"] = [{**with_findings(flagged, 2, 1e4), "name": "pass", "symbol": s} for s in symbols]
         self.assertEqual(ask(report, "return count('#time tbody tr')"), 2)
 
+    def test_lines_that_only_move_data_are_listed_and_routine_notes_folded(self):
+        report = fixture("program")
+        call = {"name": "aten::cat", "shapes": [], "strides": [], "dtypes": []}
+        call["stack"] = [{"file": "model.py", "line": 7}]
+        mover = with_findings(report["results"][0], 1, 1e4)
+        report["results"] = [{**mover, "operator": call, "library_kernel": True, "only_moves_data": True}]
+        report["notes"] = ["Not traced: local and constant memory.", "Warning: trouble."]
+        script = """return [all('#movement tbody td').map((cell) => cell.textContent),
+                            text('header > .notes'), text('header details')]"""
+        cells, shown, folded = ask(report, script)
+        self.assertEqual(cells, ["100%", "aten::cat", "model.py:7", "forward"])
+        self.assertEqual(shown, "Warning: trouble.")
+        self.assertIn("Not traced", folded)
+
     def test_a_sweep_plots_time(self):
         report = fixture("pattern")
         report["swept"] = ["stride"]

@@ -5,6 +5,7 @@
 #include "report/formats.h"
 #include "report/merge.h"
 #include "report/ranking.h"
+#include "types/omission_kind.h"
 
 namespace coalcheck::report {
 namespace {
@@ -101,7 +102,8 @@ TEST(Estimates, SayWhatLimitsThem) {
   small.estimate->fill = 512;
   EXPECT_THAT(to_text(alone(small)),
               AllOf(HasSubstr("a T4 (uncalibrated): 5 µs"), HasSubstr("too small to fill")));
-  EXPECT_THAT(to_diagnostics(alone(small)), HasSubstr("about 6.9× faster on a T4 (uncalibrated)"));
+  EXPECT_THAT(to_diagnostics(alone(small), Detail::full),
+              HasSubstr("about 6.9× faster on a T4 (uncalibrated)"));
 
   Result doubtful = costly();
   doubtful.estimate->doubt = Doubt::tensor_cores;
@@ -109,6 +111,12 @@ TEST(Estimates, SayWhatLimitsThem) {
       to_text(alone(doubtful)),
       AllOf(StartsWith("UNCOALESCED  k: perhaps 6.9×"),
             HasSubstr("No sure estimate, as the speed of this GPU's tensor cores"), Not(HasSubstr("about"))));
+}
+
+TEST(Estimates, GiveNoMendedTimeForTheKernelOfACall) {
+  Result call = costly();
+  call.call_time = {2e6, true};
+  EXPECT_THAT(to_text(alone(call)), Not(HasSubstr("Mended:")));
 }
 
 TEST(Estimates, StandBesideTheTimeOfTheSameLaunch) {
@@ -138,6 +146,59 @@ TEST(Program, RanksByTheTimeSavedAndSumsLikeLaunches) {
                     HasSubstr("100 launches of 10 µs (measured)"), HasSubstr("and 100 like")));
 }
 
+TEST(Program, ListsItsKernelsByTime) {
+  const Result slow = launched(estimated(result("slow", {load(3, 32)}), 1, {2}), 10, 1e5);
+  const Result fine = launched(estimated(result("fine", {load(7, 4)}), 1, {}), 1, 2e6);
+  const Result tiny = launched(estimated(result("tiny", {load(9, 4)}), 1, {}), 1, 5e3);
+  const Report run = samples::report(Report::Kind::program, {slow, tiny, fine, fine});
+  EXPECT_THAT(to_text(run), ContainsRegex("4 ms +80% +fine +1.00× +DRAM\n"
+                                          " +1 ms +20% +slow +2.0× +DRAM +strided\n"
+                                          " +5 µs +<0.1% +1 more\n"));
+  EXPECT_THAT(to_text(run, {.top = 3}), HasSubstr("tiny"));
+}
+
+TEST(Program, NamesHarmlessFindingsOnRequest) {
+  const Report run = samples::report(Report::Kind::program,
+                                     {launched(estimated(result("k", {load(3, 16)}), 1e5, {1.02}), 1, 1e5)});
+  EXPECT_THAT(to_text(run), AllOf(HasSubstr("1 harmless finding"), Not(HasSubstr("k.cu:3"))));
+  EXPECT_THAT(to_text(run, {.detail = Detail::full}), HasSubstr("Harmless, 1.02×  k.cu:3"));
+  EXPECT_THAT(to_text(run, {.top = 1}), HasSubstr("Fix:"));
+}
+
+TEST(Program, OnlyListsAFindingThatSavesNextToNothing) {
+  const Result rare = launched(estimated(result("rare", {load(7, 32)}), 1, {4}), 1, 1e3);
+  const Report run = samples::report(Report::Kind::program, {launched(costly(), 1, 1e6), rare});
+  EXPECT_THAT(to_text(run), AllOf(HasSubstr("k.cu:7"), Not(HasSubstr("in rare"))));
+  EXPECT_THAT(to_text(run, {.top = 2}), HasSubstr("in rare"));
+}
+
+TEST(Program, DoubtsOnlyWhereTheAnswerRestsOnARoughEstimate) {
+  Result tiny = launched(estimated(result("tiny", {load(9, 4)}), 1, {}), 1, 5e3);
+  tiny.estimate->doubt = Doubt::unmodelled;
+  Report run = samples::report(Report::Kind::program, {launched(costly(), 1, 1e6), tiny});
+  EXPECT_THAT(to_text(run), AllOf(StartsWith("UNCOALESCED  about"), Not(HasSubstr("textures"))));
+  EXPECT_THAT(to_text(run, {.detail = Detail::full}), HasSubstr("textures"));
+  run.results[1].kernel_time->ns = 1e6;
+  EXPECT_THAT(to_text(run), AllOf(StartsWith("UNCOALESCED  perhaps"), HasSubstr("textures")));
+}
+
+TEST(Program, TellsOnlyOfGapsInCodeThatTheReaderCanChange) {
+  Result own = launched(costly(), 1, 1e6);
+  Result library = own;
+  library.library_kernel = true;
+  library.not_judged = {{.what = "bulk copy", .kind = OmissionKind::bulk_copy}};
+  library.notes = {"A note on the library."};
+  own.not_judged = {{.what = "texture fetch", .kind = OmissionKind::texture_fetch},
+                    {.what = "local memory", .kind = OmissionKind::local_memory}};
+  own.notes = {"A note on the kernel."};
+  const Report run = samples::report(Report::Kind::program, {own, library});
+  EXPECT_THAT(to_text(run), AllOf(HasSubstr("texture fetch"), HasSubstr("on the kernel")));
+  for (const char* words : {"bulk copy", "local memory", "on the library"}) {
+    EXPECT_THAT(to_text(run), Not(HasSubstr(words)));
+    EXPECT_THAT(to_text(run, {.detail = Detail::full}), HasSubstr(words));
+  }
+}
+
 TEST(Program, SavesNothingOfASmallLaunchsStart) {
   Result tiny = launched(estimated(result("tiny", {load(3, 128)}), 1, {10}), 1000, 2e3);
   tiny.estimate->fills_gpu = false;
@@ -163,7 +224,10 @@ TEST(Program, MergesMeasuredTimesByTheirLaunches) {
 
 TEST(Formats, CarryTheGain) {
   const Report report = alone(costly());
-  EXPECT_THAT(to_diagnostics(report),
+  EXPECT_EQ(to_diagnostics(report),
+            "k.cu:3:1: warning: k: load from 'in': strided, 32 sectors a request against 4. Mended: about "
+            "6.9× faster [strided]\n");
+  EXPECT_THAT(to_diagnostics(report, Detail::full),
               AllOf(ContainsRegex("k.cu:3:1: warning: [^\n]*about 6.9× faster on an H100"),
                     ContainsRegex("k.cu:4:1: note: [^\n]*Harmless")));
   EXPECT_THAT(to_sarif(report), AllOf(HasSubstr(R"("gain": 6.9)"), HasSubstr(R"("level": "note")")));

@@ -12,8 +12,9 @@ TEST(Step, TheHeadlineSaysFirstThatTheHostSetsThePace) {
   const Report report{.step = Step{20e6, 3e6, 20e6}};
   EXPECT_EQ(step_headline(report),
             "the host sets the pace: a step takes 20 ms. The GPU is busy for 3 ms of it");
-  EXPECT_THAT(step_grounds(report), ElementsAre(HasSubstr("faster kernels save nothing"),
-                                                "No change that was tried shortens the step."));
+  EXPECT_THAT(
+      step_grounds(report, Detail::brief),
+      ElementsAre(HasSubstr("faster kernels save nothing"), "No change that was tried shortens the step."));
 }
 
 TEST(Step, AStepThatTheGpuPacesGetsItsMendedTime) {

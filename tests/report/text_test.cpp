@@ -4,6 +4,7 @@
 #include "report/samples.h"
 #include "report/text/picture.h"
 #include "report/wording/phrases.h"
+#include "types/omission_kind.h"
 
 namespace coalcheck::report {
 namespace {
@@ -108,10 +109,22 @@ TEST(Text, SpellsOutControlCharactersAndColoursOnlyOnRequest) {
 TEST(Text, NeverPassesAnEmptyReport) { EXPECT_EQ(to_text({}), "NOT JUDGED  nothing was counted\n"); }
 
 TEST(Diagnostics, LookLikeACompilers) {
-  EXPECT_EQ(to_diagnostics(kernel({load(3, 8), load(4, 4)})),
+  const Report report = kernel({load(3, 8), load(4, 4)});
+  EXPECT_EQ(to_diagnostics(report),
+            "k.cu:3:1: warning: k: load from 'in': strided, 8 sectors a request against 4 [strided]\n");
+  EXPECT_EQ(to_diagnostics(report, Detail::full),
             "k.cu:3:1: warning: k: The 4 B load from 'in' is uncoalesced (strided): 8.00 sectors a request "
             "against a minimum of 4.00. Lanes are apart. Pack the data. [strided]\n"
             "coalcheck: note: Computed on the CPU under the rules of sm_90.\n");
+}
+
+TEST(Diagnostics, SayWhatCouldNotBeJudged) {
+  Report report = kernel({gather(3)});
+  report.results[0].not_judged = {{{"k.cu", 5}, "texture fetch", "why", OmissionKind::texture_fetch},
+                                  {{"k.cu", 6}, "local memory", "why", OmissionKind::local_memory}};
+  EXPECT_THAT(to_diagnostics(report), AllOf(HasSubstr("Give --data index=FILE"),
+                                            EndsWith("k.cu:5:1: note: Not judged: texture fetch\n")));
+  EXPECT_EQ(to_diagnostics(kernel({load(4, 4)})), "");
 }
 
 TEST(Picture, FoldsLikeSectors) {

@@ -73,9 +73,10 @@ TEST(Advice, HasNoStockCodeAndSaysWhereItsGainCameFrom) {
   EXPECT_THAT(transformed(remedies, &Remedy::code), ElementsAre("", ""));
   EXPECT_THAT(transformed(remedies, &Remedy::gain_source),
               ElementsAre(GainSource::estimated, GainSource::bound));
-  EXPECT_THAT(report::to_diagnostics(report), AllOf(HasSubstr("would be about"), HasSubstr("coalcheck fix")));
+  EXPECT_THAT(report::to_diagnostics(report, report::Detail::full),
+              AllOf(HasSubstr("would be about"), HasSubstr("coalcheck fix")));
   report.results[0].findings[0].remedies = {remedies[1]};
-  EXPECT_THAT(report::to_diagnostics(report),
+  EXPECT_THAT(report::to_diagnostics(report, report::Detail::full),
               AllOf(HasSubstr("would be at most"), Not(HasSubstr("coalcheck fix"))));
 }
 
@@ -84,7 +85,7 @@ TEST(Advice, PointsToFixOnlyForTheUsersOwnCpp) {
   const auto points = [&](const std::function<void(Report&)>& change) {
     Report report = own;
     change(report);
-    return report::to_diagnostics(report).find("coalcheck fix") != std::string::npos;
+    return report::to_diagnostics(report, report::Detail::full).find("coalcheck fix") != std::string::npos;
   };
   EXPECT_TRUE(points([](Report&) {}));
   EXPECT_FALSE(points([](Report& report) { report.kind = Report::Kind::pattern; }));

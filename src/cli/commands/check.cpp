@@ -26,11 +26,11 @@ ExitCode run_checks(const CheckArguments& arguments, const Invocation& invocatio
 Command check_command() {
   auto arguments = std::make_shared<CheckArguments>();
   return {.name = "check",
-          .summary = "Check every launch that coalcheck.json lists against its budget",
+          .summary = "Check every launch that coalcheck.json lists against its limits",
           .description =
-              "Counts on the CPU unless --via says otherwise, and exits with 1 if a launch is over its "
-              "budget. Where the file sets none, the budget is --fail-above and --fail-slowdown, or else no "
-              "excess at all.",
+              "Counts on the CPU unless --via says otherwise, and exits with 1 if a launch exceeds a limit. "
+              "Where the file sets none, --fail-above and --fail-slowdown apply. Without any limit, a launch "
+              "must have no excess.",
           .operands = {"[FILE]", 0, 1},
           .options = analysis_options(arguments->analysis) + output_options(arguments->outputs),
           .examples = {"coalcheck check", "coalcheck check ci/coalcheck.json --sarif coalcheck.sarif"},

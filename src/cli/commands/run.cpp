@@ -41,14 +41,14 @@ Command run_command() {
                             "Count real addresses on the GPU, read CUPTI's counters, or execute the kernels "
                             "on the CPU (default: trace, and cpu where there is no GPU)");
   const Option gpu = text("--gpu", "NAME|FILE", options->gpu,
-                          "Whose speeds the estimate uses, such as a file from `coalcheck calibrate` "
+                          "The GPU to estimate times for, such as h100 or a file from `coalcheck calibrate` "
                           "(default: the shipped description closest to the program's GPU). On the CPU, it "
                           "is also the GPU that the program sees");
   const Option stop = number("--stop-after", "N", options->stop_after, 1, inject::kAllLaunches,
                              "On the CPU, end the program once N launches have been counted");
   const Option record =
       text("--record", "DIR", options->record,
-           "Save one launch of each result, with its memory, as DIR/NAME.launch for --launch");
+           "Save a launch of each kernel and launch shape, with its memory, as DIR/NAME.launch for --launch");
   const Option measure =
       number("--measure", "SECONDS", options->measuring_seconds, 0, 3600,
              "The most time for timing changes to PyTorch's calls, once the program has ended (default: 15)");

@@ -68,7 +68,7 @@ function pagedTable(columns, items, onPick) {
   const row = (item, index) => {
     const keydown = (event) => event.key === "Enter" && onPick(item);
     const cells = columns.map((column) => html("td", { class: column.numeric ? "number" : false }, column.cell(item, index)));
-    return html("tr", { tabindex: 0, click: () => onPick(item), keydown }, cells);
+    return html("tr", onPick ? { tabindex: 0, click: () => onPick(item), keydown } : {}, cells);
   };
   const addRows = (count) => {
     const shown = body.children.length;

@@ -5,6 +5,7 @@ const isAlone = report.results.length === 1 && report.kind !== "program";
 const isSweep = report.swept.length > 0 && report.results.length > 1;
 const sweep = isSweep && new Sweep(report, show);
 const details = html("section", { id: "details" });
+const otherCaveats = report.allCaveats.filter((line) => !report.grounds.includes(line) && !report.caveats.includes(line));
 
 const notes = (lines) => lines.length > 0 && html("ul", { class: "notes" }, lines.map((line) => html("li", {}, line)));
 const paragraphs = (lines) => lines.map((line) => html("p", {}, line));
@@ -76,10 +77,12 @@ fill(document.querySelector("main"), {}, [
     paragraphs(report.grounds),
     html("p", { class: "faint" }, report.provenance),
     notes(report.caveats),
+    otherCaveats.length > 0 && html("details", {}, html("summary", { class: "faint" }, "More on how this was counted"), notes(otherCaveats)),
   ),
   sweep && sweep.element,
-  !isSweep && !isAlone && report.results.some((result) => result.totalNs > 0) && timeSection(reveal),
+  !isSweep && !isAlone && report.kernels.some((row) => row.totalNs > 0) && timeSection(reveal),
   !isSweep && (!isAlone || report.ranking.length > 3) && report.ranking.length > 0 && findingsSection(),
+  report.movers.length > 0 && movementSection(),
   details,
   report.results.length > 1 && resultsSection(),
   html("footer", { class: "faint" }, `coalcheck ${report.version}: `, html("code", {}, report.command.join(" "))),

@@ -8,29 +8,14 @@ function bars(whole, ...parts) {
 
 const costsTime = (result) => result.slowdown >= report.notableGain;
 
-// A program's results of one kernel, or of one call of PyTorch, make a row. Elsewhere each launch has its own.
-function kernelRows() {
-  const rows = new Map();
-  for (const result of report.results) {
-    const key = report.kind === "program" ? (result.call ?? result.name + result.symbol) : result;
-    const row = rows.get(key) ?? { worst: result, totalNs: 0, lostNs: 0, timed: true };
-    if ((result.lostNs ?? 0) > (row.worst.lostNs ?? 0)) row.worst = result;
-    row.totalNs += result.totalNs;
-    row.lostNs += result.lostNs ?? 0;
-    row.timed &&= result.timed;
-    rows.set(key, row);
-  }
-  return [...rows.values()].sort((a, b) => b.lostNs - a.lostNs || b.totalNs - a.totalNs);
-}
-
 function timeSection(onPick) {
-  const rows = kernelRows();
+  const rows = report.kernels.map((row) => ({ ...row, worst: report.results[row.worst] }));
   const longest = greatest(rows.map((row) => row.totalNs));
   const time = ({ totalNs, timed }) => totalNs > 0 && (timed ? duration(totalNs, 3) : `≈ ${duration(totalNs)}`);
   const columns = [
-    { heading: "kernel", cell: ({ worst }) => shortened(worst.call ?? worst.title) },
+    { heading: "kernel", cell: ({ name }) => shortened(name) },
     { heading: "time", numeric: true, cell: time },
-    { heading: "", cell: (row) => bars(longest, ["heat", row.lostNs], ["cool", row.totalNs - row.lostNs]) },
+    { heading: "", cell: (row) => bars(longest, ["heat", Math.min(row.lostNs, row.totalNs)], ["cool", Math.max(row.totalNs - row.lostNs, 0)]) },
     { heading: "lost", numeric: true, cell: ({ lostNs }) => lostNs > 0 && `≈ ${duration(lostNs)}` },
     { heading: "slowdown", numeric: true, cell: ({ worst }) => worst.slowdownText },
     { heading: "limited by", cell: ({ worst }) => worst.limit },
@@ -43,6 +28,11 @@ function timeSection(onPick) {
     legend(["heat", "lost"], ["cool", "needed"]),
     pagedTable(columns, rows, (row) => onPick(row.worst)),
   );
+}
+
+function movementSection() {
+  const columns = ["share", "operator", "line", "pass"].map((key) => ({ heading: key, numeric: key === "share", cell: (mover) => mover[key] }));
+  return html("section", { id: "movement" }, html("h2", {}, "Moving data"), html("p", {}, report.movement), pagedTable(columns, report.movers));
 }
 
 function busyFigure(result) {

@@ -8,6 +8,8 @@
 
 #include "report/json/writer.h"
 #include "report/patch.h"
+#include "report/times.h"
+#include "report/wording/caveats.h"
 #include "report/wording/entries.h"
 #include "report/wording/estimates.h"
 #include "report/wording/phrases.h"
@@ -118,7 +120,7 @@ void write_entry(JsonWriter& json, const Entry& entry, const std::string& weight
 }
 
 std::vector<std::string> limits(const Result& result) {
-  std::vector<std::string> lines = caveats(result);
+  std::vector<std::string> lines = caveats(result, Detail::full);
   for (const Omission& omission : result.not_judged) lines.push_back("Not judged: " + statement(omission));
   for (const Omission& omission : result.unreached) lines.push_back("Never reached: " + statement(omission));
   return lines;
@@ -131,7 +133,6 @@ void write_estimate(JsonWriter& json, const Result& result, const Estimate& esti
   json.key("fillsGpu").boolean(estimate.fills_gpu);
   json.key("scaledNs").real(scaled_ns(estimate));
   json.key("mendedNs").real(estimate.mended_ns / estimate.fill);
-  json.key("lostNs").real(saved_ns(result, estimate.slowdown));
   if (result.library_kernel) return;  // Mended, the call takes other kernels.
   const auto write_times = [&](const BusyTimes& times) {
     for (const double ns : times) json.real(std::round(ns));
@@ -147,27 +148,15 @@ void write_figures(JsonWriter& json, const Result& result, Arch oldest_arch) {
     write_cost(json, cost(known, Space::global, oldest_arch));
   }
   if (result.estimate) write_estimate(json, result, *result.estimate);
-  json.key("totalNs").real(total_ns(result));
-  json.key("timed").boolean(result.kernel_time.has_value());
   if (result.timing) json.key("bandwidth").real(result.timing->useful_bytes_per_second / 1e9);
   json.key("measurements").array([&] {
     for (const Measurement& line : measurements(result)) json.strings({std::string(line.label), line.text});
   });
 }
 
-// What the kernels of one call have in common.
-std::string call_title(const Result& result) {
-  const OperatorCall& call = result.operator_call.value();
-  const std::string line = call.stack.empty() ? "" : to_string(call.stack.front());
-  return fmt::format("{} {} {}", call.name.empty() ? result.name : call.name, without_folders(line),
-                     call.module);
-}
-
 void write_result(JsonWriter& json, const Result& result, const Context& context) {
   json.key("name").string(result.name);
-  json.key("symbol").string(result.symbol);
   json.key("title").string(title(result));
-  if (result.library_kernel && result.operator_call) json.key("call").string(call_title(result));
   json.key("headline").string(headline(result));
   json.key("grounds").strings(grounds(result));
   const std::string launches =
@@ -211,6 +200,42 @@ void write_ranking(JsonWriter& json, const Report& report) {
   });
 }
 
+void write_time_tables(JsonWriter& json, const Report& report) {
+  json.key("kernels").objects(time_by_kernel(report), [&](const KernelRow& row) {
+    json.key("name").string(row.line.empty() ? row.name : row.name + " at " + row.line);
+    json.key("worst").integer(row.worst - report.results.data());
+    json.key("totalNs").real(row.sum.elapsed_ns);
+    json.key("lostNs").real(row.sum.lost_ns);
+    json.key("timed").boolean(row.measured);
+  });
+  const DataMovement movement = data_movement(report);
+  json.key("movement").string(movement.sentence());
+  json.key("movers").objects(movement.lines, [&](const DataMovement::Line& line) {
+    json.key("share").string(percent(line.share));
+    json.key("operator").string(line.call->name);
+    json.key("line").string(frame_text(line.call->stack.front()));
+    json.key("pass").string(line.pass());
+  });
+}
+
+// The page shows the brief sentences, and folds the others away.
+void write_caveats(JsonWriter& json, const Report& report) {
+  const auto grounds_in = [&](Detail detail) {
+    return report.kind == Report::Kind::program ? program_grounds(report, detail)
+           : report.results.size() == 1         ? grounds(report.results[0])
+                                                : estimate_caveats(report.results);
+  };
+  std::vector<std::string> shown = caveats(report, Detail::brief);
+  std::vector<std::string> all = grounds_in(Detail::full);
+  std::ranges::move(caveats(report, Detail::full), std::back_inserter(all));
+  // That leaves out the brief line on sampling, which names a flag for the terminal.
+  std::erase_if(shown, [&](const std::string& sentence) { return std::ranges::count(all, sentence) == 0; });
+  if (std::string pointer = pointer_to_fix(report); !pointer.empty()) shown.push_back(std::move(pointer));
+  json.key("grounds").strings(grounds_in(Detail::brief));
+  json.key("caveats").strings(shown);
+  json.key("allCaveats").strings(all);
+}
+
 void write_report(JsonWriter& json, const Report& report) {
   const Totals sum = totals(report.results);
   Context context{report, Arch{}, sum.moved_bytes};
@@ -220,9 +245,7 @@ void write_report(JsonWriter& json, const Report& report) {
   json.key("kind").string(name_of(report.kind));
   json.key("verdict").string(name_of(sum.verdict));
   json.key("headline").string(headline(report));
-  json.key("grounds").strings(context.in_program()         ? program_grounds(report)
-                              : report.results.size() == 1 ? grounds(report.results[0])
-                                                           : estimate_caveats(report.results));
+  write_caveats(json, report);
   json.key("gpus").string(estimated_gpus(report.results));
   json.key("savingsUnit").string(goes_by_step(report.results, report.step) ? " a step" : "");
   json.key("notableGain").real(kNotableGain);
@@ -232,9 +255,9 @@ void write_report(JsonWriter& json, const Report& report) {
   json.key("command").strings(report.command);
   json.key("version").string(report.tool_version);
   json.key("provenance").string(provenance(report));
-  json.key("caveats").strings(caveats(report));
   json.key("swept").strings(report.swept);
   write_ranking(json, report);
+  write_time_tables(json, report);
   json.key("results").objects(report.results,
                               [&](const Result& result) { write_result(json, result, context); });
   json.key("sources").objects(report.sources, [&](const auto& file) {

@@ -126,7 +126,7 @@ void write_comparison(Page& page, const Report& report, const TextStyle& style) 
   }
   page.gap();
   for (const std::string& caveat : doubts(report.results)) page.paragraph(caveat);
-  write_limits(page, report.results, style.listed());
+  write_limits(page, report, report.results, style);
 }
 
 }  // namespace coalcheck::report

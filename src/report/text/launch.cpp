@@ -121,7 +121,7 @@ void write_launch(Page& page, const Report& report, const Result& result, const 
   write_findings(page, report, result, style);
   if (!is_pattern) write_accesses(page, report, result, style);
   write_measurements(page, result);
-  write_limits(page, {&result, 1}, style.listed());
+  write_limits(page, report, {&result, 1}, style);
 }
 
 }  // namespace coalcheck::report

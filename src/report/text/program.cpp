@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "report/text/sections.h"
 #include "report/text/story.h"
+#include "report/times.h"
 #include "report/wording/entries.h"
 #include "report/wording/estimates.h"
 #include "report/wording/phrases.h"
@@ -19,18 +21,6 @@ namespace {
 constexpr size_t kTableNameBytes = 40;
 constexpr size_t kTableOperandBytes = 48;
 constexpr size_t kHeadingNameBytes = 200;
-
-// Cuts out the middle, as the instances of a template often differ only at the end.
-std::string shorten(std::string_view name, size_t most_bytes) {
-  if (name.size() <= most_bytes) return std::string(name);
-  const auto character_start = [&](size_t offset) {
-    while (offset > 0 && (name[offset] & 0xc0) == 0x80) --offset;  // Not within a UTF-8 character.
-    return offset;
-  };
-  const size_t tail_bytes = most_bytes / 4;
-  return fmt::format("{}…{}", name.substr(0, character_start(most_bytes - tail_bytes - 1)),
-                     name.substr(character_start(name.size() - tail_bytes)));
-}
 
 // Leaves out whole operands, as half a shape would mislead.
 std::string first_operands(std::string_view operands) {
@@ -134,14 +124,102 @@ void tell_first(Storyteller& teller, std::span<const Entry> entries, const Total
                 const TextStyle& style) {
   for (size_t index = 0; index < entries.size() && teller.has_room_for(entries[index]); ++index) {
     const Entry& entry = entries[index];
-    const bool negligible = entry.is_call() && all.share_of_time(entry.saved_ns) < kNegligibleShare;
-    if (negligible && index > 0 && !style.top) return;
+    const bool negligible =
+        entry.gain() && !entry.accepted() && all.share_of_time(entry.saved_ns) < kNegligibleShare;
+    if (negligible && index > 0 && !style.top) continue;
     const std::string saves =
         entry.gain() ? saving(all, entry.saved_ns) + (all.step ? " a step, " : ", ") : "";
     teller.tell(entry, fmt::format("{}. {}{}", index + 1, saves, entry_line(entry)),
                 launches_text(entry, shorten(entry.result->name, kHeadingNameBytes)),
                 weight(entry, all.moved_bytes, "program"));
   }
+}
+
+// What limits a library's kernel is only guessed from its counts, and a change to its call reaches others. So
+// its row has neither that nor a slowdown.
+void add_diagnosis(std::vector<Cell>& cells, const Result& worst) {
+  const std::vector<Entry> entries = rank_each({&worst, 1});
+  const bool has_cause = !entries.empty() && !entries.front().harmless && !entries.front().accepted();
+  const bool is_estimated = worst.estimate && !worst.library_kernel && worst.verdict != Verdict::not_judged;
+  cells.insert(cells.end(), {{is_estimated ? factor(worst.estimate->slowdown) : ""},
+                             {is_estimated ? std::string(part_name(worst.estimate->limit)) : ""},
+                             {has_cause ? cause_text(entries.front()) : ""}});
+}
+
+// The longest first. Unless --top is given, negligible ones are only summed.
+Table kernel_table(const Report& report, const TextStyle& style) {
+  const Totals all = totals(report.results);
+  if (all.elapsed_ns == 0) return {};
+  const auto share = [&](const KernelRow& row) {
+    return all.share_of_time(all.is_test_sized() ? row.sum.working_ns : row.sum.elapsed_ns);
+  };
+  std::vector<KernelRow> rows = time_by_kernel(report);
+  std::ranges::stable_sort(rows, std::greater{}, share);
+  const bool calls = std::ranges::any_of(report.results, &Result::library_kernel);
+  Table table{{right("total time"), right(all.is_test_sized() ? "share at full size" : "share"),
+               left(calls ? "operator" : "kernel"), left("line"), right("slowdown"), left("limited by"),
+               left("main cause")}};
+  const auto time = [](double ns, bool measured) { return Cell{(measured ? "" : "≈ ") + duration(ns)}; };
+  double rest_ns = 0;
+  double rest_share = 0;
+  bool rest_measured = true;
+  for (const KernelRow& row : rows) {
+    const bool is_negligible = std::max(share(row), row.sum.elapsed_ns / all.elapsed_ns) < kNegligibleShare;
+    if (table.rows.size() < style.listed() && (style.top || !is_negligible)) {
+      table.rows.push_back({time(row.sum.elapsed_ns, row.measured),
+                            {percent(share(row))},
+                            {shorten(row.name, kTableNameBytes)},
+                            {row.line}});
+      add_diagnosis(table.rows.back(), *row.worst);
+    } else {
+      rest_ns += row.sum.elapsed_ns;
+      rest_share += share(row);
+      rest_measured &= row.measured;
+    }
+  }
+  if (const size_t more = rows.size() - table.rows.size(); more > 0) {
+    table.rows.push_back(
+        {time(rest_ns, rest_measured), {percent(rest_share)}, {fmt::format("{} more", more), Tone::faint}});
+  }
+  return table;
+}
+
+// Unless they are asked for, they are only counted, and only where nothing else explains the verdict.
+void write_harmless(Page& page, Storyteller& teller, std::span<const Entry> entries, bool are_alone,
+                    const TextStyle& style) {
+  page.gap();
+  if (!style.top && style.detail == Detail::brief) {
+    if (entries.empty() || !are_alone) return;
+    return page.paragraph(
+        fmt::format("{} next to nothing. --verbose lists {}.",
+                    count(entries.size(), "harmless finding would gain", "harmless findings would each gain"),
+                    entries.size() == 1 ? "it" : "them"));
+  }
+  for (const Entry& entry : entries | std::views::take(style.listed())) {
+    const std::string line = entry_line(entry);
+    if (teller.has_room_for(entry)) {
+      teller.tell(entry, "Harmless, " + line,
+                  launches_text(entry, shorten(entry.result->name, kHeadingNameBytes)), "");
+    } else {
+      teller.mention(entry, line);
+    }
+  }
+  if (entries.size() > style.listed()) {
+    page.line(fmt::format("and {} more that are harmless", entries.size() - style.listed()), Tone::faint);
+  }
+}
+
+void write_data_movement(Page& page, const Report& report, size_t top) {
+  const DataMovement movement = data_movement(report);
+  if (movement.lines.empty()) return;
+  Table table{{right("share"), left("operator"), left("line"), left("pass")}};
+  for (const DataMovement::Line& line : movement.lines | std::views::take(top)) {
+    table.rows.push_back(
+        {{percent(line.share)}, {line.call->name}, {frame_text(line.call->stack.front())}, {line.pass()}});
+  }
+  page.gap();
+  page.paragraph(movement.sentence());
+  page.table(table);
 }
 
 Table range_table(const Report& report, size_t top) {
@@ -180,7 +258,7 @@ void write_program(Page& page, const Report& report, const TextStyle& style) {
   Totals all = totals(report.results);
   if (goes_by_step(report.results, report.step)) all.step = report.step;
   write_verdict(page, all.verdict, all.worst_slowdown, headline(report));
-  for (const std::string& sentence : program_grounds(report)) page.paragraph(sentence);
+  for (const std::string& sentence : program_grounds(report, style.detail)) page.paragraph(sentence);
 
   std::vector<Entry> costly, harmless;
   std::map<Space, std::vector<Entry>> without_gains;
@@ -190,13 +268,7 @@ void write_program(Page& page, const Report& report, const TextStyle& style) {
   Storyteller teller(page, report, style);
   page.table(ranking_by_time(costly, all, style.listed()));
   tell_first(teller, costly, all, style);
-  if (!harmless.empty()) {
-    page.gap();
-    page.paragraph(fmt::format(
-        "{} next to nothing. --html and --csv list {}.",
-        count(harmless.size(), "harmless finding would gain", "harmless findings would each gain"),
-        harmless.size() == 1 ? "it" : "them"));
-  }
+  write_harmless(page, teller, harmless, costly.empty(), style);
   for (const auto& [space, entries] : without_gains) {
     if (space == Space::shared) {
       write_verdict(page, Verdict::bank_conflict, 0, "in shared memory");
@@ -207,9 +279,10 @@ void write_program(Page& page, const Report& report, const TextStyle& style) {
     Storyteller by_excess(page, report, style);
     tell_first(by_excess, entries, all, style);
   }
+  page.table(kernel_table(report, style));
   write_data_movement(page, report, style.listed());
   page.table(range_table(report, style.listed()));
-  write_limits(page, report.results, style.listed());
+  write_limits(page, report, report.results, style);
 }
 
 }  // namespace coalcheck::report

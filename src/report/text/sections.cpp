@@ -7,8 +7,8 @@
 #include <map>
 
 #include "report/ranking.h"
+#include "report/wording/caveats.h"
 #include "report/wording/phrases.h"
-#include "report/wording/summary.h"
 
 namespace coalcheck::report {
 namespace {
@@ -79,12 +79,15 @@ std::string access_label(const Access& access) {
   return fmt::format("{:<5} {}{}", name_of(access.op), access.buffer, access.pinned_host ? " (host)" : "");
 }
 
-void write_limits(Page& page, std::span<const Result> results, size_t top) {
+void write_limits(Page& page, const Report& report, std::span<const Result> results, const TextStyle& style) {
+  const size_t top = style.listed();
   Remarks not_judged, unreached, notes;
   for (const Result& result : results) {
-    for (const std::string& text : statements_by_kind(result.not_judged)) not_judged.add(text, result);
+    for (const std::string& text : statements_by_kind(told_omissions(report, result, style.detail))) {
+      not_judged.add(text, result);
+    }
     for (const Omission& omission : result.unreached) unreached.add(statement(omission), result);
-    for (const std::string& caveat : caveats(result)) notes.add(caveat, result);
+    for (const std::string& caveat : caveats(result, style.detail)) notes.add(caveat, result);
   }
   page.gap();
   not_judged.write(page, "Not judged", results.size(), top);

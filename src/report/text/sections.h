@@ -13,7 +13,6 @@ namespace coalcheck::report {
 void write_launch(Page& page, const Report& report, const Result& result, const TextStyle& style);
 void write_comparison(Page& page, const Report& report, const TextStyle& style);
 void write_program(Page& page, const Report& report, const TextStyle& style);
-void write_data_movement(Page& page, const Report& report, size_t top);
 
 // The verdict's tone, unless an estimate knows better. `slowdown` is zero if there is none.
 Tone tone(Verdict verdict, double slowdown = 0);
@@ -22,7 +21,7 @@ Cell verdict_cell(const Access& access);
 std::string access_label(const Access& access);  // "load  in"
 
 // What was not judged or never reached, and the results' caveats. What several results share is said once.
-void write_limits(Page& page, std::span<const Result> results, size_t top);
+void write_limits(Page& page, const Report& report, std::span<const Result> results, const TextStyle& style);
 void write_versions(Page& page, const Report& report);  // For one that has a comparison.
 
 }  // namespace coalcheck::report

@@ -3,6 +3,7 @@
 #include "report/formats.h"
 #include "report/ranking.h"
 #include "report/text/sections.h"
+#include "report/wording/caveats.h"
 #include "report/wording/phrases.h"
 #include "report/wording/summary.h"
 #include "support/toolkit.h"
@@ -25,7 +26,8 @@ std::string to_text(const Report& report, const TextStyle& style) {
     for (const Result& result : report.results) write_launch(page, report, result, style);
   }
   page.gap();
-  for (const std::string& caveat : caveats(report)) page.paragraph(caveat);
+  for (const std::string& caveat : caveats(report, style.detail)) page.paragraph(caveat);
+  page.paragraph(pointer_to_fix(report));
   const auto lacks_line = [](const Entry& entry) {
     return entry.access != nullptr && entry.access->source.line == 0 && !entry.result->library_kernel &&
            !is_toolkit_kernel(entry.result->symbol);

@@ -82,6 +82,17 @@ std::string calls_text(const Entry& entry) {
 
 }  // namespace
 
+std::string shorten(std::string_view name, size_t most_bytes) {
+  if (name.size() <= most_bytes) return std::string(name);
+  const auto character_start = [&](size_t offset) {
+    while (offset > 0 && (name[offset] & 0xc0) == 0x80) --offset;  // Not within a UTF-8 character.
+    return offset;
+  };
+  const size_t tail_bytes = most_bytes / 4;
+  return fmt::format("{}…{}", name.substr(0, character_start(most_bytes - tail_bytes - 1)),
+                     name.substr(character_start(name.size() - tail_bytes)));
+}
+
 std::string frame_text(const SourceLine& frame) {
   constexpr std::string_view kPackages = "-packages/";
   const std::string text = to_string(frame);

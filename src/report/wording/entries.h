@@ -8,6 +8,9 @@
 
 namespace coalcheck::report {
 
+// Cuts out the middle, as the instances of a template often differ only at the end.
+std::string shorten(std::string_view name, size_t most_bytes);
+
 // A file of an installed package goes by its place in that.
 std::string frame_text(const SourceLine& frame);
 

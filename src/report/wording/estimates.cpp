@@ -112,7 +112,8 @@ std::string estimate_text(const Result& result) {
         text, part_name(estimate.limit));
   }
   text += fmt::format(", limited by {}.", part_name(estimate.limit));
-  return estimate.slowdown >= kNotableGain
+  // A call is mended by taking other kernels, so this one has no mended time.
+  return estimate.slowdown >= kNotableGain && !result.call_time
              ? fmt::format("{} Mended: {}.", text, rough_duration(estimate.mended_ns))
              : text;
 }

@@ -5,10 +5,13 @@
 
 #include <set>
 
+#include "report/unjudged.h"
+#include "report/wording/caveats.h"
 #include "report/wording/entries.h"
 #include "report/wording/estimates.h"
 #include "report/wording/phrases.h"
 #include "report/wording/summary.h"
+#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {
@@ -60,23 +63,42 @@ std::string message(const Entry& entry) {
   return fmt::format("{}", fmt::join(sentences, " "));
 }
 
-std::vector<Remark> remarks(const Report& report) {
+std::string short_message(const Entry& entry) {
+  constexpr size_t kNameBytes = 40;
+  const Result& result = *entry.result;
+  std::string text = entry.is_call()
+                         ? fmt::format("{}: {}", culprit(entry), cause_text(entry))
+                         : fmt::format("{}: {}", shorten(title(result), kNameBytes), summary(entry));
+  if (entry.source().line == 0 && !place(entry).empty()) text += ", at " + place(entry);
+  if (entry.lacks_data() && !entry.access->missing_data.empty()) {
+    return fmt::format("{}. Give {}", text, data_flags(entry.access->missing_data));
+  }
+  if (!entry.gain()) return text;
+  text += fmt::format(". Mended: {} faster", hedged(result, *entry.gain(), entry.gain_source()));
+  return entry.finding->step_saved_ns ? fmt::format("{}, {} a step", text, rough_duration(entry.saved_ns))
+                                      : text;
+}
+
+std::vector<Remark> remarks(const Report& report, Detail detail) {
   std::vector<Remark> all;
-  std::set<std::string> said;
+  std::set<std::pair<SourceLine, std::string>> said;
   const auto add = [&](const SourceLine& source, const std::string& text) {
-    if (!text.empty() && said.insert(text).second) all.push_back({source, text});
+    if (!text.empty() && said.emplace(source, text).second) all.push_back({source, text});
+  };
+  const auto add_omission = [&](const char* lead, const Omission& omission) {
+    if (detail == Detail::full) return add(omission.source, lead + statement(omission));
+    if (may_hide_cost(omission)) add(omission.source, lead + omission.what);
   };
   for (const Result& result : report.results) {
-    for (const Omission& omission : result.not_judged) {
-      add(omission.source, "Not judged: " + statement(omission));
-    }
-    for (const Omission& omission : result.unreached) {
-      add(omission.source, "Never reached: " + statement(omission));
-    }
-    for (const std::string& caveat : caveats(result)) add({}, result.name + ": " + caveat);
+    for (const Omission& omission : told_omissions(report, result, detail))
+      add_omission("Not judged: ", omission);
+    for (const Omission& omission : result.unreached) add_omission("Never reached: ", omission);
+    for (const std::string& caveat : caveats(result, detail)) add({}, result.name + ": " + caveat);
   }
+  for (const std::string& caveat : caveats(report, detail)) add({}, caveat);
+  if (detail == Detail::brief) return all;
   for (const std::string& caveat : estimate_caveats(report.results)) add({}, caveat);
-  for (const std::string& caveat : caveats(report)) add({}, caveat);
+  add({}, pointer_to_fix(report));
   add({}, provenance(report));
   return all;
 }

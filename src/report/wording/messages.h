@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "report/formats.h"
 #include "report/ranking.h"
 
 namespace coalcheck::report {
@@ -12,12 +13,16 @@ namespace coalcheck::report {
 // first three.
 std::string message(const Entry& entry);
 
+// Only the kernel, the cause with its figures, and the gain.
+std::string short_message(const Entry& entry);
+
 struct Remark {
   SourceLine source;  // Empty where it is about no one line.
   std::string text;
 };
 
-// All that is not a finding, each said once: omissions, caveats, and last where the figures came from.
-std::vector<Remark> remarks(const Report& report);
+// All that is not a finding, each said once: omissions, caveats, and in full also where the figures came
+// from.
+std::vector<Remark> remarks(const Report& report, Detail detail);
 
 }  // namespace coalcheck::report

@@ -38,7 +38,7 @@ std::string step_headline(const Report& report) {
                      duration(step.busy_ns));
 }
 
-std::vector<std::string> step_grounds(const Report& report) {
+std::vector<std::string> step_grounds(const Report& report, Detail detail) {
   const Step& step = report.step.value();
   std::vector<std::string> sentences;
   if (is_paced_by_host(step)) {
@@ -53,8 +53,11 @@ std::vector<std::string> step_grounds(const Report& report) {
       break;
     }
   }
-  sentences.push_back(step.mended_ns < step.ns ? source_of_savings(report, true)
-                                               : "No change that was tried shortens the step.");
+  if (step.mended_ns >= step.ns) {
+    sentences.emplace_back("No change that was tried shortens the step.");
+  } else if (detail == Detail::full) {
+    sentences.push_back(source_of_savings(report, true));
+  }
   return sentences;
 }
 

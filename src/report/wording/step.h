@@ -4,13 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "report/formats.h"
 #include "types/result.h"
 
 namespace coalcheck::report {
 
 // For a report that goes by steps.
 std::string step_headline(const Report& report);
-std::vector<std::string> step_grounds(const Report& report);
+std::vector<std::string> step_grounds(const Report& report, Detail detail);
 // For another.
 std::string step_sentence(const Step& step);
 

@@ -1,6 +1,7 @@
 #include "report/wording/summary.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -8,13 +9,11 @@
 #include <map>
 
 #include "report/ranking.h"
-#include "report/unjudged.h"
 #include "report/wording/estimates.h"
 #include "report/wording/phrases.h"
 #include "report/wording/step.h"
 #include "support/lists.h"
 #include "support/text.h"
-#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {
@@ -98,7 +97,31 @@ std::string kernel_tally(const Report& report) {
   return all.excess_bytes > 0 ? text + ": " + weighed_excess_phrase(all.excess_share(), Arch{}) : text;
 }
 
-bool has_doubt(const Result& result) { return result.estimate && result.estimate->doubt; }
+// Why a program's answer is unsure, as a sentence, or nothing. A rough estimate matters where it promises a
+// gain, or where it finds none in a large share of the time. A library's kernels get only advice that was
+// timed.
+std::string weighty_doubts(const Report& report) {
+  constexpr double kWeightyShare = 0.1;
+  const double all_ns = totals(report.results).elapsed_ns;
+  std::map<Doubt, Totals> doubtful;
+  for (const Result& result : report.results) {
+    if (!result.estimate || !result.estimate->doubt) continue;
+    const auto is_estimated = [](const Entry& entry) {
+      return !entry.harmless && entry.gain() && entry.gain_source() != GainSource::measured;
+    };
+    if (!result.library_kernel || std::ranges::any_of(rank_each({&result, 1}), is_estimated)) {
+      doubtful[*result.estimate->doubt].add(result);
+    }
+  }
+  std::vector<std::string> reasons;
+  for (const auto& [doubt, sum] : doubtful) {
+    if (sum.lost_ns >= kNegligibleShare * all_ns || sum.elapsed_ns >= kWeightyShare * all_ns) {
+      reasons.emplace_back(doubt_text(doubt));
+    }
+  }
+  return reasons.empty() ? ""
+                         : fmt::format("Some estimates are rough, as {}.", fmt::join(reasons, ", and as "));
+}
 
 bool loses_time(const Totals& all) { return all.share_of_time(all.lost_ns) >= kNegligibleShare; }
 
@@ -107,7 +130,7 @@ std::string program_headline(const Report& report) {
   const Totals all = totals(report.results);
   if (!loses_time(all)) return kernel_tally(report);
   const std::string lead = fmt::format("{}{}", all.verdict == Verdict::coalesced ? "but " : "",
-                                       std::ranges::any_of(report.results, has_doubt) ? "perhaps" : "about");
+                                       weighty_doubts(report).empty() ? "about" : "perhaps");
   const std::string share = percent(all.share_of_time(all.lost_ns));
   return all.is_test_sized()
              ? fmt::format("{} {} of the time in kernels could be saved, on inputs that fill the GPU", lead,
@@ -125,57 +148,6 @@ std::string worst_phrase(const Report& report) {
   }
   const bool any_flagged = totals(report.results).verdict == Verdict::uncoalesced;
   return any_flagged && std::ranges::all_of(report.results, is_harmless) ? ", which is harmless" : "";
-}
-
-void add_sampling(const Report& report, const ProgramRun& run, std::vector<std::string>& sentences) {
-  if (run.budget_percent && run.launches_counted < run.launches_seen && !report.results.empty()) {
-    sentences.push_back(fmt::format(
-        "Each kernel's first launches were counted, and {} within a budget of {}% of the run's time. "
-        "--budget sets that.",
-        run.launches_budgeted == 0 ? "no later one" : count(run.launches_budgeted, "later one", "later ones"),
-        *run.budget_percent));
-  }
-  uint64_t sampled = 0;
-  for (const Result& result : report.results) {
-    if (result.coverage.one_block_in > 1) sampled += result.coverage.counted;
-  }
-  if (sampled == 0) return;
-  sentences.push_back(
-      fmt::format("Of {}, a sample of the blocks was counted and scaled up. --exact counts every block.",
-                  count(sampled, "large launch", "large launches")));
-}
-
-// Whether `fix` could edit the code of a finding that matters: C++ of the user's own, which they gave as
-// such.
-bool is_for_fix(const Entry& entry) {
-  const std::string& file = entry.source().file;
-  const Result& result = *entry.result;
-  return entry.finding != nullptr && !entry.harmless && !entry.accepted() &&
-         std::ranges::any_of(entry.finding->remedies, std::not_fn(&Remedy::changes_layout)) &&
-         !result.operator_call && !result.library_kernel && (in_program(result) || !result.launch.empty()) &&
-         entry.source().line != 0 && !file.ends_with(".py") && file.find("-packages/") == std::string::npos;
-}
-
-void point_to_fix(const Report& report, std::vector<std::string>& sentences) {
-  const std::vector<Entry> entries = rank_each(report.results);
-  const auto is_patched = [](const Entry& entry) {
-    return entry.finding != nullptr && std::ranges::any_of(entry.finding->remedies, [](const Remedy& remedy) {
-             return !remedy.patch.empty();
-           });
-  };
-  const auto is_other_language = [](std::string_view word) {
-    return word.ends_with(".ptx") || word.ends_with(".py");
-  };
-  const bool is_from_fix = report.command.size() > 1 && report.command[1] == "fix";
-  if (report.kind == Report::Kind::pattern || report.comparison || is_from_fix ||
-      std::ranges::any_of(report.command, is_other_language) || std::ranges::any_of(entries, is_patched) ||
-      std::ranges::none_of(entries, is_for_fix)) {
-    return;
-  }
-  sentences.push_back(
-      fmt::format("For a patch that was compiled, compared and timed, run {}.",
-                  report.program ? "`coalcheck fix main.cu -- ARGS`, or `coalcheck fix -p BUILD -- ./app`"
-                                 : "`coalcheck fix` with the same file and launch"));
 }
 
 }  // namespace
@@ -265,10 +237,10 @@ std::vector<std::string> grounds(const Result& result) {
   return sentences;
 }
 
-std::vector<std::string> program_grounds(const Report& report) {
+std::vector<std::string> program_grounds(const Report& report, Detail detail) {
   const Totals all = totals(report.results);
   if (all.worst_slowdown == 0) return {};
-  if (goes_by_step(report.results, report.step)) return step_grounds(report);
+  if (goes_by_step(report.results, report.step)) return step_grounds(report, detail);
   const auto timed = static_cast<size_t>(std::ranges::count_if(
       report.results, [](const Result& result) { return result.kernel_time.has_value(); }));
   const char* source = timed == report.results.size() ? "measured"
@@ -277,53 +249,16 @@ std::vector<std::string> program_grounds(const Report& report) {
   std::vector<std::string> sentences = {fmt::format("Its kernels take {} ({}). {}", duration(all.elapsed_ns),
                                                     source, source_of_savings(report, loses_time(all)))};
   if (report.step) sentences.push_back(step_sentence(*report.step));
+  if (detail == Detail::brief) {
+    if (const std::string doubt = weighty_doubts(report); !doubt.empty()) sentences.push_back(doubt);
+    return sentences;
+  }
   std::ranges::move(estimate_caveats(report.results), std::back_inserter(sentences));
   if (loses_time(all)) {
     std::string traffic = kernel_tally(report) + ".";
     traffic[0] = static_cast<char>(std::toupper(traffic[0]));
     sentences.push_back(traffic);
   }
-  return sentences;
-}
-
-std::vector<std::string> caveats(const Result& result) {
-  std::vector<std::string> sentences;
-  if (result.coverage.sampled() && result.coverage.unit == Coverage::Unit::blocks) {
-    sentences.push_back(fmt::format("Sampled: {} of {} blocks were counted. --exact counts them all.",
-                                    result.coverage.counted, result.coverage.total));
-  }
-  if (!result.branches_depend_on.empty()) {
-    sentences.push_back(fmt::format(
-        "Branches or loop bounds depend on {}, which held zeros, so real counts may differ. Give {}.",
-        list(result.branches_depend_on), data_flags(result.branches_depend_on)));
-  }
-  sentences.insert(sentences.end(), result.notes.begin(), result.notes.end());
-  return sentences;
-}
-
-std::vector<std::string> caveats(const Report& report) {
-  std::vector<std::string> sentences;
-  if (const std::optional<ProgramRun>& run = report.program) {
-    sentences.push_back(fmt::format("Counted {} of {}, in {}.", run->launches_counted,
-                                    count(run->launches_seen, "launch", "launches"),
-                                    count(run->processes, "process", "processes")));
-    if (run->launches_counted < run->launches_seen && !report.results.empty()) {
-      sentences.back() +=
-          " Figures are scaled by how often each kernel ran; uncounted launches may differ. "
-          "--launches all counts every one.";
-    }
-    add_sampling(report, *run, sentences);
-    if (!report.interrupted && (run->failure || run->processes_unfinished > 0)) {
-      const std::string ending = run->failure ? "The program " + *run->failure : unfinished_processes(*run);
-      sentences.push_back(ending + ". This is what was counted until then.");
-    }
-    if (run->refusal) {
-      sentences.emplace_back("The CPU could not run and judge all of the program. This is what was counted.");
-    }
-  }
-  if (report.interrupted) sentences.emplace_back("Interrupted: this is what was finished until then.");
-  sentences.insert(sentences.end(), report.notes.begin(), report.notes.end());
-  point_to_fix(report, sentences);
   return sentences;
 }
 

@@ -1,4 +1,4 @@
-// What a result or a whole report comes to: its sums, its answer in a line, and what limits that answer.
+// What a result or a whole report comes to: its sums, its answer in a line, and the grounds for that.
 // Every figure here is scaled by its result's coverage.
 #pragma once
 
@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "report/formats.h"
 #include "types/result.h"
 
 namespace coalcheck::report {
@@ -44,12 +45,7 @@ std::string headline(const Report& report);
 // The sentences under a headline that rests on an estimate: the figures behind it. Otherwise empty.
 std::vector<std::string> grounds(const Result& result);
 // The same for a program.
-std::vector<std::string> program_grounds(const Report& report);
-
-// What limits the counts of a result, as sentences: sampling, branches on missing data, and its notes.
-std::vector<std::string> caveats(const Result& result);
-// The same for the report as a whole.
-std::vector<std::string> caveats(const Report& report);
+std::vector<std::string> program_grounds(const Report& report, Detail detail);
 
 // Empty if the report doesn't have that line.
 std::string_view source_text(const Report& report, const SourceLine& source);
