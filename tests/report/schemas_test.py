@@ -1,5 +1,6 @@
 import csv
 import difflib
+import gzip
 import io
 import json
 import tempfile
@@ -51,6 +52,62 @@ def unified(path, old, new, context):
     return "".join(line if line.endswith("\n") else line + no_end for line in lines)
 
 
+def known_part(now, before):
+    """`now`, without the keys that `before` lacks."""
+    if isinstance(now, dict) and isinstance(before, dict):
+        return {key: known_part(value, before[key]) for key, value in now.items() if key in before}
+    if isinstance(now, list) and isinstance(before, list) and len(now) == len(before):
+        return [known_part(*pair) for pair in zip(now, before, strict=True)]
+    return now
+
+
+class Release020(unittest.TestCase):
+    FOLDER = ROOT / "tests/report/release-0.2.0"
+
+    def test_its_reports_open_whole_in_every_format(self):
+        paths = sorted(self.FOLDER.glob("*.json*"))
+        self.assertEqual(len(paths), 7)
+        for path in paths:
+            with self.subTest(path.name), tempfile.NamedTemporaryFile() as file:
+                content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+                file.write(content)
+                file.flush()
+                self.check_report(file.name, json.loads(content))
+
+    def check_report(self, path, saved):
+        self.assertEqual(saved["tool_version"], "0.2.0")
+        validate(saved, REPORT)
+        again = json.loads(coalcheck("report", path, "--json", "-"))
+        validate(again, REPORT)
+        self.assertEqual(known_part(again, saved), saved)
+        validate(json.loads(coalcheck("report", path, "--sarif", "-")), SARIF)
+        rows = list(csv.DictReader(io.StringIO(coalcheck("report", path, "--csv", "-"))))
+        self.assertEqual(len(rows), sum(len(result["accesses"]) for result in saved["results"]))
+        self.assertEqual(coalcheck("report", path, "--html", "-").count('"shape":'), len(saved["results"]))
+        text = " ".join(coalcheck("report", path, "--verbose").split())
+        lines = coalcheck("report", path, "--verbose", "--format", "compiler")
+        self.assertRegex(text, "^UNCOALESCED ")
+        self.assertRegex(lines, r"(?m)^\S+:\d+:\d+: (warning|note): ")
+        for note in saved.get("notes", []):
+            self.assertIn(note, text)
+            self.assertIn(note, lines)
+        self.assertRegex(coalcheck("diff", path, path), "^NO REGRESSION")
+
+    def test_its_reports_are_baselines_for_fresh_ones(self):
+        baseline = self.FOLDER / "pattern.json"
+        for stride, verdict, status in ((4, "NO REGRESSION", 0), (8, "REGRESS", 1)):
+            with self.subTest(stride), tempfile.TemporaryDirectory() as folder:
+                fresh = Path(folder, "fresh.json")
+                coalcheck("--pattern", f"stride={stride}", "--type", "char", "--via", "cpu", "--json", fresh)
+                self.assertRegex(coalcheck("diff", baseline, fresh, status=status), f"^{verdict}")
+
+    def test_its_gpu_files_give_estimates(self):
+        for name, calibrated in (("h200", True), ("t4", False)):
+            flags = ["--via", "cpu", "--gpu", f"tests/data/gpu-v1/{name}.json", "--json", "-"]
+            estimate = json.loads(coalcheck("--pattern", "stride=4", *flags))["results"][0]["estimate"]
+            self.assertEqual((estimate["gpu"], estimate["calibrated"]), (name, calibrated))
+
+
 class Patches(unittest.TestCase):
     def test_a_sarif_fix_makes_the_change_of_its_patch(self):
         many = "".join(f"line {n}\n" for n in range(30))
@@ -95,7 +152,7 @@ class Patches(unittest.TestCase):
             with tempfile.NamedTemporaryFile("w") as file:
                 json.dump(report, file)
                 file.flush()
-                for flags in ([], ["--format", "compiler"], ["--sarif", "-"], ["--html", "-"]):
+                for flags in ([], ["--format", "compiler", "--verbose"], ["--sarif", "-"], ["--html", "-"]):
                     output = coalcheck("report", file.name, *flags)
                     self.assertIn(expected, output, flags)
                     self.assertNotIn("coalcheck fix", output, flags)
