@@ -6,6 +6,7 @@
 #include <map>
 
 #include "report/wording/phrases.h"
+#include "types/names.h"
 #include "types/result_time.h"
 
 namespace coalcheck::report {

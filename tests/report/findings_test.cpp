@@ -199,6 +199,13 @@ TEST(Program, TellsOnlyOfGapsInCodeThatTheReaderCanChange) {
   }
 }
 
+TEST(Program, SaysWhyNothingWasJudged) {
+  Result idle = launched(result("idle", {}), 1, 1e6);
+  idle.verdict = Verdict::not_judged;
+  idle.not_judged = {{.what = "kernel", .reason = "No lane", .kind = OmissionKind::no_access}};
+  EXPECT_THAT(to_text(samples::report(Report::Kind::program, {idle, idle})), HasSubstr("No lane"));
+}
+
 TEST(Program, SavesNothingOfASmallLaunchsStart) {
   Result tiny = launched(estimated(result("tiny", {load(3, 128)}), 1, {10}), 1000, 2e3);
   tiny.estimate->fills_gpu = false;

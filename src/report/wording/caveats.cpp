@@ -127,8 +127,11 @@ std::string pointer_to_fix(const Report& report) {
 
 std::vector<Omission> told_omissions(const Report& report, const Result& result, Detail detail) {
   std::vector<Omission> told = result.not_judged;
-  // With one result, they may be all that there is to say.
-  if (detail == Detail::full || !in_program(result) || report.results.size() == 1) return told;
+  // Where nothing was judged, they are all that there is to say.
+  const auto is_unjudged = [](const Result& each) { return each.verdict == Verdict::not_judged; };
+  if (detail == Detail::full || !in_program(result) || std::ranges::all_of(report.results, is_unjudged)) {
+    return told;
+  }
   std::erase_if(told,
                 [&](const Omission& omission) { return result.library_kernel || !may_hide_cost(omission); });
   return told;

@@ -90,8 +90,9 @@ std::vector<Remark> remarks(const Report& report, Detail detail) {
     if (may_hide_cost(omission)) add(omission.source, lead + omission.what);
   };
   for (const Result& result : report.results) {
-    for (const Omission& omission : told_omissions(report, result, detail))
+    for (const Omission& omission : told_omissions(report, result, detail)) {
       add_omission("Not judged: ", omission);
+    }
     for (const Omission& omission : result.unreached) add_omission("Never reached: ", omission);
     for (const std::string& caveat : caveats(result, detail)) add({}, result.name + ": " + caveat);
   }

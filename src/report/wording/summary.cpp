@@ -14,6 +14,7 @@
 #include "report/wording/step.h"
 #include "support/lists.h"
 #include "support/text.h"
+#include "types/names.h"
 
 namespace coalcheck::report {
 namespace {
