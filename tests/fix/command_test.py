@@ -242,6 +242,20 @@ class Projects(InFolder):
         subprocess.run(build, cwd=self.folder / "build", check=True)
         self.assertIn("COALESCED", self.call("run", "--fail-slowdown", "1.5", "--", "build/app")[1])
 
+    def test_patches_a_cpp_file_that_is_compiled_as_cuda(self):
+        source = self.write("main.cpp", KERNEL + MAIN)
+        build = [os.environ["NVCC"], "-x", "cu", "-lineinfo", "-arch=sm_90", "-cudart", "shared", "main.cpp"]
+        entry = {"directory": ".", "file": "main.cpp", "arguments": build}
+        self.write("compile_commands.json", json.dumps([entry]))
+        subprocess.run(build, cwd=self.folder, check=True)
+        self.fix("--apply", "-p", ".", "--", "./a.out")
+        self.assertIn(SWAPPED, source.read_text())
+
+    def test_patches_a_cpp_file_that_the_flags_make_cuda(self):
+        self.write("fill.cpp", KERNEL)
+        self.write("main.cu", "__global__ void fill(float*, int, int);\n" + MAIN)
+        self.assertIn("+++ b/fill.cpp", self.fix("main.cu", "fill.cpp", "-x", "cu", "--")[0])
+
     def test_a_launch_in_another_file_stays(self):
         self.write("fill.cu", KERNEL)
         self.write("main.cu", "__global__ void fill(float*, int, int);\n" + MAIN)

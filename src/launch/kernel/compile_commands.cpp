@@ -118,6 +118,14 @@ std::vector<std::string> files_in_database(const std::string& build) {
   return {files.begin(), files.end()};
 }
 
+std::vector<std::string> cuda_files_in_database(const std::string& build) {
+  std::set<std::string> files;
+  for (const Entry& entry : read_entries(database_in(build))) {
+    if (entry.is_cuda()) files.insert(entry.file);
+  }
+  return {files.begin(), files.end()};
+}
+
 std::vector<NvccFlags> flags_from_database(const std::string& build, const std::string& file) {
   const fs::path database = database_in(build);
   const std::vector<Entry> entries = read_entries(database);

@@ -15,5 +15,7 @@ std::vector<NvccFlags> flags_from_database(const std::string& build, const std::
 
 // Every file that it lists, once. Throws BadInput.
 std::vector<std::string> files_in_database(const std::string& build);
+// Those of them that are compiled as CUDA, whatever their names end in.
+std::vector<std::string> cuda_files_in_database(const std::string& build);
 
 }  // namespace coalcheck::launch

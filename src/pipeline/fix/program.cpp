@@ -42,6 +42,16 @@ std::vector<std::string> source_files(const ProgramFix& fix) {
   return files;
 }
 
+std::vector<std::string> cuda_files(const ProgramFix& fix) {
+  std::vector<std::string> files =
+      builds(fix) ? source_files(fix) : launch::cuda_files_in_database(fix.build);
+  const bool by_name = builds(fix) && !build_flags(fix).has("-x");
+  std::erase_if(files, [&](const std::string& file) {
+    return (by_name && extension_of(file) != ".cu") || !fs::is_regular_file(file);
+  });
+  return files;
+}
+
 launch::UserFile as_built(const ProgramFix& fix, const std::string& path) {
   if (!builds(fix)) return launch::UserFile(path, fix.flags).as_built_in(fix.build).front();
   launch::NvccFlags flags = build_flags(fix);
@@ -50,12 +60,8 @@ launch::UserFile as_built(const ProgramFix& fix, const std::string& path) {
 }
 
 // The CUDA file that has the kernel's lines, or else the first that names the kernel or the header with them.
-std::optional<std::string> file_of(const Result& result, const std::vector<std::string>& files) {
+std::optional<std::string> file_of(const Result& result, const std::vector<std::string>& cuda) {
   constexpr uint64_t kMaxSourceBytes = 64 << 20;
-  std::vector<std::string> cuda = files;
-  std::erase_if(cuda, [](const std::string& file) {
-    return extension_of(file) != ".cu" || !fs::is_regular_file(file);
-  });
   if (cuda.size() == 1) return cuda.front();
   std::string defining;
   for (const Access& access : result.accesses) {
@@ -124,8 +130,7 @@ std::map<std::string, Launches> choose_launches(const Report& report, const fs::
 }  // namespace
 
 void mend_program(const ProgramFix& fix, Search search, Report& report, Mending& mending) {
-  const std::vector<std::string> files = source_files(fix);
-  search.other_files = files;
+  search.other_files = source_files(fix);
   const TemporaryFolder folder;
   ProgramSettings run = fix.run;
   run.record = folder.path();
@@ -138,7 +143,7 @@ void mend_program(const ProgramFix& fix, Search search, Report& report, Mending&
     throw Error(ExitCode::program_failed,
                 "the program " + *report.program->failure + ", so there is nothing to compare a patch with");
   }
-  for (const auto& [path, launches] : choose_launches(report, folder.path(), files, mending)) {
+  for (const auto& [path, launches] : choose_launches(report, folder.path(), cuda_files(fix), mending)) {
     launch::UserFile file = as_built(fix, path);
     Workbench bench(file, {file, {{launches.recordings}}, {}}, launches.counts, fix.trials);
     mend_file(bench, search, mending);
