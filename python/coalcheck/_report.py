@@ -46,9 +46,9 @@ class Report:
     def __init__(self, profiler: Profiler) -> None:
         self._profiler = profiler
 
-    def to_text(self, *, top: int | None = None) -> str:
-        """As the command prints it. `top` is how many findings to spell out, harmless ones too."""
-        return self._render("text", None if top is None else whole_number("top", top, 1))
+    def to_text(self, *, top: int | None = None, verbose: bool = False) -> str:
+        """As the command prints it, with --top and --verbose."""
+        return self._render("text", None if top is None else whole_number("top", top, 1), bool(verbose))
 
     def to_html(self) -> str:
         """A whole page, which needs no network."""
@@ -103,5 +103,6 @@ class Report:
         page = html.escape(self.to_html())
         return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
-    def _render(self, form: str, top: int | None = None) -> str:
-        return self._profiler.call("render", format=form, top=top, command=["python", *sys.argv])
+    def _render(self, form: str, top: int | None = None, verbose: bool = False) -> str:
+        command = ["python", *sys.argv]
+        return self._profiler.call("render", format=form, top=top, verbose=verbose, command=command)

@@ -138,23 +138,23 @@ void add_tuning(Profiler& profiler, const Json& json) {
 constexpr size_t kMostShownInFull = 5;
 
 std::string render_with_flags(const Profiler& profiler, Report report, std::string_view format,
-                              std::optional<size_t> top) {
+                              const report::TextStyle& style) {
   if (format == "json") return report::to_json(report);
   // A call of PyTorch may launch several, which only the ranking puts together.
   const bool has_calls = std::ranges::any_of(report.results, &Result::library_kernel);
   if (report.results.size() <= kMostShownInFull && !has_calls) report.kind = Report::Kind::kernel;
   const std::string tunings = report::to_text(profiler.tunings);
   if (format == "html") return report::to_html_with_appendix(report, tunings);
-  return report::to_text(report, {.top = top}) + (tunings.empty() ? "" : "\n") + tunings;
+  return report::to_text(report, style) + (tunings.empty() ? "" : "\n") + tunings;
 }
 
 // `format` is "text", "html", "json", or "autotune" for the JSON of the tunings.
-std::string render(const Profiler& profiler, std::string_view format, std::optional<size_t> top,
+std::string render(const Profiler& profiler, std::string_view format, const report::TextStyle& style,
                    std::vector<std::string> command) {
   if (format == "autotune") return report::to_json(profiler.tunings);
   Report report = profiler.report();
   report.command = std::move(command);
-  return report::with_flags_for_python(render_with_flags(profiler, std::move(report), format, top));
+  return report::with_flags_for_python(render_with_flags(profiler, std::move(report), format, style));
 }
 
 // Why the report fails, a line for each reason. Empty if it passes. With no limit, no excess is allowed, as
@@ -188,8 +188,10 @@ std::string serve(std::unique_ptr<Profiler>& profiler, std::string_view function
     return "";
   }
   if (function == "render") {
-    return render(*profiler, json.at("format").get<std::string>(), optional_at<size_t>(json, "top"),
-                  json.at("command"));
+    const report::TextStyle style{
+        .top = optional_at<size_t>(json, "top"),
+        .detail = json.at("verbose") ? report::Detail::full : report::Detail::brief};
+    return render(*profiler, json.at("format").get<std::string>(), style, json.at("command"));
   }
   if (function == "check") {
     api::Limits limits{optional_at<double>(json, "fail_above"), optional_at<double>(json, "fail_slowdown")};

@@ -157,6 +157,8 @@ def test_many_kernels_are_ranked(coalcheck_report):
         kernels.scale[(programs,)](x, x.copy(), 2.0, BLOCK=1024)
     transposed_rows()
     assert "of the time in kernels could be saved" in str(coalcheck_report)
+    assert "--verbose" not in str(coalcheck_report)
+    assert len(coalcheck_report.to_text(verbose=True)) > len(coalcheck_report.to_text())
 
 
 def test_a_notebook_gets_the_page_in_a_frame():

@@ -27,6 +27,8 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"--budget sets", "budget= sets"},
     {"--top * lists all", "to_text(top=*) lists all"},
     {"--top * spells out", "to_text(top=*) spells out"},
+    {"--verbose says what", "to_text(verbose=True) says what"},
+    {"nothing. --verbose lists", "nothing. to_text(verbose=True) lists"},
     {"--html and --csv list", "to_html() and to_dict() list"},
     {"--launches all counts every", "launches='all' counts every"},
     {"--kernel * left out", "kernel=* left out"},
