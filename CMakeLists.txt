@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(coalcheck VERSION 0.2.0 DESCRIPTION "Finds the memory accesses of CUDA kernels that cost time" LANGUAGES CXX)
+project(coalcheck VERSION 0.3.0 DESCRIPTION "Finds the memory accesses of CUDA kernels that cost time" LANGUAGES CXX)
 
 option(COALCHECK_TESTS "Build the tests" ON)
 option(COALCHECK_UNITY "Compile each folder of src as one unit" ON)

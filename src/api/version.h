@@ -4,6 +4,6 @@
 
 namespace coalcheck::api {
 
-std::string_view version();  // "0.2.0"
+std::string_view version();  // Such as "0.3.0".
 
 }  // namespace coalcheck::api
