@@ -1,60 +1,52 @@
-// A naive matrix product and a 25×25 blur of n×n floats. nvcc makes them kernels, and the host's compiler the
-// same loops in scalar C++. Usage of either program: matmul|blur n
-#include <cstdio>
-#include <cstdlib>
+// The kernels of dense.cu, and the irregular timed pairs at a size for the CPU. This program
+// times the one that its argument names, in the manner of those in tests/data/mend.
+#include <functional>
+#include <map>
 #include <string>
-#include <vector>
 
-#ifdef __CUDACC__
-#define FOR_EACH_CELL(column, row, n)                       \
-  const int column = blockIdx.x * blockDim.x + threadIdx.x; \
-  const int row = blockIdx.y * blockDim.y + threadIdx.y;
-#else
-#define __global__
-#define FOR_EACH_CELL(column, row, n) \
-  for (int row = 0; row < n; ++row)   \
-    for (int column = 0; column < n; ++column)
-#endif
-
-constexpr int kTaps = 25;
-
-__global__ void matmul(float* c, const float* a, const float* b, int n) {
-  FOR_EACH_CELL(column, row, n) {
-    float sum = 0;
-    for (int k = 0; k < n; ++k) sum += a[row * n + k] * b[k * n + column];
-    c[row * n + column] = sum;
-  }
-}
-
-// The image `a` has a border, and `b` holds the weights.
-__global__ void blur(float* c, const float* a, const float* b, int n) {
-  FOR_EACH_CELL(column, row, n) {
-    float sum = 0;
-    for (int y = 0; y < kTaps; ++y) {
-      for (int x = 0; x < kTaps; ++x) sum += a[(row + y) * (n + kTaps) + column + x] * b[y * kTaps + x];
-    }
-    c[row * n + column] = sum;
-  }
-}
-
-__global__ void clear_first(float* c) { *c = 0; }
+#include "dense.cu"
+#include "mend/harness.h"
+#include "timed-pairs/irregular/kernels.cu"
 
 int main(int, char** argv) {
-  const auto work = std::string(argv[1]) == "blur" ? blur : matmul;
-  const int n = std::atoi(argv[2]);
-  std::vector<float> cells((n + kTaps) * (n + kTaps), 0.5F), result(cells.size());
-#ifdef __CUDACC__
-  const size_t bytes = cells.size() * sizeof(float);
-  float *a, *b, *c;
-  for (float** buffer : {&a, &b, &c}) {
-    cudaMalloc(buffer, bytes);
-    cudaMemcpy(*buffer, cells.data(), bytes, cudaMemcpyHostToDevice);
-  }
-  clear_first<<<1, 1>>>(c);  // For --kernel to pick, so that the work is not counted.
-  work<<<dim3(n / 32, n / 8), dim3(32, 8)>>>(c, a, b, n);
-  cudaMemcpy(result.data(), c, bytes, cudaMemcpyDeviceToHost);
-#else
-  work(result.data(), cells.data(), std::vector(cells).data(), n);
-#endif
-  std::printf("%g\n", result[n]);
+  constexpr int n = 1 << 20;
+  const auto ints_below = [](int end) { return upload(random_ints<int>(n, 0, end - 1, 1)); };
+  float* out = device_zeros<float>(n);
+  const float* in = upload(random_floats(n, 0, 1, 1));
+  const int *wide = ints_below(n), *items = ints_below(200000), *index = ints_below(512);
+  const int *steps = ints_below(64), *bins = ints_below(8), *zeros = ints_below(1);
+  const auto halves = reinterpret_cast<__half*>(out);
+  const auto words = reinterpret_cast<unsigned*>(out);
+  const auto ints = reinterpret_cast<int*>(out);
+  const auto no_halves = reinterpret_cast<const __half*>(zeros);
+  const auto bits = reinterpret_cast<const unsigned*>(wide);
+  const auto balls = reinterpret_cast<const float4*>(in);
+  // No size of a matrix is a power of two, at which the scalar loops would thrash their caches.
+  const std::map<std::string, std::function<void()>> launches = {
+      {"matmul", [&] { matmul<<<dim3(7, 28), dim3(32, 8)>>>(out, in, in, 224); }},
+      {"blur", [&] { blur<<<dim3(3, 12), dim3(32, 8)>>>(out, in, in, 96); }},
+      {"runs-of-atomics/before", [&] { pull<false><<<4096, 256>>>(out, in); }},
+      {"runs-of-atomics/after", [&] { pull<true><<<4096, 256>>>(out, in); }},
+      {"half-atomics/before", [&] { deposit<false><<<256, 256>>>(halves, no_halves); }},
+      {"half-atomics/after", [&] { deposit<true><<<1024, 256>>>(halves, no_halves); }},
+      {"tile-gradients/before", [&] { tile_gradients<false><<<32, 256>>>(out, items, 32); }},
+      {"tile-gradients/after", [&] { tile_gradients<true><<<32, 256>>>(out, items, 32); }},
+      {"repeated-indices/before", [&] { scatter_rows<false><<<64, 256>>>(out, in, index); }},
+      {"repeated-indices/after", [&] { scatter_rows<true><<<64, 256>>>(out, in, index); }},
+      {"shared-float-atomics/before", [&] { shared_bins<1><<<256, 256>>>(out, bins); }},
+      {"shared-float-atomics/after", [&] { shared_bins<32><<<256, 256>>>(out, bins); }},
+      {"dependent-loads/before", [&] { chase<1><<<8, 64>>>(ints, wide); }},
+      {"dependent-loads/after", [&] { chase<4><<<8, 64>>>(ints, wide); }},
+      {"indirect-calls/before", [&] { nearest<true><<<32, 64>>>(out, balls, zeros); }},
+      {"indirect-calls/after", [&] { nearest<false><<<64, 64>>>(out, balls, zeros); }},
+      {"uneven-trips/before", [&] { iterate<1><<<64, 256>>>(out, steps); }},
+      {"uneven-trips/after", [&] { iterate<32><<<64, 256>>>(out, steps); }},
+      {"fused-logic/before", [&] { digest<false><<<32, 256>>>(words, bits); }},
+      {"fused-logic/after", [&] { digest<true><<<32, 256>>>(words, bits); }},
+      {"partial-stores/before", [&] { unpack<<<8192, 32>>>(halves, bits); }},
+      {"partial-stores/after", [&] { unpack<<<1024, 256>>>(halves, bits); }},
+      {"one-block/before", [&] { add<<<1, 256>>>(out, in, n); }},
+      {"one-block/after", [&] { add<<<4096, 256>>>(out, in, n); }},
+  };
+  return report(true, launches.at(argv[1]));
 }
