@@ -53,6 +53,7 @@ class Device {
   bool has_used_heap() const;
 
   // While on, each page is saved before it is first overwritten, for Options::rewound. Whole programs only.
+  // A launch turns it off if what it overwrites can't change how its blocks run.
   void keep_originals(bool keeps);
 
   GlobalMemory& memory() { return *memory_; }

@@ -57,7 +57,7 @@ struct RequestEvent {
   // Requests with equal `layout` have the same active lanes and `offsets.distances`. Zero if unknown.
   uint64_t layout;
   // If not null, the observer may store its Repeats for this site and region here (see repeats.h). They must
-  // live until the block ends, when the interpreter forgets the pointer.
+  // live until the launch ends.
   Repeats** repeats;
 };
 

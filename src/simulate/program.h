@@ -89,6 +89,14 @@ enum class Tracking : uint8_t {
 // Kinds of memory that a kernel can write, as bits.
 enum Cells : uint8_t { kSharedCells = 1, kLocalCells = 2, kGlobalCells = 4 };
 
+// Why straight runs leave an op out. See lower/elision.h.
+enum class Elision : uint8_t {
+  none,
+  hoisted,  // Its result is the same in every block, so each warp computes it once in a launch.
+  aliased,  // It copies a register that doesn't change within a block, so the two have one home.
+  folded,   // Its result only goes into addresses, which the fast path gets from their AddressKey.
+};
+
 using Handler = void (*)(Warp& warp, const MicroOp& op, LaneMask active);
 
 inline constexpr uint32_t kNoRoute = ~0U;
@@ -115,6 +123,7 @@ struct alignas(64) MicroOp {
   uint8_t writes_cells = 0;
   bool loads_pointer = false;       // It loads the pointer that some access's address derives from.
   bool starts_instruction = false;  // Count only these to count PTX instructions.
+  Elision elision = Elision::none;
   Arithmetic arithmetic = Arithmetic::other;
   bool is_signed = false;               // Whether `arithmetic` takes its inputs as signed.
   Width out_width = Width::word;        // Of the first output,
@@ -133,12 +142,26 @@ struct alignas(64) MicroOp {
   }
 };
 
-// The constant part of a load's or store's Route. See machine/route.h and machine/plain_request.h.
+// A register that decides an address. The address is `scale` times it, plus something that is the same in all
+// threads of the launch. It is often an array's index, and at worst the address itself.
+struct AddressKey {
+  Slot slot = 0;
+  Width width = Width::wide;
+  bool is_signed = true;  // How a word is extended.
+  uint64_t scale = 1;
+
+  auto operator<=>(const AddressKey&) const = default;
+};
+
+// The constant part of a memory op's Route. See machine/route.h and machine/plain_request.h.
 struct RoutePlan {
-  Handler detour = nullptr;  // The slower handler, for requests that miss the fast path.
+  Handler detour = nullptr;   // For requests that miss the fast path.
+  Handler general = nullptr;  // For any request. It needs the address register to be up to date.
   uint32_t size_bytes = 0;
-  Slot address = 0;
-  uint32_t layout = 0;  // Index in Block::layouts. Ops with the same lanes and address value share one.
+  Value address;
+  AddressKey key;
+  std::vector<uint32_t> feeders;  // The folded ops that compute the address, in order.
+  uint32_t layout = 0;            // Index in Block::layouts. Ops with the same lanes and key share one.
 };
 
 // What one warp asks of the tensor cores.
@@ -259,6 +282,8 @@ struct Program {
   Homes homes;
   std::vector<RoutePlan> routes;
   uint32_t layout_count = 0;
+  std::vector<uint32_t> kept_ops;     // Those that aren't elided.
+  std::vector<uint32_t> kept_before;  // By op, how many of those come before it.
 
   std::vector<uint32_t> global_variables;     // In the module's variables: those that the kernel can reach.
   std::map<uint32_t, GlobalUse> global_uses;  // By op.

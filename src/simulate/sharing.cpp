@@ -46,4 +46,11 @@ Sharing find_sharing(const Program& program, GlobalMemory& memory) {
   return sharing;
 }
 
+bool replays_on_results(const Program& program, Sharing sharing) {
+  return sharing == Sharing::none && std::ranges::all_of(program.ops, [&](const MicroOp& op) {
+           if (op.role == Role::memory) return program.instruction_of(op).is_any({"ld", "st"});
+           return op.role != Role::compute || op.guard == kAlways || op.tracking == Tracking::never;
+         });
+}
+
 }  // namespace coalcheck::simulate

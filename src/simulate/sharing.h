@@ -19,6 +19,10 @@ enum class Sharing {
 // Both need GlobalMemory::start_launch to have been called.
 Sharing find_sharing(const Program& program, GlobalMemory& memory);
 
+// Whether blocks that are run again on the launch's results would do just what they did: the same ops in the
+// same lanes, and the same requests.
+bool replays_on_results(const Program& program, Sharing sharing);
+
 // The regions that an op's address may point into. Unset if that may be any.
 std::optional<std::set<uint32_t>> regions_of(const GlobalUse& use, const Program& program,
                                              GlobalMemory& memory);

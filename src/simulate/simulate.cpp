@@ -59,6 +59,7 @@ class Execution {
         counters_(workers_.size() * ranks_, Counter(program, options.arch)) {}
 
   Outcome run() {
+    if (replays_on_results(program_, sharing_)) memory_.keep_originals(false);
     for (uint64_t clusters = next_round(); clusters != 0; clusters = next_round()) {
       if (sharing_ == Sharing::may_wait) {
         run_together(clusters);
@@ -90,6 +91,7 @@ class Execution {
     RunLog& first = worker(0).blocks.front().log;
     for (unsigned rank = index == 0 ? 1 : 0; workers_[index] && rank < ranks_; ++rank) {
       first.merge(std::exchange(workers_[index]->blocks[rank].log, {program_, memory_.region_count()}));
+      workers_[index]->blocks[rank].forget_repeats();
       counters_.front().merge(std::exchange(counters_[index * ranks_ + rank], {program_, options_.arch}));
     }
   }

@@ -30,17 +30,21 @@ bool data_changes_cost(const RequestEvent& request, Arch arch) {
          !std::has_single_bit(first_at_each_address(request.offsets.distances, request.active));
 }
 
-[[gnu::noinline]] Tally& add_tally(std::list<Tally>& tallies, uint32_t region) {
-  return tallies.emplace_back(region);
-}
-
 inline uint32_t addresses_past_first(const RequestEvent& request) {
   uint64_t differences = 0;
   for (const uint64_t distance : request.offsets.distances) {
     differences |= distance ^ request.offsets.distances[0];
   }
   if (differences == 0 || request.active == 0) return 0;
-  return std::popcount(first_at_each_address(request.offsets.distances, request.active)) - 1;
+  return count_distinct(request.offsets.distances, request.active, 0) - 1;
+}
+
+[[gnu::noinline]] Repeats& repeats_for_free(std::map<uint32_t, Repeats>& by_site,
+                                            const RequestEvent& request) {
+  Repeats& repeats = by_site[request.site_index];
+  repeats.layout = request.layout;
+  repeats.costs.fill({1, 1});
+  return repeats;
 }
 
 // The constant cache serves one address at a time, so only the number of distinct addresses matters.
@@ -57,12 +61,22 @@ inline uint32_t addresses_past_first(const RequestEvent& request) {
 Counter::Counter(const Program& program, Arch arch)
     : count_(vectorized<count>()), arch_(arch), tallies_(program.sites.size()) {}
 
+void Counter::block_started(const BlockEvent& block) {
+  block_ = block;
+  for (Tally* tally : counted_) tally->start_block(block.position);
+}
+
+[[gnu::noinline]] Tally& Counter::add_tally(const RequestEvent& request) {
+  Tally& tally = tallies_[request.site_index].emplace_back(request.region);
+  tally.start_block(block_.position);
+  return *counted_.emplace_back(&tally);
+}
+
 inline Tally& Counter::tally_of(const RequestEvent& request) {
-  std::list<Tally>& tallies = tallies_[request.site_index];
-  for (Tally& known : tallies) {
+  for (Tally& known : tallies_[request.site_index]) {
     if (known.region == request.region) return known;
   }
-  return add_tally(tallies, request.region);
+  return add_tally(request);
 }
 
 void Counter::count(Counter& counter, const RequestEvent& request) {
@@ -74,7 +88,10 @@ void Counter::count(Counter& counter, const RequestEvent& request) {
     return count_constant(counter.tally_of(request), request, counter.block_);
   }
   if (request.space == MemorySpace::constant || request.space == MemorySpace::local) {
-    counter.divergent_addresses_ += addresses_past_first(request);
+    const uint32_t divergent = addresses_past_first(request);
+    counter.divergent_addresses_ += divergent;
+    if (divergent == 0 && request.repeats != nullptr)
+      *request.repeats = &repeats_for_free(counter.free_repeats_, request);
     return;
   }
   if (shared && site.asynchronous) return;
@@ -117,7 +134,7 @@ void Counter::merge(Counter&& other) {
       if (ours != tallies_[site].end()) {
         ours->merge(std::move(theirs));
       } else {
-        tallies_[site].push_back(std::move(theirs));
+        counted_.push_back(&tallies_[site].emplace_back(std::move(theirs)));
       }
     }
   }

@@ -12,7 +12,7 @@ class Counter final : public Observer {
  public:
   Counter(const Program& program, Arch arch);
 
-  void block_started(const BlockEvent& block) override { block_ = block; }
+  void block_started(const BlockEvent& block) override;
   void requested(const RequestEvent& request) override { count_(*this, request); }
 
   // Adds another worker's counts. The result is the same in any order.
@@ -23,13 +23,16 @@ class Counter final : public Observer {
 
  private:
   static void count(Counter& counter, const RequestEvent& request);
+  Tally& add_tally(const RequestEvent& request);
   Tally& tally_of(const RequestEvent& request);
 
   decltype(&count) count_;  // `count`, or its AVX2 copy.
   Arch arch_;
   BlockEvent block_;
   uint64_t divergent_addresses_ = 0;
-  std::vector<std::list<Tally>> tallies_;  // By site. Lists, as Route::repeats points into the elements.
+  std::vector<std::list<Tally>> tallies_;     // By site. Lists, as Route::repeats points into the elements.
+  std::vector<Tally*> counted_;               // All of those.
+  std::map<uint32_t, Repeats> free_repeats_;  // By site, for requests that cost nothing.
 };
 
 }  // namespace coalcheck::simulate

@@ -2,9 +2,36 @@
 
 #include <algorithm>
 
+#include "simulate/machine/lane_bits.h"
 #include "types/rules.h"
 
 namespace coalcheck::simulate {
+
+// How many different values the lanes have, leaving out the lowest `shift` bits. Scattered values make a
+// search mispredict its branches, so each lane claims a place in a table instead, and one lane is left in
+// each place.
+inline uint32_t count_distinct(const Lanes<uint64_t>& values, LaneMask lanes, int shift) {
+  constexpr int kPlaceBits = 13;
+  Lanes<uint64_t> kept;
+  Lanes<uint64_t> places;
+  const uint64_t first = values[*EachLane{lanes}];
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
+    kept[lane] = (first ^ ((values[lane] ^ first) & spread<uint64_t>(lanes, lane))) >> shift;
+    places[lane] = (kept[lane] ^ kept[lane] >> kPlaceBits) % (1 << kPlaceBits);
+  }
+  std::array<uint8_t, 1 << kPlaceBits> claims;
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) claims[places[lane]] = static_cast<uint8_t>(lane);
+  uint32_t count = 0;
+  uint64_t clashes = 0;
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
+    const uint32_t winner = claims[places[lane]];
+    count += winner == lane ? 1 : 0;
+    clashes |= kept[winner] ^ kept[lane];
+  }
+  if (clashes == 0) return count;
+  for (uint64_t& value : kept) value *= kSectorBytes;
+  return count_sectors(kept, lanes);
+}
 
 // Caches the cost of one instruction's requests to one region, which is slow to compute. Most requests are
 // the previous one with every address shifted equally, so their cost depends only on the shift's alignment.
@@ -13,7 +40,8 @@ class RequestCosts {
   // Under the rules of sm_60 and later.
   Traffic in_global(const Lanes<uint64_t>& offsets, LaneMask lanes, uint32_t width_bytes) {
     uint8_t& sectors = costs_[follow(offsets, lanes) % kSectorBytes];
-    if (sectors == 0) sectors = static_cast<uint8_t>(count_sectors(offsets, lanes));
+    if (sectors == 0)
+      sectors = static_cast<uint8_t>(count_distinct(offsets, lanes, std::countr_zero(kSectorBytes)));
     return sector_traffic(sectors, lanes, width_bytes);
   }
 

@@ -17,11 +17,9 @@ bool borders_origin(Dim3 block) { return uint64_t{block.x} + block.y + block.z <
 
 }  // namespace
 
-void Tally::start_block(const Observation& seen) {
-  ordinal_ = seen.ordinal;
+void Tally::start_block(Dim3 block) {
   repeats_.visits.fill(0);
-  repeats_.visits_to_announce =
-      probes_.size() < kFirstBlocks || borders_origin(seen.block) ? kProbedVisits : 0;
+  repeats_.visits_to_announce = probes_.size() < kFirstBlocks || borders_origin(block) ? kProbedVisits : 0;
 }
 
 // A repeat is never a sample, since the request that it repeats had the same excess and phase.

@@ -27,9 +27,9 @@ class Tally {
  public:
   explicit Tally(uint32_t region_index) : region(region_index) {}
 
+  void start_block(Dim3 block);
   void add(const Traffic& request, const Observation& seen) {
     heard_ += request;
-    if (seen.ordinal != ordinal_) start_block(seen);
     const uint32_t visit = repeats_.visits[seen.warp]++;
     const uint64_t excess = request.excess_bytes() + request.excess_wavefronts();
     if (visit < repeats_.visits_to_announce || excess > worst_excess_ || (phases_ >> seen.phase & 1) == 0) {
@@ -57,10 +57,8 @@ class Tally {
     Request request;
   };
 
-  void start_block(const Observation& seen);
   void keep(const Observation& seen, uint32_t visit, uint64_t excess);
 
-  uint64_t ordinal_ = ~uint64_t{0};
   Traffic heard_;
   Repeats repeats_;  // Its `visits` count only the current block's requests.
   uint32_t phases_ = 0;

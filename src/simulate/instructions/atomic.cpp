@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <mutex>
 #include <utility>
 
@@ -7,6 +8,7 @@
 #include "simulate/instructions/memory.h"
 #include "simulate/instructions/opcodes.h"
 #include "simulate/instructions/updates.h"
+#include "simulate/machine/plain_request.h"
 #include "simulate/ptxas/atomics.h"
 
 namespace coalcheck::simulate {
@@ -36,6 +38,12 @@ void follow_taint(Warp& warp, const MicroOp& op, MemoryRequest& request, LaneMas
 // Of a float's bits. An addition in global memory takes subnormal numbers for zero, and keeps their sign.
 uint64_t flushed(uint64_t bits) { return (bits & 0x7f80'0000) == 0 ? bits & 0x8000'0000 : bits; }
 
+// Holds nothing if no other thread can be updating the same memory.
+std::unique_lock<std::mutex> lock_for(const Block& block, bool is_shared) {
+  if (is_shared || block.ordered || block.options.workers <= 1) return {};
+  return std::unique_lock(global_atomics);
+}
+
 // Inputs: the address, a value for each element, and for a compare-and-swap the replacement.
 template <class Element>
 void run_atomic(Warp& warp, const MicroOp& op, LaneMask active) {
@@ -43,8 +51,7 @@ void run_atomic(Warp& warp, const MicroOp& op, LaneMask active) {
   Registers& registers = warp.registers;
   const auto lanes_of = [&](Slot slot) { return registers.lanes<InRegister<Element>>(slot).data(); };
   MemoryRequest request(warp, op, operand, op.ins[0], active);
-  std::unique_lock lock(global_atomics, std::defer_lock);
-  if (operand.space != ptx::StateSpace::shared && !warp.block.ordered) lock.lock();
+  const std::unique_lock lock = lock_for(warp.block, operand.space == ptx::StateSpace::shared);
   note_poll(warp, op, request, operand.size_bytes, active);
   const auto* replacements = lanes_of(op.ins.back());
   LaneMask changed = 0;
@@ -73,6 +80,66 @@ void run_atomic(Warp& warp, const MicroOp& op, LaneMask active) {
   if (warp.tracks(op)) follow_taint(warp, op, request, active);
 }
 
+// The fast path for an atomic addition of one number, the commonest atomic by far.
+template <class T>
+class PlainAddition {
+ public:
+  static Mover mover() { return {vectorized<run>(), detour, run_atomic<InRegister<T>>}; }
+
+  void operator()(const LaneLayout& layout, Contiguous memory) const {
+    const bool is_shared = warp_.routes[op_.route].region == nullptr;
+    const std::unique_lock lock = lock_for(warp_.block, is_shared);
+    const T* values = warp_.registers.lanes<T>(op_.first_ins[1]).data();
+    T* olds = warp_.registers.lanes<T>(op_.first_out).data();
+    const auto add = [&](T& stored, uint32_t lane) {
+      const T old = stored;
+      stored = old + values[lane];
+      if constexpr (std::is_same_v<T, float>) {
+        if (!is_shared && (is_subnormal(old) | is_subnormal(values[lane]) | is_subnormal(stored)))
+            [[unlikely]] {
+          stored = flush(flush(old) + flush(values[lane]));
+        }
+      }
+      olds[lane] = old;
+    };
+    if (layout.span_bytes == sizeof(T)) {
+      T& stored = *reinterpret_cast<T*>(memory.lowest);
+      T sum = stored;
+      for (const uint32_t lane : EachLane{active_}) add(sum, lane);
+      stored = sum;
+    } else {
+      for (const uint32_t lane : EachLane{active_}) {
+        add(*reinterpret_cast<T*>(memory.at(layout.distances[lane])), lane);
+      }
+    }
+  }
+
+ private:
+  PlainAddition(Warp& warp, const MicroOp& op, LaneMask active) : warp_(warp), op_(op), active_(active) {}
+
+  static bool is_subnormal(float value) { return (std::bit_cast<uint32_t>(value) << 1) - 1 < 0x00ff'ffff; }
+  static float flush(float value) { return is_subnormal(value) ? std::copysign(0.0F, value) : value; }
+
+  static void run(Warp& warp, const MicroOp& op, LaneMask active) {
+    repeat_plain_request(warp, op, active, PlainAddition(warp, op, active));
+  }
+
+  // A route is never cached for an op that may poll, or whose updates are observed.
+  static void detour(Warp& warp, const MicroOp& op, LaneMask active) {
+    Route& route = warp.routes[op.route];
+    if (op.tracking != Tracking::steering && warp.block.op_observers.empty() &&
+        find_route(warp, op, active) && route.contiguous(route.start()) != nullptr) {
+      return op.run(warp, op, active);
+    }
+    update_address(warp, op, active);
+    route.plan.general(warp, op, active);
+  }
+
+  Warp& warp_;
+  const MicroOp& op_;
+  LaneMask active_;
+};
+
 // Inputs: the address, the halves of the value, and for a compare-and-swap those of the replacement.
 void run_wide_swap(Warp& warp, const MicroOp& op, LaneMask active) {
   using Halves = std::array<uint64_t, 2>;
@@ -93,6 +160,18 @@ void run_wide_swap(Warp& warp, const MicroOp& op, LaneMask active) {
     }
   }
   if (warp.tracks(op)) follow_taint(warp, op, request, active);
+}
+
+Mover atomic_mover(Update update, ptx::Type type, size_t count) {
+  if (update == Update::add && count == 1) {
+    if (type == ptx::kF32) return PlainAddition<float>::mover();
+    if (type == ptx::kF64) return PlainAddition<double>::mover();
+    if (type == ptx::kU32 || type == ptx::kS32) return PlainAddition<uint32_t>::mover();
+    if (type == ptx::kU64) return PlainAddition<uint64_t>::mover();
+  }
+  constexpr std::array kHandlers = {run_atomic<uint16_t>, run_atomic<uint32_t>, run_atomic<uint64_t>,
+                                    run_wide_swap};
+  return {kHandlers.at(std::countr_zero(type.bytes() / 2))};
 }
 
 void lower_atomic(Emitter& e) {
@@ -125,10 +204,9 @@ void lower_atomic(Emitter& e) {
     e.builder.program.sites.back().combines_lanes =
         combines_lanes(e.instruction, type, e.context.used, e.context.varying);
   }
-  constexpr std::array kHandlers = {run_atomic<uint16_t>, run_atomic<uint32_t>, run_atomic<uint64_t>,
-                                    run_wide_swap};
-  emit_memory_op(e, kHandlers.at(std::countr_zero(type.bytes() / 2)), operand, outs, ins,
-                 Atomic{operand, update, type});
+  const Mover mover = atomic_mover(update, type, outs.size());
+  add_route(e, emit_memory_op(e, mover.run, operand, outs, ins, Atomic{operand, update, type}), mover,
+            operand);
   if (returns) e.write_all(e.operand(0), outs);
   if (!returns) emit_completion(e, address.space, operand.size_bytes);
 }

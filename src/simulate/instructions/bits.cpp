@@ -92,9 +92,8 @@ uint32_t limit_amount(uint32_t amount, uint32_t wraps) {
 
 template <bool Left>
 uint32_t funnel_shift(uint32_t low, uint32_t high, uint32_t by, uint32_t wraps) {
-  const uint64_t both = uint64_t{high} << 32 | low;
-  return static_cast<uint32_t>(Left ? both << limit_amount(by, wraps) >> 32
-                                    : both >> limit_amount(by, wraps));
+  const uint32_t up = Left ? limit_amount(by, wraps) : 32 - limit_amount(by, wraps);
+  return ShiftLeft::of(high, up) | ShiftRight::of(low, 32 - up);
 }
 
 uint32_t bit_mask(uint32_t position, uint32_t length, uint32_t wraps) {

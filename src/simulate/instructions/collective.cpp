@@ -42,11 +42,11 @@ enum Shuffle : size_t { kUp, kDown, kButterfly, kIndexed };
 
 template <Shuffle Mode>
 void shuffle(Warp& warp, const MicroOp& op, LaneMask active) {
-  const auto* halves = reinterpret_cast<const uint32_t*>(input<uint64_t>(warp, op, kMailbox).data());
   const Lanes<uint32_t>& amounts = input(warp, op, kFirstExtra);
   const Lanes<uint32_t>& controls = input(warp, op, kFirstExtra + 1);
-  answer(warp, op, active, [&](uint32_t unsigned_lane) {
-    const auto lane = static_cast<int32_t>(unsigned_lane);
+  alignas(64) Lanes<int32_t> sources;
+  alignas(64) Lanes<uint32_t> are_valid;
+  for (int32_t lane = 0; lane < int32_t{kWarpSize}; ++lane) {
     const auto amount = static_cast<int32_t>(amounts[lane] & 31);
     const auto segment = static_cast<int32_t>(controls[lane] >> 8 & 31);
     const int32_t limit = (lane & segment) | (static_cast<int32_t>(controls[lane] & 31) & ~segment);
@@ -55,8 +55,16 @@ void shuffle(Warp& warp, const MicroOp& op, LaneMask active) {
                            : Mode == kButterfly ? lane ^ amount
                                                 : (lane & segment) | (amount & ~segment);
     const bool valid = Mode == kUp ? source >= limit : source <= limit;
-    return std::pair(halves[static_cast<ptrdiff_t>(2 * (valid ? source : lane))], valid);
-  });
+    sources[lane] = valid ? source : lane;
+    are_valid[lane] = valid ? 1 : 0;
+  }
+  const Lanes<uint64_t>& posted = input<uint64_t>(warp, op, kMailbox);
+  alignas(64) Lanes<uint32_t> words;
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane)
+    words[lane] = static_cast<uint32_t>(posted[sources[lane]]);
+  warp.registers.write(op.first_out, words, active);
+  warp.registers.write_predicate(op.outs[1], lanes_where([&](uint32_t lane) { return are_valid[lane] != 0; }),
+                                 active);
 }
 
 LaneMask lanes_holding(const Lanes<uint64_t>& values, uint64_t value) {

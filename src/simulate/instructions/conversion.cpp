@@ -75,8 +75,11 @@ Value float_to_integer(Emitter& e, ptx::Type from, ptx::Type to) {
 Value integer_to_float(Emitter& e, ptx::Type from, ptx::Type to) {
   FloatSteps steps(e);
   const Value value = e.read(1, from);
+  // A float holds every integer that doesn't overflow a half, and is much quicker to round again.
+  const bool as_float =
+      to == ptx::kF32 || (to == ptx::kF16 && e.instruction.has("rn") && !e.instruction.has("satfinite"));
   const Formula& formula =
-      to == ptx::kF32 ? for_integer<ConvertTo<float>>(from) : for_integer<ConvertTo<double>>(from);
+      as_float ? for_integer<ConvertTo<float>>(from) : for_integer<ConvertTo<double>>(from);
   return steps.store(steps.compute(formula, {&value, 1}), to);
 }
 

@@ -1,6 +1,7 @@
 #include "simulate/instructions/float_steps.h"
 
-#include <cfenv>
+#include <xmmintrin.h>
+
 #include <cmath>
 
 namespace coalcheck::simulate {
@@ -25,7 +26,8 @@ uint32_t encode_any(double value, uint32_t kind, uint32_t rounding, uint32_t sat
                      saturate != 0);
 }
 
-void set_rounding(Warp&, const MicroOp& op, LaneMask) { std::fesetround(op.detail<int>()); }
+// std::fesetround would set the x87 unit too, which is slow and unused.
+void set_rounding(Warp&, const MicroOp& op, LaneMask) { _MM_SET_ROUNDING_MODE(op.detail<int>()); }
 
 }  // namespace
 
@@ -47,12 +49,13 @@ Value FloatSteps::load(Value raw, ptx::Type type) {
 }
 
 Value FloatSteps::compute(const Formula& formula, std::span<const Value> inputs) {
-  constexpr std::array kModes = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD, FE_TONEAREST};
+  constexpr std::array kModes = {_MM_ROUND_NEAREST, _MM_ROUND_TOWARD_ZERO, _MM_ROUND_DOWN, _MM_ROUND_UP,
+                                 _MM_ROUND_NEAREST};
   const int mode = kModes.at(static_cast<size_t>(rounding_));
-  if (mode == FE_TONEAREST) return e_.compute(formula, inputs);
+  if (mode == _MM_ROUND_NEAREST) return e_.compute(formula, inputs);
   e_.emit(set_rounding, Role::compute, {}, {}, mode);
   const Value result = e_.compute(formula, inputs);
-  e_.emit(set_rounding, Role::compute, {}, {}, FE_TONEAREST);
+  e_.emit(set_rounding, Role::compute, {}, {}, _MM_ROUND_NEAREST);
   return result;
 }
 

@@ -36,17 +36,21 @@ struct CarryOf { template <class T> static uint32_t of(T a, T b, uint32_t carry)
 struct Divide : Means<Arithmetic::divide> {
   template <class T>
   static T of(T a, T b) {
-    if (b == 0) return static_cast<T>(-1);
-    return std::is_signed_v<T> && b == static_cast<T>(-1) ? static_cast<T>(0 - static_cast<Unsigned<T>>(a))
-                                                          : a / b;
+    const bool negates = std::is_signed_v<T> & (b == static_cast<T>(-1));
+    const T divisor = (b == 0) | negates ? 1 : b;
+    // Words divide exactly as doubles, for which there are vector instructions.
+    const T quotient =
+        sizeof(T) == 4 ? static_cast<T>(static_cast<double>(a) / static_cast<double>(divisor)) : a / divisor;
+    const Unsigned<T> flip = negates ? ~Unsigned<T>{0} : 0;
+    return static_cast<T>(((quotient ^ flip) - flip) | (b == 0 ? ~Unsigned<T>{0} : 0));
   }
 };
 
 struct Remainder : Means<Arithmetic::remainder> {
   template <class T>
   static T of(T a, T b) {
-    if (b == 0) return static_cast<T>(-1);
-    return std::is_signed_v<T> && b == static_cast<T>(-1) ? 0 : a % b;
+    const Unsigned<T> rest = a - static_cast<Unsigned<T>>(Divide::of(a, b)) * b;
+    return static_cast<T>(rest | (b == 0 ? ~Unsigned<T>{0} : 0));
   }
 };
 

@@ -51,10 +51,7 @@ std::optional<Value> try_parameter(Emitter& e, const ptx::Operand& address, ptx:
 void emit_move(Emitter& e, const MemoryOperand& operand, uint32_t each_bytes, std::span<const Value> outs,
                std::span<const Value> ins) {
   const Mover mover = mover_for(operand, each_bytes);
-  MicroOp& op = emit_memory_op(e, mover.run, operand, outs, ins, operand);
-  if (mover.detour == nullptr) return;
-  op.route = static_cast<uint32_t>(e.builder.program.routes.size());
-  e.builder.program.routes.push_back({mover.detour, operand.size_bytes});
+  add_route(e, emit_memory_op(e, mover.run, operand, outs, ins, operand), mover, operand);
 }
 
 // For an `ld` or an `st`.
@@ -179,6 +176,12 @@ uint8_t cells_of(const MemoryOperand& operand) {
   if (operand.space == ptx::StateSpace::global) return kGlobalCells;
   if (operand.space == ptx::StateSpace::shared) return kSharedCells;
   return operand.space == ptx::StateSpace::local ? kLocalCells : 0;
+}
+
+void add_route(Emitter& e, MicroOp& op, const Mover& mover, const MemoryOperand& operand) {
+  if (mover.detour == nullptr) return;
+  op.route = static_cast<uint32_t>(e.builder.program.routes.size());
+  e.builder.program.routes.push_back({mover.detour, mover.general, operand.size_bytes});
 }
 
 std::vector<Value> emit_load(Emitter& e, Value base, const MemoryOperand& operand, size_t count) {

@@ -32,6 +32,9 @@ MicroOp& emit_memory_op(Emitter& e, Handler run, const MemoryOperand& operand, s
   return op;
 }
 
+// Gives the op a route, if the mover has a fast path. The op's detail must start with the operand.
+void add_route(Emitter& e, MicroOp& op, const Mover& mover, const MemoryOperand& operand);
+
 // The operand's bytes are split evenly among the values, with at most 8 bytes in each.
 std::vector<Value> emit_load(Emitter& e, Value base, const MemoryOperand& operand, size_t count);
 void emit_store(Emitter& e, Value base, const MemoryOperand& operand, std::span<const Value> values);

@@ -61,17 +61,19 @@ void set_group(To* to, ValueOf value_of) {
 }
 
 // A plain load or store of `Count` elements for each lane.
-template <Op Access, class Element, uint32_t Count, class Address>
+template <Op Access, class Element, uint32_t Count>
 class Move {
  public:
   static void run(Warp& warp, const MicroOp& op, LaneMask active) {
-    repeat_plain_request<Address>(warp, op, active, Move(warp, op, active));
+    repeat_plain_request(warp, op, active, Move(warp, op, active));
   }
 
   static void detour(Warp& warp, const MicroOp& op, LaneMask active) {
-    const auto only_zeros = [&] { return stores_only_zeros<Element>(warp, op); };
-    if (make_plain_request<Address, Access>(warp, op, active, only_zeros, Move(warp, op, active))) return;
-    (kLoads ? load_any<Element> : store_any<Element>)(warp, op, active);
+    const auto creates = [&] {
+      return !kLoads &&
+             (warp.routes[op.route].region->buffer.storage || !stores_only_zeros<Element>(warp, op));
+    };
+    make_plain_request(warp, op, active, creates, Move(warp, op, active));
   }
 
   template <class Memory>
@@ -81,15 +83,25 @@ class Move {
     const auto at = [&](uint32_t lane) {
       return reinterpret_cast<Element*>(memory.at(layout.distances[lane]));
     };
-    if (kLoads && layout.kind == LaneLayout::Kind::alike) {
+    constexpr bool kIsContiguous = std::is_same_v<Memory, Contiguous>;
+    if (kIsContiguous && Count == 1 && sizeof(Element) < sizeof(Word) &&
+        layout.kind == LaneLayout::Kind::dense) {
+      Element* elements = at(0);
+      COALCHECK_INDEPENDENT_ITERATIONS
+      for (uint32_t lane = 0; lane < kWarpSize; ++lane) move_lane(elements + lane, values, lane);
+    } else if (kLoads && layout.kind == LaneLayout::Kind::alike) {
       for (uint32_t lane = 0; lane < kWarpSize; lane += kGroupLanes) {
         const Element* elements = at(lane);
         for (uint32_t n = 0; n < Count; ++n) std::fill_n(values[n] + lane, kGroupLanes, Word{elements[n]});
       }
-    } else if (layout.kind == LaneLayout::Kind::consecutive &&
+    } else if (layout.kind >= LaneLayout::Kind::consecutive &&
                memory.groups_are_contiguous(layout, Count * sizeof(Element))) {
       for (uint32_t lane = 0; lane < kWarpSize; lane += kGroupLanes) move_group(at(lane), values, lane);
-    } else if (active_ == kAllLanes && std::is_same_v<Memory, Contiguous>) {
+    } else if (kIsContiguous && kLoads && Count == 1 && active_ == kAllLanes) {
+      for (uint32_t lane = 0; lane < kWarpSize; lane += kGroupLanes) {
+        set_group(values[0] + lane, [&](uint32_t within) { return *at(lane + within); });
+      }
+    } else if (kIsContiguous && active_ == kAllLanes) {
       for (uint32_t lane = 0; lane < kWarpSize; ++lane) move_lane(at(lane), values, lane);
     } else {
       for (const uint32_t lane : EachLane{active_}) move_lane(at(lane), values, lane);
@@ -134,27 +146,20 @@ class Move {
 };
 
 template <class Plain>
-Mover plain_mover() {
-  return {vectorized<Plain::run>(), vectorized<Plain::detour>()};
-}
-
-template <Op Access, class Element, class Address>
-std::optional<Mover> plain_mover_for(uint32_t count) {
-  switch (count) {
-    case 1: return plain_mover<Move<Access, Element, 1, Address>>();
-    case 2: return plain_mover<Move<Access, Element, 2, Address>>();
-    case 4: return plain_mover<Move<Access, Element, 4, Address>>();
-    default: return std::nullopt;
-  }
+Mover plain_mover(Handler general) {
+  return {vectorized<Plain::run>(), vectorized<Plain::detour>(), general};
 }
 
 template <Op Access, class Element>
 Mover mover_of(const MemoryOperand& operand) {
-  const Mover any{Access == Op::load ? load_any<Element> : store_any<Element>};
-  if ((Access == Op::load && operand.polls) || operand.space == ptx::StateSpace::local) return any;
-  const auto pick = operand.address_width == Width::wide ? plain_mover_for<Access, Element, uint64_t>
-                                                         : plain_mover_for<Access, Element, uint32_t>;
-  return pick(operand.size_bytes / sizeof(Element)).value_or(any);
+  const Handler general = Access == Op::load ? load_any<Element> : store_any<Element>;
+  if ((Access == Op::load && operand.polls) || operand.space == ptx::StateSpace::local) return {general};
+  switch (operand.size_bytes / sizeof(Element)) {
+    case 1: return plain_mover<Move<Access, Element, 1>>(general);
+    case 2: return plain_mover<Move<Access, Element, 2>>(general);
+    case 4: return plain_mover<Move<Access, Element, 4>>(general);
+    default: return {general};
+  }
 }
 
 template <Op Access>

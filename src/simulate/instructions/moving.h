@@ -7,7 +7,9 @@ namespace coalcheck::simulate {
 
 struct Mover {
   Handler run;
-  Handler detour = nullptr;  // If set, the op needs a RoutePlan with this as its `detour`.
+  // If these are set, the op needs a RoutePlan with them.
+  Handler detour = nullptr;
+  Handler general = nullptr;
 };
 
 // For an op whose detail is the operand and whose first input is the address. A load's outputs, or a store's

@@ -4,6 +4,7 @@
 
 #include "simulate/facts/pointers.h"
 #include "simulate/facts/tracking.h"
+#include "simulate/lower/elision.h"
 #include "simulate/lower/homes.h"
 #include "simulate/lower/shortcuts.h"
 #include "simulate/lower/special_registers.h"
@@ -207,7 +208,9 @@ Program Builder::finish() {
   add_callers();
   plan_tracking(program);
   trace_pointers(program);
-  program.homes = assign_homes(program, lasting);
+  const std::vector<bool> surely_written = find_surely_written(program);
+  plan_elisions(program, surely_written);
+  program.homes = assign_homes(program, lasting, surely_written);
   add_shortcuts(program);
   return std::move(program);
 }

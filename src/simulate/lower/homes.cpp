@@ -17,6 +17,7 @@ struct Life {
   uint32_t last_op = 0;
   // Whether it may be read before it is written, in another stretch, or by another lane.
   bool needs_own_home = false;
+  bool is_alias = false;
 };
 
 std::vector<Life> find_lives(const Program& program) {
@@ -37,10 +38,16 @@ std::vector<Life> find_lives(const Program& program) {
       note(in, false);
       lives[in].needs_own_home |= op.role == Role::exchange;
     }
-    for (const Slot out : op.outs) note(out, op.guard == kAlways);
-  }
-  for (const auto& [function, routine] : program.routines) {
-    lives[routine.frame].needs_own_home = lives[routine.allocated].needs_own_home = true;
+    if (op.route != kNoRoute) {
+      const RoutePlan& plan = program.routes[op.route];
+      note(plan.key.slot, false);
+      for (const uint32_t feeder : plan.feeders) {
+        for (const Slot in : program.ops[feeder].ins) note(in, false);
+        note(program.ops[feeder].outs[0], false);
+      }
+    }
+    for (const Slot out : op.outs) note(out, op.guard == kAlways && op.elision != Elision::hoisted);
+    if (op.elision == Elision::aliased) lives[op.outs[0]].is_alias = true;
   }
   return lives;
 }
@@ -94,10 +101,13 @@ std::vector<bool> find_stretch_starts(const Program& program) {
   return starts;
 }
 
-Homes assign_homes(const Program& program, std::span<const Value> lasting) {
+Homes assign_homes(const Program& program, std::span<const Value> lasting,
+                   const std::vector<bool>& surely_written) {
   const std::vector<Life> lives = find_lives(program);
+  // A temporary is written before it is read, but an exchange may read the lanes that weren't.
+  const bool exchanges = std::ranges::count(program.ops, Role::exchange, &MicroOp::role) != 0;
   Homes homes{.of_slot = std::vector<Home>(program.slot_count),
-              .first_zeroed_bytes = program.first_register * kSlotBytes,
+              .first_zeroed_bytes = (exchanges ? program.first_register : program.first_lasting) * kSlotBytes,
               .size_bytes = program.first_lasting * kSlotBytes};
   for (Slot slot = 0; slot < program.first_lasting; ++slot) homes.of_slot[slot] = Home{slot * kSlotBytes};
   const auto add = [&](Value value, uint32_t size_bytes) {
@@ -108,19 +118,27 @@ Homes assign_homes(const Program& program, std::span<const Value> lasting) {
     if (value.width == Width::predicate) add(value, sizeof(LaneMask));
   }
   homes.size_bytes = round_up(homes.size_bytes, kSlotBytes);
+  std::vector<Value> unzeroed;
   std::vector<Value> brief;
   std::vector<Value> unused;
   for (const Value value : lasting) {
-    if (value.width == Width::predicate) continue;
     const Life& life = lives[value.slot];
-    if (life.needs_own_home) {
-      add(value, slots_in(value.width) * kSlotBytes);
-    } else {
+    if (value.width == Width::predicate || life.is_alias) continue;
+    if (!life.needs_own_home) {
       (life.first_op == kNever ? unused : brief).push_back(value);
+    } else if (surely_written[value.slot] ||
+               std::ranges::count(program.specials, value.slot, &Program::Special::slot) != 0) {
+      unzeroed.push_back(value);
+    } else {
+      add(value, slots_in(value.width) * kSlotBytes);
     }
   }
   homes.end_zeroed_bytes = homes.size_bytes;
+  for (const Value value : unzeroed) add(value, slots_in(value.width) * kSlotBytes);
   share_homes(std::move(brief), lives, homes);
+  for (const MicroOp& op : program.ops) {
+    if (op.elision == Elision::aliased) homes.of_slot[op.outs[0]] = homes.of_slot[op.ins[0]];
+  }
   // A recursive call saves and restores even these.
   for (const Value value : unused) homes.of_slot[value.slot] = Home{homes.size_bytes};
   homes.size_bytes += slots_in(Width::wide) * kSlotBytes;

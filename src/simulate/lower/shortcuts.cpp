@@ -28,23 +28,28 @@ void count_ops_ahead(std::vector<MicroOp>& ops) {
   }
 }
 
-// Unrolled loops and structs make many accesses at constant distances from one register. In one stretch they
-// have the same lanes, unless they have guards.
+// Unrolled loops, structs and arrays with one index make many accesses with one key. In one stretch they have
+// the same lanes, unless they have guards.
 void share_layouts(Program& program) {
   const std::vector<bool> starts = find_stretch_starts(program);
-  std::map<Slot, const RoutePlan*> last_through;  // By address register, while that keeps its value.
+  std::multimap<Slot, const RoutePlan*> by_key;  // While the register keeps its value.
   for (size_t index = 0; index < program.ops.size(); ++index) {
     const MicroOp& op = program.ops[index];
-    if (starts[index]) last_through.clear();
+    if (starts[index]) by_key.clear();
     if (op.route != kNoRoute) {
       RoutePlan& plan = program.routes[op.route];
-      plan.address = op.ins[0];
-      const RoutePlan* earlier =
-          op.guard == kAlways ? std::exchange(last_through[plan.address], &plan) : nullptr;
-      const bool shares = earlier != nullptr && earlier->size_bytes == plan.size_bytes;
-      plan.layout = shares ? earlier->layout : program.layout_count++;
+      plan.address = {op.ins[0], op.in_widths[0]};
+      const auto [first, end] = by_key.equal_range(plan.key.slot);
+      const auto earlier = std::find_if(first, end, [&](const auto& entry) {
+        const RoutePlan& other = *entry.second;
+        return other.key == plan.key && other.size_bytes == plan.size_bytes &&
+               other.address.width == plan.address.width;
+      });
+      const bool shares = op.guard == kAlways && earlier != end;
+      plan.layout = shares ? earlier->second->layout : program.layout_count++;
+      if (op.guard == kAlways && !shares) by_key.emplace(plan.key.slot, &plan);
     }
-    for (const Slot out : op.outs) last_through.erase(out);
+    for (const Slot out : op.outs) by_key.erase(out);
   }
 }
 
@@ -56,6 +61,9 @@ void add_shortcuts(Program& program) {
     if (!op.outs.empty()) op.first_out = home_of(op.outs[0]);
     const std::span first_ins = std::span(op.ins).first(std::min(op.ins.size(), op.first_ins.size()));
     std::ranges::transform(first_ins, op.first_ins.begin(), home_of);
+    program.kept_before.push_back(static_cast<uint32_t>(program.kept_ops.size()));
+    if (op.elision == Elision::none)
+      program.kept_ops.push_back(static_cast<uint32_t>(&op - program.ops.data()));
   }
   count_ops_ahead(program.ops);
   share_layouts(program);

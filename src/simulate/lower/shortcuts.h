@@ -5,8 +5,8 @@
 namespace coalcheck::simulate {
 
 // Fills in the fields that are derived from others to speed up execution: an op's `first_out`, `first_ins`,
-// `straight_ops` and `ops_before_shared_store`, and a route's `address` and `layout`. The ops and the homes
-// must be final.
+// `straight_ops` and `ops_before_shared_store`, a route's `address` and `layout`, and the list of kept ops.
+// The ops and the homes must be final.
 void add_shortcuts(Program& program);
 
 }  // namespace coalcheck::simulate

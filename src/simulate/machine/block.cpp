@@ -29,7 +29,7 @@ Block::Block(const Program& lowered, const launch::Launch& to_run, const Options
       layouts(lowered.layout_count) {
   std::ranges::copy_if(observers, std::back_inserter(op_observers), &Observer::wants_ops);
   routes.reserve(program.routes.size());
-  for (const RoutePlan& plan : program.routes) routes.emplace_back(plan, layouts[plan.layout]);
+  for (const RoutePlan& plan : program.routes) routes.emplace_back(plan, layouts[plan.layout], program.homes);
   for (uint32_t warp = 0; uint64_t{warp} * kWarpSize < launch.block.volume(); ++warp) {
     warps_.emplace_back(*this, warp);
   }
@@ -41,8 +41,10 @@ void Block::start(uint64_t cluster_ordinal, Dim3 block_position) {
   origin = first_thread(position);
   steps = clock_ = branch_sources = waiting_for_cluster_ = open_barriers_ = 0;
   barriers_.fill({});
-  if (!observers.empty()) {
-    for (Route& route : routes) route.repeats = nullptr;
+  coordinates.clear();
+  for (const Program::Special& special : program.specials) {
+    if (special.varies_by_block)
+      coordinates.emplace_back(program.homes.of_slot[special.slot], special.read(origin));
   }
   shared.reset(program.static_shared_bytes + launch.dynamic_shared_bytes);
   for (Warp& warp : warps_) warp.start();
@@ -73,6 +75,10 @@ void Block::end() {
   log.branch_sources |= branch_sources;
   for (Observer* observer : observers) observer->block_ended(finished());
   if (options.host != nullptr) options.host->block_ended();
+}
+
+void Block::forget_repeats() {
+  for (Route& route : routes) route.repeats = nullptr;
 }
 
 void Block::after_pause(bool forgets_steps) {

@@ -47,6 +47,8 @@ class Block {
   bool finished() const { return live_warps_ == 0; }
   void end();
   [[noreturn]] void fault_deadlock();
+  // Call before an observer's Repeats are destroyed.
+  void forget_repeats();
   // Call once others have used the memory. With `forgets_steps`, the wait so far doesn't count as endless.
   void after_pause(bool forgets_steps);
 
@@ -94,6 +96,8 @@ class Block {
   uint64_t ordinal = 0;  // Its cluster's place in the order of execution.
   Dim3 position;
   ThreadPosition origin;  // Of its first thread.
+  // The special registers that differ from block to block, with their values.
+  std::vector<std::pair<Home, uint32_t>> coordinates;
   Scratch shared;
   std::vector<LaneLayout> layouts;  // The lane layout of each load's and store's last request, in any warp.
   std::vector<Route> routes;

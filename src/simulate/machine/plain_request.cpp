@@ -1,11 +1,14 @@
 #include "simulate/machine/plain_request.h"
 
 namespace coalcheck::simulate {
+namespace {
 
-bool find_route(Block& block, const MicroOp& op, Route& route, uint64_t address) {
+// Points the route at the region that holds `address`, the request's lowest generic address. Returns false if
+// the request doesn't fit in a region that the op may use.
+[[gnu::noinline]] bool find_region(Block& block, const MicroOp& op, Route& route, uint64_t address) {
   using enum ptx::StateSpace;
   const auto& operand = op.detail<MemoryOperand>();
-  const bool writes = operand.op == Op::store;
+  const bool writes = operand.op != Op::load;
   if (address < kHostAddressLimit) address = block.memory.from_host(address);
   const uint64_t index = region_of(address);
   Region* region = block.memory.find(address);
@@ -15,6 +18,7 @@ bool find_route(Block& block, const MicroOp& op, Route& route, uint64_t address)
     route.bytes = block.shared.bytes();
   } else {
     if (region == nullptr || operand.space == shared || (writes && region->constant)) return false;
+    if (operand.op == Op::atomic && region->buffer.home != launch::Buffer::Home::device) return false;
     route.limit_bytes = region->limit_bytes;
     route.bytes = region->whole(writes);
   }
@@ -30,6 +34,40 @@ bool find_route(Block& block, const MicroOp& op, Route& route, uint64_t address)
   }
   if (region != nullptr) region->note_use(!writes && op.tracking == Tracking::steering, writes);
   return true;
+}
+
+bool cache_request(Warp& warp, const MicroOp& op, LaneMask active) {
+  Route& route = warp.routes[op.route];
+  LaneLayout& layout = route.layout;
+  Registers& registers = warp.registers;
+  const bool is_plain = !warp.tracks(op) && registers.taint(route.address).lanes == 0;
+  if (is_plain && layout.pass == warp.pass && route.holds(route.start())) return true;
+  update_address(warp, op, active);
+  const auto cache = [&](const auto& addresses) {
+    const auto& operand = op.detail<MemoryOperand>();
+    if (layout.pass != warp.pass && !layout.learn(registers, addresses, active, operand.size_bytes))
+      return false;
+    layout.pass = warp.pass;
+    return route.holds(route.start()) ||
+           find_region(warp.block, op, route, operand.generic_address(addresses[layout.lowest_lane]));
+  };
+  return is_plain &&
+         (route.plan.address.width == Width::wide ? cache(registers.lanes<uint64_t>(op.first_ins[0]))
+                                                  : cache(registers.lanes<uint32_t>(op.first_ins[0])));
+}
+
+}  // namespace
+
+void update_address(Warp& warp, const MicroOp& op, LaneMask active) {
+  for (const uint32_t index : warp.routes[op.route].plan.feeders) {
+    const MicroOp& feeder = warp.block.program.ops[index];
+    feeder.run(warp, feeder, active);
+  }
+}
+
+bool find_route(Warp& warp, const MicroOp& op, LaneMask active) {
+  static const auto kCache = vectorized<cache_request>();
+  return kCache(warp, op, active);
 }
 
 void announce_plain_request(Warp& warp, const MicroOp& op, LaneMask active, uint64_t start) {

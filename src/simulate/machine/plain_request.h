@@ -1,8 +1,8 @@
-// The fast path for loads and stores. It takes "plain" requests, which are nearly all: every lane's address
-// is valid and in one region, and no taint is tracked. MemoryRequest takes the others, and reports faults.
-// Both paths must look the same to a kernel and to its observers.
+// The fast path for loads, stores and atomics. It takes "plain" requests, which are nearly all: every lane's
+// address is valid and in one region, and no taint is tracked. MemoryRequest takes the others, and reports
+// faults. Both paths must look the same to a kernel and to its observers.
 //
-// In these templates, `Address` is the type of the address register. `move` transfers the data: it is called
+// In these templates, `move` transfers the data: it is called
 // with the LaneLayout, and with a Contiguous or a Paged.
 #pragma once
 
@@ -39,9 +39,12 @@ struct Paged {
   std::byte* zeros;
 };
 
-// Points the route at the region that holds `address`, the request's lowest generic address. Returns false if
-// the request doesn't fit in a region that the op may use.
-bool find_route(Block& block, const MicroOp& op, Route& route, uint64_t address);
+// Executes the folded ops that compute the op's address register.
+void update_address(Warp& warp, const MicroOp& op, LaneMask active);
+
+// Caches the request's layout and region in its route. If the request isn't plain, it calls `update_address`
+// and returns false.
+bool find_route(Warp& warp, const MicroOp& op, LaneMask active);
 
 void announce_plain_request(Warp& warp, const MicroOp& op, LaneMask active, uint64_t start);
 
@@ -58,58 +61,39 @@ inline void end_plain_request(Warp& warp, const MicroOp& op, LaneMask active, Ro
   if (!accounted_for) announce_plain_request(warp, op, active, start);
 }
 
-// Executes a request with the same layout and region as the op's last. Any other goes to Route::detour. It
-// makes only tail calls, so it needs no stack frame.
-template <class Address, class Move>
+// Executes a request with the same layout and region as the op's last, whose bytes are contiguous. Any other
+// goes to RoutePlan::detour. It makes only tail calls, so it needs no stack frame.
+template <class Move>
 void repeat_plain_request(Warp& warp, const MicroOp& op, LaneMask active, Move move) {
   Route& route = warp.routes[op.route];
   LaneLayout& layout = route.layout;
   if (layout.pass != warp.pass) {
-    if (warp.registers.taint(route.address).lanes != 0 ||
-        !layout.follow(warp.registers.lanes<Address>(op.first_ins[0]), active)) {
-      return route.detour(warp, op, active);
+    if (warp.registers.taint(route.address).lanes != 0 || !layout.follow(warp.registers, active)) {
+      return route.plan.detour(warp, op, active);
     }
     layout.pass = warp.pass;
   }
-  const uint64_t start = route.start<Address>();
+  const uint64_t start = route.start();
   std::byte* bytes = route.holds(start) ? route.contiguous(start) : nullptr;
-  if (bytes == nullptr) return route.detour(warp, op, active);
+  if (bytes == nullptr) return route.plan.detour(warp, op, active);
   move(layout, Contiguous{bytes});
   end_plain_request(warp, op, active, route, start);
 }
 
-// For Route::detour: caches a new layout or region, and executes the request. Returns false, with no data
-// moved, if the request isn't plain. `only_zeros()` tells whether all the values to store are zero.
-template <class Address, Op Access, class OnlyZeros, class Move>
-bool make_plain_request(Warp& warp, const MicroOp& op, LaneMask active, OnlyZeros only_zeros, Move move) {
-  const auto& operand = op.detail<MemoryOperand>();
+// For RoutePlan::detour. `creates()` tells whether pages of zeros must be created.
+template <class Creates, class Move>
+void make_plain_request(Warp& warp, const MicroOp& op, LaneMask active, Creates creates, Move move) {
   Route& route = warp.routes[op.route];
-  LaneLayout& layout = route.layout;
-  if (warp.tracks(op) || warp.registers.taint(route.address).lanes != 0) return false;
-  if (layout.pass != warp.pass) {
-    if (!layout.learn(warp.registers.lanes<Address>(op.first_ins[0]), active, operand.size_bytes)) {
-      return false;
-    }
-    layout.pass = warp.pass;
-  }
-  if (!route.holds(route.start<Address>()) &&
-      !find_route(warp.block, op, route, operand.generic_address(static_cast<Address>(layout.lowest)))) {
-    return false;
-  }
-
-  const uint64_t start = route.start<Address>();
-  if (route.contiguous(start) != nullptr) {
-    op.run(warp, op, active);  // The route is now cached, so the fast path succeeds.
-    return true;
-  }
-  const bool creates = Access == Op::store && (route.region->buffer.storage || !only_zeros());
+  if (!find_route(warp, op, active)) return route.plan.general(warp, op, active);
+  const uint64_t start = route.start();
+  // The route is now cached, so the fast path succeeds.
+  if (route.contiguous(start) != nullptr) return op.run(warp, op, active);
   try {
-    move(layout, Paged{*route.region, start, creates, warp.block.zeros.data()});
+    move(route.layout, Paged{*route.region, start, creates(), warp.block.zeros.data()});
   } catch (const OutOfMemory& full) {
     fault_out_of_memory(warp, op, active, *route.region, full);
   }
   end_plain_request(warp, op, active, route, start);
-  return true;
 }
 
 }  // namespace coalcheck::simulate

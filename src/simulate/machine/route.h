@@ -1,4 +1,4 @@
-// Caches the region that a load's or store's last request went to. The next nearly always goes to the same
+// Caches the region that a memory op's last request went to. The next nearly always goes to the same
 // region, and then translating its address takes one addition and a bounds check of its two ends.
 #pragma once
 
@@ -10,14 +10,16 @@
 namespace coalcheck::simulate {
 
 struct alignas(64) Route {
-  Route(const RoutePlan& plan, LaneLayout& its_layout)
-      : layout(its_layout), address(plan.address), misalignment(plan.size_bytes - 1), detour(plan.detour) {}
-
-  // The offset in the region of the layout's lowest lane. `Address` is the type of the address register.
-  template <class Address>
-  uint64_t start() const {
-    return static_cast<Address>(layout.lowest + displacement);
+  Route(const RoutePlan& its_plan, LaneLayout& its_layout, const Homes& homes)
+      : layout(its_layout),
+        address(its_plan.address.slot),
+        misalignment(its_plan.size_bytes - 1),
+        plan(its_plan) {
+    layout.set_key(plan.key, homes.of_slot[plan.key.slot]);
   }
+
+  // The offset in the region of the layout's lowest lane.
+  uint64_t start() const { return layout.lowest + displacement; }
   // Whether every lane is aligned and within the region.
   bool holds(uint64_t start) const {
     return start < limit_bytes && start + layout.span_bytes <= limit_bytes && (start & misalignment) == 0;
@@ -35,9 +37,9 @@ struct alignas(64) Route {
   uint64_t extent_bytes = 0;   // RunLog::extents_bytes is known to be at least this for the region.
   std::byte* bytes = nullptr;  // The host address of the whole region, if it is contiguous.
   Region* region = nullptr;    // Null for shared memory.
-  Repeats* repeats = nullptr;  // The observer's, for this region and this block.
+  Repeats* repeats = nullptr;  // The observer's, for this region.
   uint32_t region_index = 0;
-  const Handler detour;
+  const RoutePlan& plan;
 };
 
 }  // namespace coalcheck::simulate

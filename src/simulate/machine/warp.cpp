@@ -25,41 +25,43 @@ Warp::Warp(Block& owner, uint32_t index_in_block)
       registers(owner.program),
       first_untracked_(owner.options.host != nullptr ? Tracking::steering
                        : owner.ordered               ? Tracking::never
-                                                     : Tracking::everything) {
+                                                     : Tracking::everything),
+      threads_(kAllLanes >> (kWarpSize - std::min<uint64_t>(kWarpSize, block.launch.block.volume() -
+                                                                           uint64_t{index} * kWarpSize))) {
+  const Routine& kernel = block.program.routines.at(block.program.kernel);
+  entry_ = kernel.entry;
+  if (kernel.frame_bytes != 0 || block.program.routines.size() > 1) frame_bytes_ = kernel.frame_bytes;
   for (const auto& [variable, slot] : block.program.variable_addresses) {
     registers.lanes<uint64_t>(slot).fill(
         block.memory.address_of(block.memory.variable_region(block.program.module, variable)));
   }
 }
 
-void Warp::start() {
-  const launch::Launch& launch = block.launch;
-  const auto threads = std::min<uint32_t>(kWarpSize, launch.block.volume() - index * kWarpSize);
-  const Routine& kernel = block.program.routines.at(block.program.kernel);
-  registers.clear_values();
-  if (first_untracked_ != Tracking::steering) registers.clear_taint();
+// Sets the registers that are the same in every block.
+void Warp::prepare() {
   ThreadPosition at = block.origin;
   at.warp = index;
-  size_t varying = 0;
-  for (const Program::Special& special : block.program.specials) {
-    Lanes<uint32_t>& values = registers.lanes<uint32_t>(special.slot);
-    if (!special.varies_by_lane) {
-      values.fill(special.read(at));
-      continue;
+  for (at.lane = 0; at.lane < kWarpSize; ++at.lane) {
+    at.thread = block.launch.block.coordinates(uint64_t{index} * kWarpSize + at.lane);
+    for (const Program::Special& special : block.program.specials) {
+      const bool exists = !special.varies_by_lane || (threads_ >> at.lane & 1) != 0;
+      registers.lanes<uint32_t>(special.slot)[at.lane] = exists ? special.read(at) : 0;
     }
-    if (varying == lane_specials_.size()) {
-      Lanes<uint32_t>& known = lane_specials_.emplace_back();
-      for (ThreadPosition next = at; next.lane < threads; ++next.lane) {
-        next.thread = launch.block.coordinates(uint64_t{index} * kWarpSize + next.lane);
-        known[next.lane] = special.read(next);
-      }
-    }
-    values = lane_specials_[varying++];
   }
-  if (kernel.frame_bytes != 0 || block.program.routines.size() > 1) {
-    for (Scratch& memory : local) memory.reset(kernel.frame_bytes);
+  for (const MicroOp& op : block.program.ops) {
+    if (op.elision == Elision::hoisted) op.run(*this, op, kAllLanes);
   }
-  paths.start(kernel.entry, kAllLanes >> (kWarpSize - threads));
+}
+
+void Warp::start() {
+  if (!std::exchange(is_prepared_, true)) prepare();
+  registers.clear_values();
+  if (first_untracked_ != Tracking::steering) registers.clear_taint();
+  for (const auto& [home, value] : block.coordinates) registers.lanes<uint32_t>(home).fill(value);
+  if (frame_bytes_) {
+    for (Scratch& memory : local) memory.reset(*frame_bytes_);
+  }
+  paths.start(entry_, threads_);
   polls_ = previous_polls_ = stalls_ = 0;
   cluster_arrivals = 0;
   at_barrier_ = false;
@@ -69,19 +71,23 @@ void Warp::start() {
 template <bool Announced>
 uint64_t Warp::execute(uint64_t max_steps) {
   const MicroOp* ops = block.program.ops.data();
+  const uint32_t* kept_ops = block.program.kept_ops.data();
+  const uint32_t* kept_before = block.program.kept_before.data();
   Path& path = paths.current;
   uint64_t steps = 0;
   for (; path.lanes != 0 && steps < max_steps; ++steps) {
     LaneMask active = path.lanes;
     ++pass;
     if constexpr (!Announced) {
-      const MicroOp* next = ops + path.pc;
       const auto straight = static_cast<uint32_t>(std::min<uint64_t>(
-          next->straight_ops[static_cast<size_t>(first_untracked_)], max_steps - steps - 1));
+          ops[path.pc].straight_ops[static_cast<size_t>(first_untracked_)], max_steps - steps - 1));
+      const uint32_t* next = kept_ops + kept_before[path.pc];
       path.pc += straight;
       steps += straight;
 #pragma GCC unroll 1
-      for (const MicroOp* end = next + straight; next != end; ++next) next->run(*this, *next, active);
+      for (const uint32_t* end = kept_ops + kept_before[path.pc]; next != end; ++next) {
+        ops[*next].run(*this, ops[*next], active);
+      }
     }
     const MicroOp& op = ops[path.pc++];
     if (op.guard != kAlways) {
@@ -128,7 +134,7 @@ bool Warp::run() {
   stalled_ = false;
   uint64_t steps = 0;
   const uint64_t turn = block.options.steps_per_turn;
-  while (steps < turn && !stalled_ && (paths.current.lanes != 0 || schedule())) {
+  while (steps < turn && !stalled_ && (paths.current.lanes != 0 || (!paths.parked().empty() && schedule()))) {
     last_path_ = {paths.current.pc, paths.current.lanes};
     const uint64_t most = std::min(turn - steps, steps_before_peers());
     if (most == 0) {

@@ -74,6 +74,7 @@ class Warp {
   uint64_t cluster_arrivals = 0;          // How often it has arrived at the cluster barrier.
 
  private:
+  void prepare();
   template <bool Announced>
   uint64_t execute(uint64_t max_steps);
   void propagate_taint(const MicroOp& op, LaneMask active, LaneMask senders);
@@ -84,8 +85,10 @@ class Warp {
   void check_for_stall();
 
   Tracking first_untracked_;
-  // The special registers that differ from lane to lane, which are the same in every block.
-  std::vector<Lanes<uint32_t>> lane_specials_;
+  bool is_prepared_ = false;
+  LaneMask threads_;
+  uint32_t entry_;
+  std::optional<uint32_t> frame_bytes_;  // Unset if the kernel has no use for local memory.
   LaneMask members_ = 0;
   uint64_t polls_ = 0;
   uint64_t previous_polls_ = 0;

@@ -122,7 +122,7 @@ bool Prover::calculate(const Step& step, const State& state) {
     if (op.in_widths[n] == Width::wide) registers.lanes<uint64_t>(op.ins[n])[0] = bits;
   }
   try {
-    op.run(scratch_, op, 1);
+    (op.route != kNoRoute ? program_.routes[op.route].general : op.run)(scratch_, op, 1);
   } catch (const Error&) {
     return false;  // The load faulted, but a branch may keep real threads from making it.
   }
