@@ -157,6 +157,8 @@ struct AddressKey {
 struct RoutePlan {
   Handler detour = nullptr;   // For requests that miss the fast path.
   Handler general = nullptr;  // For any request. It needs the address register to be up to date.
+  // The fast path for lanes that move one by one. It is apart, so that the other needs no stack frame.
+  Handler scattered = nullptr;
   uint32_t size_bytes = 0;
   Value address;
   AddressKey key;
@@ -282,8 +284,8 @@ struct Program {
   Homes homes;
   std::vector<RoutePlan> routes;
   uint32_t layout_count = 0;
-  std::vector<uint32_t> kept_ops;     // Those that aren't elided.
-  std::vector<uint32_t> kept_before;  // By op, how many of those come before it.
+  std::vector<const MicroOp*> kept_ops;  // Those that aren't elided.
+  std::vector<uint32_t> kept_before;     // By op, how many of those come before it.
 
   std::vector<uint32_t> global_variables;     // In the module's variables: those that the kernel can reach.
   std::map<uint32_t, GlobalUse> global_uses;  // By op.

@@ -43,7 +43,7 @@ inline uint32_t addresses_past_first(const RequestEvent& request) {
                                             const RequestEvent& request) {
   Repeats& repeats = by_site[request.site_index];
   repeats.layout = request.layout;
-  repeats.costs.fill({1, 1});
+  repeats.counts.fill(1);
   return repeats;
 }
 

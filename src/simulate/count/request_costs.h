@@ -7,16 +7,25 @@
 
 namespace coalcheck::simulate {
 
-// How many different values the lanes have, leaving out the lowest `shift` bits. Scattered values make a
-// search mispredict its branches, so each lane claims a place in a table instead, and one lane is left in
-// each place.
+// How many different values the lanes have, leaving out the lowest `shift` bits. Unlike a search, it has no
+// branch that depends on one lane's value.
 inline uint32_t count_distinct(const Lanes<uint64_t>& values, LaneMask lanes, int shift) {
-  constexpr int kPlaceBits = 13;
+  // Each is taken from 32 below the first lane's, so that those near it are the numbers of bits in one word.
   Lanes<uint64_t> kept;
-  Lanes<uint64_t> places;
-  const uint64_t first = values[*EachLane{lanes}];
+  const uint64_t first = values[*EachLane{lanes}] >> shift;
+  uint64_t any_bits = 0;
+  uint64_t present = 0;
   for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
-    kept[lane] = (first ^ ((values[lane] ^ first) & spread<uint64_t>(lanes, lane))) >> shift;
+    kept[lane] = (((values[lane] >> shift) - first) & spread<uint64_t>(lanes, lane)) + 32;
+    any_bits |= kept[lane];
+    present |= uint64_t{1} << (kept[lane] & 63);
+  }
+  if (any_bits < 64) return std::popcount(present);
+
+  // Otherwise each lane claims a place in a table, and one lane is left in each place.
+  constexpr int kPlaceBits = 12;
+  Lanes<uint64_t> places;
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
     places[lane] = (kept[lane] ^ kept[lane] >> kPlaceBits) % (1 << kPlaceBits);
   }
   std::array<uint8_t, 1 << kPlaceBits> claims;

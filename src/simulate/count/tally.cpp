@@ -24,19 +24,38 @@ void Tally::start_block(Dim3 block) {
 
 // A repeat is never a sample, since the request that it repeats had the same excess and phase.
 Repeats& Tally::repeats_of(const Traffic& request, uint64_t layout, uint64_t start) {
-  if (std::exchange(repeats_.layout, layout) != layout) repeats_.costs.fill({});
-  repeats_.costs[start % kSectorBytes] = {
-      static_cast<uint8_t>(request.sectors + request.wavefronts),
-      static_cast<uint8_t>(request.ideal_sectors + request.ideal_wavefronts)};
+  // A layout that comes only once, as at the edge of an array, doesn't displace the usual one.
+  if (std::exchange(last_layout_, layout) == layout && repeats_.layout != layout) {
+    heard_ += repeated();
+    for (const uint32_t known : EachLane{std::exchange(known_starts_, 0)}) repeats_.counts[known] = 0;
+    repeats_.layout = layout;
+  }
+  if (const uint64_t index = start % kSectorBytes; repeats_.layout == layout && repeats_.counts[index] == 0) {
+    repeats_.counts[index] = 1;
+    known_starts_ |= 1U << index;
+    repeat_costs_[index] = {static_cast<uint8_t>(request.sectors + request.wavefronts),
+                            static_cast<uint8_t>(request.ideal_sectors + request.ideal_wavefronts)};
+  }
   return repeats_;
 }
 
+Traffic Tally::repeated() const {
+  uint64_t requests = 0;
+  uint64_t cost = 0;
+  uint64_t ideal = 0;
+  for (const uint32_t known : EachLane{known_starts_}) {
+    const uint64_t count = repeats_.counts[known] - 1;
+    requests += count;
+    cost += count * repeat_costs_[known][0];
+    ideal += count * repeat_costs_[known][1];
+  }
+  return heard_.wavefronts != 0 ? Traffic{.requests = requests, .wavefronts = cost, .ideal_wavefronts = ideal}
+                                : Traffic::of_sectors(requests, cost, ideal);
+}
+
 Traffic Tally::traffic() const {
-  const auto [count, ideal] = repeats_.total;
   Traffic all = heard_;
-  return all += heard_.wavefronts != 0
-                    ? Traffic{.requests = repeats_.requests, .wavefronts = count, .ideal_wavefronts = ideal}
-                    : Traffic::of_sectors(repeats_.requests, count, ideal);
+  return all += repeated();
 }
 
 void Tally::keep(const Observation& seen, uint32_t visit, uint64_t excess) {

@@ -57,10 +57,14 @@ class Tally {
     Request request;
   };
 
+  Traffic repeated() const;
   void keep(const Observation& seen, uint32_t visit, uint64_t excess);
 
   Traffic heard_;
-  Repeats repeats_;  // Its `visits` count only the current block's requests.
+  Repeats repeats_;            // Its `visits` count only the current block's requests.
+  uint32_t known_starts_ = 0;  // A bit for each of its `counts` that is in use,
+  std::array<std::array<uint8_t, 2>, kSectorBytes> repeat_costs_{};  // and that one's cost and ideal cost.
+  uint64_t last_layout_ = 0;
   uint32_t phases_ = 0;
   uint64_t worst_excess_ = 0;
   Sample worst_;

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <mutex>
 #include <utility>
 
@@ -89,36 +88,46 @@ class PlainAddition {
   void operator()(const LaneLayout& layout, Contiguous memory) const {
     const bool is_shared = warp_.routes[op_.route].region == nullptr;
     const std::unique_lock lock = lock_for(warp_.block, is_shared);
-    const T* values = warp_.registers.lanes<T>(op_.first_ins[1]).data();
-    T* olds = warp_.registers.lanes<T>(op_.first_out).data();
-    const auto add = [&](T& stored, uint32_t lane) {
-      const T old = stored;
-      stored = old + values[lane];
-      if constexpr (std::is_same_v<T, float>) {
-        if (!is_shared && (is_subnormal(old) | is_subnormal(values[lane]) | is_subnormal(stored)))
-            [[unlikely]] {
-          stored = flush(flush(old) + flush(values[lane]));
+    const Lanes<T>& values = warp_.registers.lanes<T>(op_.first_ins[1]);
+    const auto at = [&](uint32_t lane) -> T& {
+      return *reinterpret_cast<T*>(memory.at(layout.distances[lane]));
+    };
+    alignas(64) Lanes<T> olds{};
+    if (layout.span_bytes == sizeof(T) && active_ == kAllLanes) {
+      T sum = at(0);
+      for (uint32_t lane = 0; lane < kWarpSize; ++lane) olds[lane] = std::exchange(sum, sum + values[lane]);
+      at(0) = sum;
+    } else {
+      for (const uint32_t lane : EachLane{active_})
+        olds[lane] = std::exchange(at(lane), at(lane) + values[lane]);
+    }
+    if constexpr (std::is_same_v<T, float>) {
+      const LaneMask tiny = lanes_where([&](uint32_t lane) {
+        return (is_subnormal(olds[lane]) | is_subnormal(values[lane]) |
+                is_subnormal(olds[lane] + values[lane])) != 0;
+      });
+      // Subnormal numbers are rare, so the additions are undone and made again if they met one.
+      if (!is_shared && (tiny & active_) != 0) {
+        for (uint32_t lane = kWarpSize; lane-- > 0;) {
+          if ((active_ >> lane & 1) != 0) at(lane) = olds[lane];
+        }
+        for (const uint32_t lane : EachLane{active_}) {
+          olds[lane] = std::exchange(at(lane), flush(flush(at(lane)) + flush(values[lane])));
         }
       }
-      olds[lane] = old;
-    };
-    if (layout.span_bytes == sizeof(T)) {
-      T& stored = *reinterpret_cast<T*>(memory.lowest);
-      T sum = stored;
-      for (const uint32_t lane : EachLane{active_}) add(sum, lane);
-      stored = sum;
-    } else {
-      for (const uint32_t lane : EachLane{active_}) {
-        add(*reinterpret_cast<T*>(memory.at(layout.distances[lane])), lane);
-      }
     }
+    warp_.registers.write(op_.first_out, olds, active_);
   }
 
  private:
   PlainAddition(Warp& warp, const MicroOp& op, LaneMask active) : warp_(warp), op_(op), active_(active) {}
 
-  static bool is_subnormal(float value) { return (std::bit_cast<uint32_t>(value) << 1) - 1 < 0x00ff'ffff; }
-  static float flush(float value) { return is_subnormal(value) ? std::copysign(0.0F, value) : value; }
+  static uint32_t is_subnormal(float value) {
+    return (std::bit_cast<uint32_t>(value) << 1) - 1 < 0x00ff'ffff ? 1 : 0;
+  }
+  static float flush(float value) {
+    return std::bit_cast<float>(static_cast<uint32_t>(flushed(std::bit_cast<uint32_t>(value))));
+  }
 
   static void run(Warp& warp, const MicroOp& op, LaneMask active) {
     repeat_plain_request(warp, op, active, PlainAddition(warp, op, active));

@@ -92,8 +92,11 @@ uint32_t limit_amount(uint32_t amount, uint32_t wraps) {
 
 template <bool Left>
 uint32_t funnel_shift(uint32_t low, uint32_t high, uint32_t by, uint32_t wraps) {
-  const uint32_t up = Left ? limit_amount(by, wraps) : 32 - limit_amount(by, wraps);
-  return ShiftLeft::of(high, up) | ShiftRight::of(low, 32 - up);
+  const uint32_t amount = std::min(by & (wraps != 0 ? 31 : ~0U), 32U);
+  const uint32_t up = Left ? amount : 32 - amount;
+  const uint32_t down = 32 - up;
+  // A shift by 32 takes two.
+  return high << up / 2 << (up - up / 2) | low >> down / 2 >> (down - down / 2);
 }
 
 uint32_t bit_mask(uint32_t position, uint32_t length, uint32_t wraps) {

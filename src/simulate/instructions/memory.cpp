@@ -181,7 +181,7 @@ uint8_t cells_of(const MemoryOperand& operand) {
 void add_route(Emitter& e, MicroOp& op, const Mover& mover, const MemoryOperand& operand) {
   if (mover.detour == nullptr) return;
   op.route = static_cast<uint32_t>(e.builder.program.routes.size());
-  e.builder.program.routes.push_back({mover.detour, mover.general, operand.size_bytes});
+  e.builder.program.routes.push_back({mover.detour, mover.general, mover.scattered, operand.size_bytes});
 }
 
 std::vector<Value> emit_load(Emitter& e, Value base, const MemoryOperand& operand, size_t count) {

@@ -65,7 +65,19 @@ template <Op Access, class Element, uint32_t Count>
 class Move {
  public:
   static void run(Warp& warp, const MicroOp& op, LaneMask active) {
-    repeat_plain_request(warp, op, active, Move(warp, op, active));
+    if (active != kAllLanes || warp.routes[op.route].layout.kind == LaneLayout::Kind::any) {
+      return warp.routes[op.route].plan.scattered(warp, op, active);
+    }
+    const Move move(warp, op, kAllLanes);
+    repeat_plain_request(warp, op, kAllLanes, [&](const LaneLayout& layout, Contiguous memory) {
+      move.in_groups(layout, memory);
+    });
+  }
+
+  static void scattered(Warp& warp, const MicroOp& op, LaneMask active) {
+    const Move move(warp, op, active);
+    repeat_plain_request(warp, op, active,
+                         [&](const LaneLayout& layout, Contiguous memory) { move.by_lane(layout, memory); });
   }
 
   static void detour(Warp& warp, const MicroOp& op, LaneMask active) {
@@ -73,39 +85,15 @@ class Move {
       return !kLoads &&
              (warp.routes[op.route].region->buffer.storage || !stores_only_zeros<Element>(warp, op));
     };
-    make_plain_request(warp, op, active, creates, Move(warp, op, active));
-  }
-
-  template <class Memory>
-  void operator()(const LaneLayout& layout, const Memory& memory) const {
-    std::array<Word*, Count> values;
-    for (uint32_t n = 0; n < Count; ++n) values[n] = lanes_of(n).data();
-    const auto at = [&](uint32_t lane) {
-      return reinterpret_cast<Element*>(memory.at(layout.distances[lane]));
-    };
-    constexpr bool kIsContiguous = std::is_same_v<Memory, Contiguous>;
-    if (kIsContiguous && Count == 1 && sizeof(Element) < sizeof(Word) &&
-        layout.kind == LaneLayout::Kind::dense) {
-      Element* elements = at(0);
-      COALCHECK_INDEPENDENT_ITERATIONS
-      for (uint32_t lane = 0; lane < kWarpSize; ++lane) move_lane(elements + lane, values, lane);
-    } else if (kLoads && layout.kind == LaneLayout::Kind::alike) {
-      for (uint32_t lane = 0; lane < kWarpSize; lane += kGroupLanes) {
-        const Element* elements = at(lane);
-        for (uint32_t n = 0; n < Count; ++n) std::fill_n(values[n] + lane, kGroupLanes, Word{elements[n]});
+    const Move move(warp, op, active);
+    make_plain_request(warp, op, active, creates, [&](const LaneLayout& layout, const Paged& memory) {
+      if (layout.kind != LaneLayout::Kind::any &&
+          memory.groups_are_contiguous(layout, Count * sizeof(Element))) {
+        move.in_groups(layout, memory);
+      } else {
+        move.by_lane(layout, memory);
       }
-    } else if (layout.kind >= LaneLayout::Kind::consecutive &&
-               memory.groups_are_contiguous(layout, Count * sizeof(Element))) {
-      for (uint32_t lane = 0; lane < kWarpSize; lane += kGroupLanes) move_group(at(lane), values, lane);
-    } else if (kIsContiguous && kLoads && Count == 1 && active_ == kAllLanes) {
-      for (uint32_t lane = 0; lane < kWarpSize; lane += kGroupLanes) {
-        set_group(values[0] + lane, [&](uint32_t within) { return *at(lane + within); });
-      }
-    } else if (kIsContiguous && active_ == kAllLanes) {
-      for (uint32_t lane = 0; lane < kWarpSize; ++lane) move_lane(at(lane), values, lane);
-    } else {
-      for (const uint32_t lane : EachLane{active_}) move_lane(at(lane), values, lane);
-    }
+    });
   }
 
  private:
@@ -115,9 +103,56 @@ class Move {
   Move(Warp& warp, const MicroOp& op, LaneMask active)
       : registers_(warp.registers), op_(op), active_(active) {}
 
-  Lanes<Word>& lanes_of(uint32_t n) const {
-    if (n == 0) return registers_.lanes<Word>(kLoads ? op_.first_out : op_.first_ins[1]);
-    return registers_.lanes<Word>(kLoads ? op_.outs[n] : op_.ins[n + 1]);
+  std::array<Word*, Count> register_lanes() const {
+    std::array<Word*, Count> values{registers_.lanes<Word>(kLoads ? op_.first_out : op_.first_ins[1]).data()};
+    for (uint32_t n = 1; n < Count; ++n)
+      values[n] = registers_.lanes<Word>(kLoads ? op_.outs[n] : op_.ins[n + 1]).data();
+    return values;
+  }
+
+  // For a layout of any kind but `any`.
+  template <class Memory>
+  void in_groups(const LaneLayout& layout, const Memory& memory) const {
+    const std::array<Word*, Count> values = register_lanes();
+    const auto at = [&](uint32_t lane) {
+      return reinterpret_cast<Element*>(memory.at(layout.distances[lane]));
+    };
+    if (std::is_same_v<Memory, Contiguous> && Count == 1 && layout.kind == LaneLayout::Kind::dense) {
+      auto* elements = reinterpret_cast<Element*>(memory.at(0));
+      if constexpr (sizeof(Element) < sizeof(Word)) {
+        COALCHECK_INDEPENDENT_ITERATIONS
+        for (uint32_t lane = 0; lane < kWarpSize; ++lane) move_lane(elements + lane, values, lane);
+      } else {
+        for (uint32_t lane = 0; lane < kWarpSize; lane += kGroupLanes)
+          move_group(elements + lane, values, lane);
+      }
+    } else if (layout.kind == LaneLayout::Kind::alike) {
+      for (uint32_t lane = 0; lane < kWarpSize; lane += kGroupLanes) {
+        Element* elements = at(lane);
+        if constexpr (!kLoads) move_lane(elements, values, lane + kGroupLanes - 1);  // The last lane's stays.
+        for (uint32_t n = 0; kLoads && n < Count; ++n)
+          std::fill_n(values[n] + lane, kGroupLanes, Word{elements[n]});
+      }
+    } else {
+      for (uint32_t lane = 0; lane < kWarpSize; lane += kGroupLanes) move_group(at(lane), values, lane);
+    }
+  }
+
+  template <class Memory>
+  void by_lane(const LaneLayout& layout, const Memory& memory) const {
+    const std::array<Word*, Count> values = register_lanes();
+    const auto at = [&](uint32_t lane) {
+      return reinterpret_cast<Element*>(memory.at(layout.distances[lane]));
+    };
+    if (!std::is_same_v<Memory, Contiguous> || active_ != kAllLanes) {
+      for (const uint32_t lane : EachLane{active_}) move_lane(at(lane), values, lane);
+    } else if constexpr (kLoads && Count == 1) {
+      for (uint32_t lane = 0; lane < kWarpSize; lane += kGroupLanes) {
+        set_group(values[0] + lane, [&](uint32_t within) { return *at(lane + within); });
+      }
+    } else {
+      for (uint32_t lane = 0; lane < kWarpSize; ++lane) move_lane(at(lane), values, lane);
+    }
   }
 
   static void move_lane(Element* elements, const std::array<Word*, Count>& values, uint32_t lane) {
@@ -145,15 +180,46 @@ class Move {
   LaneMask active_;
 };
 
+// Lanes nearly always use one offset in their local memory, as for a spill or an array with a uniform index.
+template <Op Access, class Element>
+void move_local(Warp& warp, const MicroOp& op, LaneMask active) {
+  const auto& operand = op.detail<MemoryOperand>();
+  const Lanes<uint64_t>& addresses = warp.registers.lanes<uint64_t>(op.first_ins[0]);
+  const uint64_t first = addresses[*EachLane{active}];
+  const uint64_t offset = first + operand.offset;
+  uint64_t flaws = (offset & (operand.size_bytes - 1)) | offset / kMaxLocalBytes;
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane)
+    flaws |= (addresses[lane] ^ first) & spread<uint64_t>(active, lane);
+  if (flaws != 0 || offset + operand.size_bytes > warp.least_local_bytes || warp.tracks(op) ||
+      warp.registers.taint(op.ins[0]).lanes != 0) {
+    return (Access == Op::load ? load_any<Element> : store_any<Element>)(warp, op, active);
+  }
+  for (uint32_t n = 0; n < operand.size_bytes / sizeof(Element); ++n) {
+    auto& values = warp.registers.lanes<InRegister<Element>>(Access == Op::load ? op.outs[n] : op.ins[n + 1]);
+    for (const uint32_t lane : EachLane{active}) {
+      Element& element = reinterpret_cast<Element*>(warp.local[lane].bytes() + offset)[n];
+      if constexpr (Access == Op::load) values[lane] = element;
+      if constexpr (Access == Op::store) element = static_cast<Element>(values[lane]);
+    }
+  }
+  warp.block.log.work += kWorkPerRequest;
+  if (!operand.in_frame) warp.block.log.unjudged[op.place] = OmissionKind::local_memory;
+  static constexpr Lanes<uint64_t> kAlike{};
+  announce_sites(warp, operand, {MemorySpace::local, kLocalWindow, nullptr, active}, {offset, kAlike});
+}
+
 template <class Plain>
 Mover plain_mover(Handler general) {
-  return {vectorized<Plain::run>(), vectorized<Plain::detour>(), general};
+  return {vectorized<Plain::run>(), vectorized<Plain::detour>(), general, vectorized<Plain::scattered>()};
 }
 
 template <Op Access, class Element>
 Mover mover_of(const MemoryOperand& operand) {
   const Handler general = Access == Op::load ? load_any<Element> : store_any<Element>;
-  if ((Access == Op::load && operand.polls) || operand.space == ptx::StateSpace::local) return {general};
+  if (Access == Op::load && operand.polls) return {general};
+  if (operand.space == ptx::StateSpace::local) {
+    return {operand.address_width == Width::wide ? vectorized<move_local<Access, Element>>() : general};
+  }
   switch (operand.size_bytes / sizeof(Element)) {
     case 1: return plain_mover<Move<Access, Element, 1>>(general);
     case 2: return plain_mover<Move<Access, Element, 2>>(general);

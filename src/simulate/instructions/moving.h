@@ -10,6 +10,7 @@ struct Mover {
   // If these are set, the op needs a RoutePlan with them.
   Handler detour = nullptr;
   Handler general = nullptr;
+  Handler scattered = nullptr;
 };
 
 // For an op whose detail is the operand and whose first input is the address. A load's outputs, or a store's

@@ -62,8 +62,7 @@ void add_shortcuts(Program& program) {
     const std::span first_ins = std::span(op.ins).first(std::min(op.ins.size(), op.first_ins.size()));
     std::ranges::transform(first_ins, op.first_ins.begin(), home_of);
     program.kept_before.push_back(static_cast<uint32_t>(program.kept_ops.size()));
-    if (op.elision == Elision::none)
-      program.kept_ops.push_back(static_cast<uint32_t>(&op - program.ops.data()));
+    if (op.elision == Elision::none) program.kept_ops.push_back(&op);
   }
   count_ops_ahead(program.ops);
   share_layouts(program);

@@ -26,6 +26,7 @@ Block::Block(const Program& lowered, const launch::Launch& to_run, const Options
       ordered(one_at_a_time),
       observers(std::move(listening)),
       log(lowered, global.region_count()),
+      origin(first_thread(position)),
       layouts(lowered.layout_count) {
   std::ranges::copy_if(observers, std::back_inserter(op_observers), &Observer::wants_ops);
   routes.reserve(program.routes.size());
@@ -38,9 +39,9 @@ Block::Block(const Program& lowered, const launch::Launch& to_run, const Options
 void Block::start(uint64_t cluster_ordinal, Dim3 block_position) {
   ordinal = cluster_ordinal;
   position = block_position;
-  origin = first_thread(position);
+  origin.block = position;
+  if (!finished() || open_barriers_ != 0) barriers_.fill({});
   steps = clock_ = branch_sources = waiting_for_cluster_ = open_barriers_ = 0;
-  barriers_.fill({});
   coordinates.clear();
   for (const Program::Special& special : program.specials) {
     if (special.varies_by_block)

@@ -18,7 +18,7 @@ Cluster::Cluster(const Program& program, const launch::Launch& launch, const Opt
 bool Cluster::run(uint64_t ordinal, Dim3 position) {
   const Dim3 size = blocks.front().cluster_size;
   for (uint32_t rank = 0; rank < blocks.size(); ++rank) {
-    const Dim3 within = size.coordinates(rank);
+    const Dim3 within = rank == 0 ? Dim3{0, 0, 0} : size.coordinates(rank);
     blocks[rank].start(ordinal, {position.x * size.x + within.x, position.y * size.y + within.y,
                                  position.z * size.z + within.z});
   }

@@ -35,10 +35,10 @@ class alignas(64) LaneLayout {
   // Returns whether the keys still give the cached layout, and updates `lowest` to match them.
   bool follow(Registers& registers, LaneMask active) {
     if (active != active_) return false;
-    if (key_is_wide_) return follow_keys(registers.lanes<uint64_t>(key_home_), wide_key_distances_);
+    if (key_is_wide_) return follow_keys(registers.lanes<uint64_t>(key_home_), wide_key_distances_, active);
     const Lanes<uint32_t>& keys = registers.lanes<uint32_t>(key_home_);
     // If the keys wrap around between two lanes, their addresses are far apart.
-    return (keys[lowest_lane] ^ key_bias_) <= ~farthest_key_ && follow_keys(keys, key_distances_);
+    return (keys[lowest_lane] ^ key_bias_) <= ~farthest_key_ && follow_keys(keys, key_distances_, active);
   }
 
   // Caches the layout of the active lanes, which access `size_bytes` each. Returns false, and clears the
@@ -75,12 +75,14 @@ class alignas(64) LaneLayout {
       farthest_key_ = std::ranges::max(key_distances_);
     }
     span_bytes = farthest - nearest + size_bytes;
-    number = new_number();
-    kind = active != kAllLanes                 ? Kind::any
-           : steps_by(size_bytes, kWarpSize)   ? Kind::dense
-           : steps_by(0, kGroupLanes)          ? Kind::alike
-           : steps_by(size_bytes, kGroupLanes) ? Kind::consecutive
-                                               : Kind::any;
+    const uint32_t step_bytes = distances[1];
+    const bool is_even = active == kAllLanes && steps_by(step_bytes, kWarpSize);
+    number = is_even ? ~uint64_t{step_bytes} : new_number();
+    kind = active != kAllLanes                   ? Kind::any
+           : is_even && step_bytes == size_bytes ? Kind::dense
+           : steps_by(0, kGroupLanes)            ? Kind::alike
+           : steps_by(size_bytes, kGroupLanes)   ? Kind::consecutive
+                                                 : Kind::any;
     return true;
   }
 
@@ -88,7 +90,7 @@ class alignas(64) LaneLayout {
   Lanes<uint64_t> wide_distances{};  // `distances`, widened to 64 bits.
   uint64_t lowest = 0;               // Moves as the lowest address does, from any origin.
   uint64_t pass = 0;                 // The Warp::pass in which the layout was last confirmed.
-  uint64_t number = 0;               // Identifies the layout, uniquely within the process.
+  uint64_t number = 0;               // No other layout in the process has it.
   uint32_t span_bytes = 0;           // From the lowest address to the end of the highest access.
   uint32_t lowest_lane = 0;
   Kind kind = Kind::any;
@@ -121,15 +123,15 @@ class alignas(64) LaneLayout {
   }
 
   template <class Key>
-  bool follow_keys(const Lanes<Key>& keys, const Lanes<Key>& key_distances) {
+  bool follow_keys(const Lanes<Key>& keys, const Lanes<Key>& key_distances, LaneMask active) {
     const Key first = keys[lowest_lane];
     const auto difference = [&](uint32_t lane) -> Key { return (keys[lane] - key_distances[lane]) ^ first; };
     Key differences = 0;
-    if (active_ == kAllLanes) {
+    if (active == kAllLanes) {
       for (uint32_t lane = 0; lane < kWarpSize; ++lane) differences |= difference(lane);
     } else {
       for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
-        differences |= difference(lane) & spread<Key>(active_, lane);
+        differences |= difference(lane) & spread<Key>(active, lane);
       }
     }
     set_lowest(first);
@@ -138,10 +140,15 @@ class alignas(64) LaneLayout {
 
   // Whether the distance rises by this from lane to lane, within each run of so many lanes.
   bool steps_by(uint32_t step_bytes, uint32_t run_lanes) const {
-    for (uint32_t lane = 1; lane < kWarpSize; ++lane) {
-      if (lane % run_lanes != 0 && distances[lane] - distances[lane - 1] != step_bytes) return false;
+    uint32_t differences = 0;
+    for (uint32_t lane = 0; lane < kWarpSize; lane += kGroupLanes) {
+      const uint32_t first = lane - lane % run_lanes;
+      const uint32_t start = distances[first] + (lane - first) * step_bytes;
+      for (uint32_t within = 0; within < kGroupLanes; ++within) {
+        differences |= distances[lane + within] ^ (start + within * step_bytes);
+      }
     }
-    return true;
+    return differences == 0;
   }
 
   bool key_is_wide_ = false;

@@ -13,7 +13,6 @@ namespace coalcheck::simulate {
 // Contiguous and Paged turn a lane's distance from the request's lowest address into a host pointer.
 struct Contiguous {
   std::byte* at(uint32_t distance) const { return lowest + distance; }
-  static bool groups_are_contiguous(const LaneLayout&, uint32_t /*size_bytes*/) { return true; }
 
   std::byte* lowest;
 };

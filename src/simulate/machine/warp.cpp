@@ -60,6 +60,7 @@ void Warp::start() {
   for (const auto& [home, value] : block.coordinates) registers.lanes<uint32_t>(home).fill(value);
   if (frame_bytes_) {
     for (Scratch& memory : local) memory.reset(*frame_bytes_);
+    least_local_bytes = *frame_bytes_;
   }
   paths.start(entry_, threads_);
   polls_ = previous_polls_ = stalls_ = 0;
@@ -71,7 +72,7 @@ void Warp::start() {
 template <bool Announced>
 uint64_t Warp::execute(uint64_t max_steps) {
   const MicroOp* ops = block.program.ops.data();
-  const uint32_t* kept_ops = block.program.kept_ops.data();
+  const MicroOp* const* kept_ops = block.program.kept_ops.data();
   const uint32_t* kept_before = block.program.kept_before.data();
   Path& path = paths.current;
   uint64_t steps = 0;
@@ -81,12 +82,12 @@ uint64_t Warp::execute(uint64_t max_steps) {
     if constexpr (!Announced) {
       const auto straight = static_cast<uint32_t>(std::min<uint64_t>(
           ops[path.pc].straight_ops[static_cast<size_t>(first_untracked_)], max_steps - steps - 1));
-      const uint32_t* next = kept_ops + kept_before[path.pc];
+      const MicroOp* const* next = kept_ops + kept_before[path.pc];
       path.pc += straight;
       steps += straight;
 #pragma GCC unroll 1
-      for (const uint32_t* end = kept_ops + kept_before[path.pc]; next != end; ++next) {
-        ops[*next].run(*this, ops[*next], active);
+      for (const auto* const end = kept_ops + kept_before[path.pc]; next != end; ++next) {
+        (*next)->run(*this, **next, active);
       }
     }
     const MicroOp& op = ops[path.pc++];

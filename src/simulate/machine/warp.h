@@ -70,6 +70,7 @@ class Warp {
   Registers registers;
   Paths paths;
   Lanes<Scratch> local;
+  uint64_t least_local_bytes = 0;         // Every lane has at least this much.
   const Region* polled_region = nullptr;  // In the last turn.
   uint64_t cluster_arrivals = 0;          // How often it has arrived at the cluster barrier.
 
