@@ -34,7 +34,9 @@ Hazards::Hazards(const simulate::Program& lowered) : program(lowered), syncs(low
     }
   }
   for (const simulate::MemorySite& site : program.sites) {
-    const bool may_be_shared = program.places[site.place].instruction->space() != ptx::StateSpace::global;
+    const ptx::Instruction& instruction = *program.places[site.place].instruction;
+    are_volatile.push_back(instruction.has("volatile"));
+    const bool may_be_shared = instruction.space() != ptx::StateSpace::global;
     if (may_be_shared && site.width_bytes < kBankBytes) cell_bytes = 1;
   }
 }
@@ -71,8 +73,8 @@ void HazardFinder::executing(const simulate::OpEvent& event) {
   }
 }
 
-std::optional<HazardKind> HazardFinder::conflict(const Access& earlier, const Access& now) const {
-  if (earlier.epoch != now.epoch || earlier.thread == now.thread || (earlier.is_atomic && now.is_atomic)) {
+std::optional<HazardKind> HazardFinder::conflict(const Access& earlier, Access now) const {
+  if (earlier.thread == now.thread || (earlier.is_atomic && now.is_atomic)) {
     return std::nullopt;
   }
   if (earlier.thread / kWarpSize != now.thread / kWarpSize) return HazardKind::race;
@@ -83,22 +85,22 @@ std::optional<HazardKind> HazardFinder::conflict(const Access& earlier, const Ac
   return HazardKind::warp_race;
 }
 
-void HazardFinder::touch(Cell& cell, const Access& now, const simulate::RequestEvent& request,
-                         uint32_t lane) {
-  const bool is_shared = request.space == simulate::MemorySpace::shared;
-  const bool is_load = request.site.op == Op::load;
+template <bool IsShared, bool IsLoad>
+[[gnu::always_inline]] inline void HazardFinder::touch(Cell& cell, Access now,
+                                                       const simulate::RequestEvent& request, uint32_t lane) {
   const auto check = [&](const Access& earlier) {
+    if (earlier.epoch != now.epoch) return;
     const std::optional<HazardKind> kind = conflict(earlier, now);
-    if (kind && (is_shared || kind == HazardKind::race)) {
-      hazards_.add(is_shared ? *kind : HazardKind::global_race, request, lane, earlier.site);
+    if (kind && (IsShared || kind == HazardKind::race)) {
+      hazards_.add(IsShared ? *kind : HazardKind::global_race, request, lane, earlier.site);
     }
   };
-  if (is_shared && request.site.op != Op::store && cell.write.epoch < first_epoch_) {
+  if (IsShared && (IsLoad || now.is_atomic) && cell.write.epoch < first_epoch_) {
     hazards_.add(HazardKind::unwritten_read, request, lane, now.site);
   }
   // Warps that store to one word of global memory usually store the same result.
-  if (is_shared || is_load) check(cell.write);
-  if (!is_load) {
+  if (IsShared || IsLoad) check(cell.write);
+  if (!IsLoad) {
     check(cell.read);
     check(cell.other_read);
     cell.write = now;
@@ -112,27 +114,37 @@ void HazardFinder::touch(Cell& cell, const Access& now, const simulate::RequestE
   cell.read = now;
 }
 
-void HazardFinder::requested(const simulate::RequestEvent& request) {
-  const bool is_shared = request.space == simulate::MemorySpace::shared;
-  if (!is_shared && (request.buffer == nullptr || hazards_.global_accesses_left <= 0)) return;
-  const bool is_atomic = request.site.op == Op::atomic;
-  const bool is_volatile = hazards_.program.places[request.site.place].instruction->has("volatile");
-  if (!is_shared && (is_atomic || is_volatile)) return;
+template <bool IsShared, bool IsLoad>
+void HazardFinder::touch_all(const simulate::RequestEvent& request) {
+  const int cell_bits = std::countr_zero(hazards_.cell_bytes);
+  Access now{.warp_clock = warp_clocks_[request.warp],
+             .site = request.site_index,
+             .is_atomic = request.site.op == Op::atomic,
+             .is_volatile = hazards_.are_volatile[request.site_index]};
+  if (!IsShared && (now.is_atomic || now.is_volatile)) return;
   for (const uint32_t lane : EachLane{request.active}) {
-    const auto thread = static_cast<uint16_t>(request.warp * kWarpSize + lane);
-    const Access now{epochs_[thread], warp_clocks_[request.warp], request.site_index, thread, is_atomic,
-                     is_volatile};
+    now.thread = request.warp * kWarpSize + lane;
+    now.epoch = epochs_[now.thread];
     const uint64_t offset = request.offsets[lane];
-    if (!is_shared) {
+    if constexpr (IsShared) {
+      const uint64_t end = ((offset + request.site.width_bytes - 1) >> cell_bits) + 1;
+      if (end > cells_.size()) cells_.resize(end);
+      for (uint64_t cell = offset >> cell_bits; cell < end; ++cell)
+        touch<true, IsLoad>(cells_[cell], now, request, lane);
+    } else {
       --hazards_.global_accesses_left;
-      touch(global_cells_[simulate::region_address(request.region) + offset], now, request, lane);
-      continue;
+      touch<false, IsLoad>(global_cells_[simulate::region_address(request.region) + offset], now, request,
+                           lane);
     }
-    const uint64_t end = (offset + request.site.width_bytes - 1) / hazards_.cell_bytes + 1;
-    if (end > cells_.size()) cells_.resize(end);
-    for (Cell& cell : std::span(cells_).first(end).subspan(offset / hazards_.cell_bytes)) {
-      touch(cell, now, request, lane);
-    }
+  }
+}
+
+void HazardFinder::requested(const simulate::RequestEvent& request) {
+  const bool is_load = request.site.op == Op::load;
+  if (request.space == simulate::MemorySpace::shared) {
+    is_load ? touch_all<true, true>(request) : touch_all<true, false>(request);
+  } else if (request.buffer != nullptr && hazards_.global_accesses_left > 0) {
+    is_load ? touch_all<false, true>(request) : touch_all<false, false>(request);
   }
 }
 

@@ -25,6 +25,7 @@ class Hazards {
   bool has(Sync sync) const;
 
   const simulate::Program& program;
+  std::vector<bool> are_volatile;    // By site.
   std::vector<Sync> syncs;           // By op.
   uint32_t cell_bytes = kBankBytes;  // One, if any access is narrower than a word.
   // False if the kernel has barriers for part of a block, mbarriers, clusters or bulk copies.
@@ -47,13 +48,14 @@ class HazardFinder {
   void requested(const simulate::RequestEvent& request);
 
  private:
+  // Three words, which a copy moves whole.
   struct Access {
     uint64_t epoch = 0;       // The thread's, at the time. Zero for no access.
     uint64_t warp_clock = 0;  // Its warp's.
-    uint32_t site = 0;
-    uint16_t thread = 0;
-    bool is_atomic = false;
-    bool is_volatile = false;
+    uint64_t site : 32 = 0;
+    uint64_t thread : 30 = 0;
+    uint64_t is_atomic : 1 = 0;
+    uint64_t is_volatile : 1 = 0;
   };
   // Two readers are enough to find one that a writer conflicts with.
   struct Cell {
@@ -62,8 +64,12 @@ class HazardFinder {
     Access other_read;
   };
 
-  std::optional<HazardKind> conflict(const Access& earlier, const Access& now) const;
-  void touch(Cell& cell, const Access& now, const simulate::RequestEvent& request, uint32_t lane);
+  // Of two accesses in one epoch.
+  std::optional<HazardKind> conflict(const Access& earlier, Access now) const;
+  template <bool IsShared, bool IsLoad>
+  void touch_all(const simulate::RequestEvent& request);
+  template <bool IsShared, bool IsLoad>
+  void touch(Cell& cell, Access now, const simulate::RequestEvent& request, uint32_t lane);
 
   static constexpr size_t kMostThreads = 1024;
   Hazards& hazards_;

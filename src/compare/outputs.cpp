@@ -7,8 +7,10 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 #include <span>
+#include <utility>
 
 #include "ptx/small_float.h"
+#include "support/error.h"
 
 namespace coalcheck::compare {
 namespace {
@@ -209,28 +211,40 @@ std::string encode(const Observed& observed) {
     for (const auto& [address, writer] : output.writers) {
       writers.push_back({address, to_json(writer.source), to_json(writer.thread), to_json(writer.block)});
     }
-    const auto* const bytes = reinterpret_cast<const uint8_t*>(output.bytes.data());
-    json["outputs"].push_back({output.name, output.address, output.offset_bytes,
-                               Json::binary({bytes, bytes + output.bytes.size()}), Json::binary(output.kinds),
-                               writers});
+    json["outputs"].push_back({output.name, output.address, output.offset_bytes, output.bytes.size(),
+                               output.kinds.size(), writers});
   }
   for (const Hazard& hazard : observed.hazards) {
     json["hazards"].push_back({hazard.kind, hazard.subject, to_json(hazard.source), to_json(hazard.earlier)});
   }
   std::string encoded;
   Json::to_cbor(json, encoded);
+  // The bytes and kinds follow as they are, since CBOR would read them one at a time.
+  const uint64_t head_bytes = encoded.size();
+  encoded.insert(0, reinterpret_cast<const char*>(&head_bytes), sizeof head_bytes);
+  for (const Output& output : observed.outputs) {
+    encoded.append(reinterpret_cast<const char*>(output.bytes.data()), output.bytes.size());
+    encoded.append(reinterpret_cast<const char*>(output.kinds.data()), output.kinds.size());
+  }
   return encoded;
 }
 
 Observed decode(std::string_view encoded) {
-  Json json = Json::from_cbor(encoded);
+  const auto take = [&](uint64_t size_bytes) {
+    if (size_bytes > encoded.size()) throw CannotMeasure("the file of the program's results is cut short");
+    return std::exchange(encoded, encoded.substr(size_bytes)).substr(0, size_bytes);
+  };
+  uint64_t head_bytes = 0;
+  std::memcpy(&head_bytes, take(sizeof head_bytes).data(), sizeof head_bytes);
+  Json json = Json::from_cbor(take(head_bytes));
   Observed observed{.races_unchecked = json["races_unchecked"],
                     .has_barrier = json["has_barrier"],
                     .truncated = json["truncated"]};
   for (const Json& each : json["outputs"]) {
-    const std::span bytes = std::as_bytes(std::span(each[3].get_binary()));
+    const std::span bytes = std::as_bytes(std::span(take(each[3])));
+    const std::string_view kinds = take(each[4]);
     Output& output = observed.outputs.emplace_back(
-        Output{each[0], each[1], each[2], {bytes.begin(), bytes.end()}, each[4].get_binary()});
+        Output{each[0], each[1], each[2], {bytes.begin(), bytes.end()}, {kinds.begin(), kinds.end()}});
     for (const Json& writer : each[5]) {
       output.writers[writer[0]] = {line_from(writer[1]), dim_from(writer[2]), dim_from(writer[3])};
     }

@@ -10,6 +10,8 @@
 namespace coalcheck::compare {
 namespace {
 
+constexpr size_t kWordBytes = 4;
+
 uint64_t start_of(uint64_t address) { return simulate::region_address(simulate::region_of(address)); }
 
 Kind stored_kind(const ptx::Instruction& instruction) {
@@ -90,7 +92,10 @@ void Watch::stored(const simulate::RequestEvent& request, Dim3 position) {
       page = written.kinds.try_emplace(offset / kPageBytes).first;
     }
     // An access is aligned to its width, so it lies in one page.
-    std::fill_n(&page->second[offset % kPageBytes], width, kind);
+    uint8_t* kinds = &page->second[offset % kPageBytes];
+    if (width < kWordBytes) kinds[0] = kinds[width - 1] = kind;
+    for (uint32_t word = 0; word < width / kWordBytes; ++word)
+      std::fill_n(kinds + word * kWordBytes, kWordBytes, kind);
     for (const uint64_t address : follow_) {
       if (address - (start + offset) >= width) continue;
       writers_[address] = {program_->places[request.site.place].source,
@@ -115,11 +120,11 @@ std::vector<uint8_t> Watch::kinds_at(uint64_t address, uint64_t size_bytes) cons
   if (found == written_.end()) return {};
   std::vector<uint8_t> kinds(size_bytes);
   const uint64_t first = address - found->first;
-  const auto& pages = found->second.kinds;
-  for (auto page = pages.lower_bound(first / kPageBytes);
-       page != pages.end() && page->first * kPageBytes < first + size_bytes; ++page) {
-    const uint64_t from = std::max(first, page->first * kPageBytes);
-    const uint64_t to = std::min(first + size_bytes, (page->first + 1) * kPageBytes);
+  for (uint64_t number = first / kPageBytes; number * kPageBytes < first + size_bytes; ++number) {
+    const auto page = found->second.kinds.find(number);
+    if (page == found->second.kinds.end()) continue;
+    const uint64_t from = std::max(first, number * kPageBytes);
+    const uint64_t to = std::min(first + size_bytes, (number + 1) * kPageBytes);
     std::copy_n(&page->second[from % kPageBytes], to - from, &kinds[from - first]);
   }
   return kinds;

@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <unordered_map>
 
 #include "compare/hazards.h"
 #include "compare/outputs.h"
@@ -47,7 +48,7 @@ class Watch {
   class Listener;
   struct Written {
     std::string name;
-    std::map<uint64_t, std::array<uint8_t, kPageBytes>> kinds;  // By page.
+    std::unordered_map<uint64_t, std::array<uint8_t, kPageBytes>> kinds;  // By page.
     uint64_t launch = 0;           // The last that stored to it, and for which the next was looked up.
     std::optional<Kind> declared;  // Unset if each store's own type applies.
   };

@@ -15,11 +15,16 @@ Contents generated(ptx::Type type, auto element) {
   assert(std::has_single_bit(type.bytes()) && type.bytes() <= sizeof(uint64_t));
   return [size = uint64_t{type.bytes()}, element = std::move(element)](uint64_t offset,
                                                                        std::span<std::byte> bytes) {
-    for (uint64_t done = 0, length = 0; done < bytes.size(); done += length) {
+    for (uint64_t done = 0; done < bytes.size();) {
       const uint64_t within = (offset + done) & (size - 1);
       const uint64_t bits = element((offset + done) >> std::countr_zero(size)) >> 8 * within;
-      length = std::min(size - within, bytes.size() - done);
-      std::memcpy(&bytes[done], &bits, length);
+      // A whole word is one instruction. The next element overwrites what is too much.
+      if (bytes.size() - done >= sizeof bits) {
+        std::memcpy(&bytes[done], &bits, sizeof bits);
+      } else {
+        std::memcpy(&bytes[done], &bits, bytes.size() - done);
+      }
+      done += size - within;
     }
   };
 }

@@ -14,6 +14,7 @@ namespace coalcheck::simulate {
 struct BlockEvent {
   uint64_t ordinal = 0;  // The block's place in the order of execution, over all workers.
   Dim3 position;         // blockIdx
+  uint32_t warps = 0;
 };
 
 // A kernel's parameters and the arguments of calls are in none of these, as the machine keeps them elsewhere.

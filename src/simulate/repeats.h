@@ -21,8 +21,8 @@ struct Repeats {
   uint64_t layout = 0;
   uint32_t visits_to_announce = 0;
   Lanes<uint32_t> visits{};  // Requests by warp, including those that the observer counts itself.
-  // By LaneOffsets::start modulo a sector, one more than the number of repeats. The observer sets an entry to
-  // one when it knows the cost.
+  // By the request's start modulo a sector, without its site's shift: one more than the number of repeats.
+  // The observer sets an entry to one when it knows the cost.
   std::array<uint64_t, kSectorBytes> counts{};
 };
 

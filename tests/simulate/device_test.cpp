@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "harness/harness.h"
+#include "simulate/host.h"
 #include "simulate/machine/marks.h"
 #include "simulate/observer.h"
 
@@ -97,6 +98,33 @@ TEST(Marks, TakeLittleRoomOncePackedAndComeBackTheSame) {
   const auto sources = [&](size_t byte) { return page[byte].sources(1); };
   EXPECT_THAT((std::array{sources(99), sources(100), sources(1123), sources(1124), sources(4095)}),
               ElementsAre(4, 1, 1, 4, 4));
+}
+
+// The kernel overwrites the word that it read, and in one version, first traps unless that is zero.
+TEST(Originals, LetABlockRunAgainAsItRan) {
+  for (const bool steers : {false, true}) {
+    const std::string ptx = fmt::format(R"(.version 8.0 .target sm_90 .address_size 64
+.entry k(.param .u64 data) {{
+  .reg .b32 v; .reg .b64 a; .reg .pred p;
+  ld.param.u64 a, [data]; ld.global.u32 v, [a]; {} add.u32 v, v, 1; st.global.u32 [a], v; ret;
+}})",
+                                        steers ? "setp.ne.u32 p, v, 0; @p trap;" : "");
+    simulate::Device device(true);
+    const auto storage = std::make_shared<std::array<std::byte, simulate::kPageBytes>>();
+    const uint64_t data = device.allocate(
+        {.name = "data", .size_bytes = 4, .given = true, .storage = {storage, storage->data()}});
+    launch::Launch launch{.code = launch_of_ptx(ptx, "k<<<1, 1>>>(data)").code, .symbol = "k"};
+    launch.parameters.resize(sizeof data);
+    std::memcpy(launch.parameters.data(), &data, sizeof data);
+    const auto program = simulate::lower(*launch.code, "k");
+    simulate::Host host;
+    device.keep_originals(true);
+    simulate::run(device, *program, launch, {.exact = true, .host = &host});
+    simulate::Observer nobody;
+    EXPECT_NO_THROW(simulate::run_blocks(*program, launch, std::array{Dim3{0, 0, 0}}, nobody,
+                                         {.host = &host, .rewound = &device}));
+    EXPECT_THAT(values_of<int>(device.read(data, 4)), ElementsAre(1));
+  }
 }
 
 }  // namespace

@@ -45,6 +45,28 @@ __global__ void windows(int* out, const int* in, int steps) {
   }
   out[256 * blockIdx.x + threadIdx.x] = sum;
 }
+// The float sums pass through subnormal numbers.
+template <class T> __global__ void sums(T* totals, T* olds, const int* indices, int requests, int bins) {
+  #pragma unroll 1
+  for (int request = 0; request < requests; ++request) {
+    const int slot = 32 * request + threadIdx.x, index = indices[slot];
+    const T value = T(0.5) == 0 ? T(slot) : T(request % 3 == 0 ? 7e-39f : 2e-38f) * (slot * slot % 7 - 2);
+    if (index >= 0) olds[slot] = atomicAdd(totals + index % bins, value);
+  }
+}
+// With a spread of zero, all lanes use one element of their local array at a time.
+__global__ void local_array(int* out, int spread) {
+  int kept[16];
+  const int shift = spread * threadIdx.x;
+  #pragma unroll 1
+  for (int n = 0; n < 16; ++n) kept[(n + shift) % 16] = n * threadIdx.x;
+  int sum = 0;
+  #pragma unroll 1
+  for (int n = 0; n < threadIdx.x % 16; ++n) sum = 3 * sum + kept[(5 * n + shift) % 16];
+  out[threadIdx.x] = sum;
+}
+__constant__ int table[64];
+__global__ void look_up(int* out) { out[threadIdx.x] = table[threadIdx.x % 5 + blockIdx.x]; }
 )");
 
 // Mostly the last request moved, and now and then one with other steps, other lanes, or one lane astray.
@@ -123,6 +145,35 @@ TEST(Layouts, MoveVectorsAsSingleLanesWould) {
   check_moves<uint64_t>("uint2");
   check_moves<std::array<uint32_t, 4>>("uint4");
   check_moves<std::array<uint64_t, 2>>("ulonglong2");
+}
+
+// An observer of ops sends atomics down the general path.
+TEST(Layouts, AddAtomicallyAsTheGeneralPathDoes) {
+  struct OfOps : simulate::Observer {
+    bool wants_ops() const override { return true; }
+  } observer;
+  for (const char* type : {"float", "double", "int", "unsigned long long"}) {
+    for (const int bins : {1, 7, 500}) {
+      launch::Launch launch = kernels.launch(
+          fmt::format("sums<{}><<<1, 32>>>(totals, olds, indices, {}, {})", type, kRequests, bins));
+      give(launch.buffers.at(2), make_indices());
+      simulate::Options options{.exact = true, .keep_memory = true};
+      const simulate::Outcome plain = execute(launch, options);
+      options.observer_for = [&](unsigned) -> simulate::Observer& { return observer; };
+      const simulate::Outcome general = execute(launch, options);
+      EXPECT_TRUE(plain.buffers == general.buffers) << type << bins;
+      EXPECT_EQ(plain.result.accesses, general.result.accesses) << type << bins;
+    }
+  }
+}
+
+TEST(Layouts, OneOffsetInLocalMemoryIsAsAnyOther) {
+  EXPECT_EQ(kernels.run("local_array<<<2, 40>>>(out, 0)").buffers,
+            kernels.run("local_array<<<2, 40>>>(out, 1)").buffers);
+}
+
+TEST(Layouts, RepeatsInConstantMemoryCountTheirAddresses) {
+  EXPECT_EQ(kernels.run("look_up<<<50, 64>>>(out)").divergent_addresses, 50 * 2 * 4);
 }
 
 constexpr int kBlocks = 6;

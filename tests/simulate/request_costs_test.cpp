@@ -33,5 +33,14 @@ RC_GTEST_PROP(RequestCosts, FollowTheRulesWhateverRequestCameBefore, ()) {
   }
 }
 
+RC_GTEST_PROP(RequestCosts, CountScatteredLanesAsTheRulesDo, ()) {
+  const uint32_t end = 1U << below(16);
+  const uint64_t step_bytes = uint64_t{1} << below(40);
+  Lanes<uint64_t> offsets;
+  for (uint64_t& offset : offsets) offset = below(end) * step_bytes + below(64);
+  const LaneMask lanes = below(2) == 0 ? kAllLanes : below(kAllLanes) + 1;
+  RC_ASSERT(count_distinct(offsets, lanes, 5) == count_sectors(offsets, lanes));
+}
+
 }  // namespace
 }  // namespace coalcheck::simulate

@@ -36,15 +36,17 @@ inline uint32_t addresses_past_first(const RequestEvent& request) {
     differences |= distance ^ request.offsets.distances[0];
   }
   if (differences == 0 || request.active == 0) return 0;
-  return count_distinct(request.offsets.distances, request.active, 0) - 1;
+  return count_distinct(request.offsets.distances, request.active,
+                        std::countr_zero(request.site.width_bytes)) -
+         1;
 }
 
-[[gnu::noinline]] Repeats& repeats_for_free(std::map<uint32_t, Repeats>& by_site,
-                                            const RequestEvent& request) {
-  Repeats& repeats = by_site[request.site_index];
-  repeats.layout = request.layout;
-  repeats.counts.fill(1);
-  return repeats;
+[[gnu::noinline]] void count_divergence(std::map<uint32_t, Tally>& by_site, const RequestEvent& request,
+                                        uint32_t divergent) {
+  Tally& tally = by_site.try_emplace(request.site_index, request.region).first->second;
+  const Traffic traffic{.requests = 1, .wavefronts = divergent + 1};
+  tally.add_unsampled(traffic);
+  *request.repeats = &tally.repeats_of(traffic, request);
 }
 
 // The constant cache serves one address at a time, so only the number of distinct addresses matters.
@@ -63,12 +65,12 @@ Counter::Counter(const Program& program, Arch arch)
 
 void Counter::block_started(const BlockEvent& block) {
   block_ = block;
-  for (Tally* tally : counted_) tally->start_block(block.position);
+  for (Tally* tally : counted_) tally->start_block(block.position, block.warps);
 }
 
 [[gnu::noinline]] Tally& Counter::add_tally(const RequestEvent& request) {
   Tally& tally = tallies_[request.site_index].emplace_back(request.region);
-  tally.start_block(block_.position);
+  tally.start_block(block_.position, block_.warps);
   return *counted_.emplace_back(&tally);
 }
 
@@ -89,9 +91,8 @@ void Counter::count(Counter& counter, const RequestEvent& request) {
   }
   if (request.space == MemorySpace::constant || request.space == MemorySpace::local) {
     const uint32_t divergent = addresses_past_first(request);
+    if (request.repeats != nullptr) return count_divergence(counter.constant_tallies_, request, divergent);
     counter.divergent_addresses_ += divergent;
-    if (divergent == 0 && request.repeats != nullptr)
-      *request.repeats = &repeats_for_free(counter.free_repeats_, request);
     return;
   }
   if (shared && site.asynchronous) return;
@@ -108,7 +109,7 @@ void Counter::count(Counter& counter, const RequestEvent& request) {
     tally.add(traffic, {counter.block_.ordinal, counter.block_.position, request.warp, request.active,
                         offsets, phase});
     if (request.repeats != nullptr && arch.sm >= 60) {
-      *request.repeats = &tally.repeats_of(traffic, request.layout, request.offsets.start);
+      *request.repeats = &tally.repeats_of(traffic, request);
     }
   };
   const uint32_t alignment = arch.sm >= 60 ? kSectorBytes : alignment_bytes(site.width_bytes, site.op, arch);
@@ -126,8 +127,15 @@ void Counter::count(Counter& counter, const RequestEvent& request) {
   }
 }
 
+uint64_t Counter::divergent_addresses() const {
+  uint64_t addresses = divergent_addresses_;
+  for (const auto& [site, tally] : constant_tallies_)
+    addresses += tally.traffic().wavefronts - tally.traffic().requests;
+  return addresses;
+}
+
 void Counter::merge(Counter&& other) {
-  divergent_addresses_ += other.divergent_addresses_;
+  divergent_addresses_ += other.divergent_addresses();
   for (size_t site = 0; site < tallies_.size(); ++site) {
     for (Tally& theirs : other.tallies_[site]) {
       const auto ours = std::ranges::find(tallies_[site], theirs.region, &Tally::region);

@@ -19,7 +19,7 @@ class Counter final : public Observer {
   void merge(Counter&& other);
   // One for each region that the site touched.
   const std::list<Tally>& tallies(size_t site) const { return tallies_[site]; }
-  uint64_t divergent_addresses() const { return divergent_addresses_; }  // See Outcome.
+  uint64_t divergent_addresses() const;  // See Outcome.
 
  private:
   static void count(Counter& counter, const RequestEvent& request);
@@ -30,9 +30,10 @@ class Counter final : public Observer {
   Arch arch_;
   BlockEvent block_;
   uint64_t divergent_addresses_ = 0;
-  std::vector<std::list<Tally>> tallies_;     // By site. Lists, as Route::repeats points into the elements.
-  std::vector<Tally*> counted_;               // All of those.
-  std::map<uint32_t, Repeats> free_repeats_;  // By site, for requests that cost nothing.
+  std::vector<std::list<Tally>> tallies_;  // By site. Lists, as Route::repeats points into the elements.
+  std::vector<Tally*> counted_;            // All of those.
+  // By site, for requests to constant memory that may repeat. Each distinct address counts as a wavefront.
+  std::map<uint32_t, Tally> constant_tallies_;
 };
 
 }  // namespace coalcheck::simulate

@@ -10,36 +10,45 @@ namespace coalcheck::simulate {
 // How many different values the lanes have, leaving out the lowest `shift` bits. Unlike a search, it has no
 // branch that depends on one lane's value.
 inline uint32_t count_distinct(const Lanes<uint64_t>& values, LaneMask lanes, int shift) {
-  // Each is taken from 32 below the first lane's, so that those near it are the numbers of bits in one word.
-  Lanes<uint64_t> kept;
+  // Each is taken from 32 below the first lane's, so that those near it are the numbers of bits in two words.
+  Lanes<uint32_t> kept;
   const uint64_t first = values[*EachLane{lanes}] >> shift;
-  uint64_t any_bits = 0;
-  uint64_t present = 0;
+  uint64_t far_bits = 0;
   for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
-    kept[lane] = (((values[lane] >> shift) - first) & spread<uint64_t>(lanes, lane)) + 32;
-    any_bits |= kept[lane];
-    present |= uint64_t{1} << (kept[lane] & 63);
+    const uint64_t distance = ((values[lane] >> shift) - first) & spread<uint64_t>(lanes, lane);
+    far_bits |= distance + (1U << 31);
+    kept[lane] = static_cast<uint32_t>(distance) + 32;
   }
-  if (any_bits < 64) return std::popcount(present);
+  uint32_t any_bits = 0;
+  uint32_t below = 0;
+  uint32_t above = 0;
+  for (const uint32_t value : kept) {
+    any_bits |= value;
+    below |= (~value >> 5 & 1) << (value & 31);
+    above |= (value >> 5 & 1) << (value & 31);
+  }
+  if (far_bits >> 32 == 0 && any_bits < 64) return std::popcount(below) + std::popcount(above);
 
   // Otherwise each lane claims a place in a table, and one lane is left in each place.
   constexpr int kPlaceBits = 12;
-  Lanes<uint64_t> places;
+  Lanes<uint32_t> places;
   for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
-    places[lane] = (kept[lane] ^ kept[lane] >> kPlaceBits) % (1 << kPlaceBits);
+    const uint32_t centred = kept[lane] + (1 << kPlaceBits) / 2;  // So that near values never share a place.
+    places[lane] = (centred ^ centred >> kPlaceBits) % (1 << kPlaceBits);
   }
   std::array<uint8_t, 1 << kPlaceBits> claims;
   for (uint32_t lane = 0; lane < kWarpSize; ++lane) claims[places[lane]] = static_cast<uint8_t>(lane);
   uint32_t count = 0;
-  uint64_t clashes = 0;
+  uint32_t clashes = 0;
   for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
     const uint32_t winner = claims[places[lane]];
     count += winner == lane ? 1 : 0;
     clashes |= kept[winner] ^ kept[lane];
   }
-  if (clashes == 0) return count;
-  for (uint64_t& value : kept) value *= kSectorBytes;
-  return count_sectors(kept, lanes);
+  if (far_bits >> 32 == 0 && clashes == 0) return count;
+  Lanes<uint64_t> as_sectors;
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) as_sectors[lane] = (values[lane] >> shift) * kSectorBytes;
+  return count_sectors(as_sectors, lanes);
 }
 
 // Caches the cost of one instruction's requests to one region, which is slow to compute. Most requests are

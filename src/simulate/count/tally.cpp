@@ -17,13 +17,15 @@ bool borders_origin(Dim3 block) { return uint64_t{block.x} + block.y + block.z <
 
 }  // namespace
 
-void Tally::start_block(Dim3 block) {
-  repeats_.visits.fill(0);
+void Tally::start_block(Dim3 block, uint32_t warps) {
+  std::fill_n(repeats_.visits.begin(), warps, 0);
   repeats_.visits_to_announce = probes_.size() < kFirstBlocks || borders_origin(block) ? kProbedVisits : 0;
 }
 
 // A repeat is never a sample, since the request that it repeats had the same excess and phase.
-Repeats& Tally::repeats_of(const Traffic& request, uint64_t layout, uint64_t start) {
+Repeats& Tally::repeats_of(const Traffic& cost, const RequestEvent& request) {
+  const uint64_t layout = request.layout;
+  const uint64_t start = request.offsets.start - request.site.shift_bytes;
   // A layout that comes only once, as at the edge of an array, doesn't displace the usual one.
   if (std::exchange(last_layout_, layout) == layout && repeats_.layout != layout) {
     heard_ += repeated();
@@ -33,8 +35,8 @@ Repeats& Tally::repeats_of(const Traffic& request, uint64_t layout, uint64_t sta
   if (const uint64_t index = start % kSectorBytes; repeats_.layout == layout && repeats_.counts[index] == 0) {
     repeats_.counts[index] = 1;
     known_starts_ |= 1U << index;
-    repeat_costs_[index] = {static_cast<uint8_t>(request.sectors + request.wavefronts),
-                            static_cast<uint8_t>(request.ideal_sectors + request.ideal_wavefronts)};
+    repeat_costs_[index] = {static_cast<uint8_t>(cost.sectors + cost.wavefronts),
+                            static_cast<uint8_t>(cost.ideal_sectors + cost.ideal_wavefronts)};
   }
   return repeats_;
 }

@@ -9,7 +9,7 @@
 
 #include "simulate/count/request_costs.h"
 #include "simulate/machine/taint.h"
-#include "simulate/repeats.h"
+#include "simulate/observer.h"
 #include "types/traffic.h"
 
 namespace coalcheck::simulate {
@@ -27,7 +27,7 @@ class Tally {
  public:
   explicit Tally(uint32_t region_index) : region(region_index) {}
 
-  void start_block(Dim3 block);
+  void start_block(Dim3 block, uint32_t warps);
   void add(const Traffic& request, const Observation& seen) {
     heard_ += request;
     const uint32_t visit = repeats_.visits[seen.warp]++;
@@ -37,7 +37,7 @@ class Tally {
     }
   }
   // Stores the cost of the request just added, for the interpreter to reuse. Valid only from sm_60 on.
-  Repeats& repeats_of(const Traffic& request, uint64_t layout, uint64_t start);
+  Repeats& repeats_of(const Traffic& cost, const RequestEvent& request);
   void add_unsampled(const Traffic& more) { heard_ += more; }
   void merge(Tally&& other);
   Traffic traffic() const;

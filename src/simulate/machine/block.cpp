@@ -54,7 +54,8 @@ void Block::start(uint64_t cluster_ordinal, Dim3 block_position) {
       uint64_t{live_warps_} * (program.slot_count - program.first_register + 32) + shared.size_bytes() / 256;
 
   const uint64_t rank = std::ranges::find(peers, this) - peers.begin();
-  for (Observer* observer : observers) observer->block_started({ordinal * peers.size() + rank, position});
+  for (Observer* observer : observers)
+    observer->block_started({ordinal * peers.size() + rank, position, live_warps_});
 }
 
 void Block::run_round(Round& round) {

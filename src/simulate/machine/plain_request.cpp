@@ -27,6 +27,7 @@ namespace {
   route.region = region;
   route.extent_bytes = 0;
   route.repeats = nullptr;
+  route.is_silent = block.observers.empty() || operand.site_count == 0 || index == kParameterRegion;
   route.region_index = static_cast<uint32_t>(index);
   if (!route.holds(start)) {
     route.limit_bytes = 0;
@@ -72,10 +73,8 @@ bool find_route(Warp& warp, const MicroOp& op, LaneMask active) {
 
 void announce_plain_request(Warp& warp, const MicroOp& op, LaneMask active, uint64_t start) {
   Route& route = warp.routes[op.route];
-  if (route.region_index == kParameterRegion) return;
   const auto& operand = op.detail<MemoryOperand>();
-  const bool may_repeat = warp.block.observers.size() == 1 && operand.site_count == 1 &&
-                          warp.block.program.sites[operand.first_site].shift_bytes == 0;
+  const bool may_repeat = warp.block.observers.size() == 1 && operand.site_count == 1;
   announce_sites(warp, operand,
                  {.space = route.region != nullptr ? space_of(*route.region) : MemorySpace::shared,
                   .region = route.region_index,

@@ -54,9 +54,8 @@ inline void end_plain_request(Warp& warp, const MicroOp& op, LaneMask active, Ro
     uint64_t& extent = block.log.extents_bytes[route.region_index];
     route.extent_bytes = extent = std::max(extent, end);
   }
-  const bool accounted_for = route.repeats != nullptr
-                                 ? route.repeats->add(route.layout.number, start, warp.index)
-                                 : block.observers.empty();
+  const bool accounted_for =
+      route.repeats != nullptr ? route.repeats->add(route.layout.number, start, warp.index) : route.is_silent;
   if (!accounted_for) announce_plain_request(warp, op, active, start);
 }
 

@@ -39,6 +39,7 @@ struct alignas(64) Route {
   Region* region = nullptr;    // Null for shared memory.
   Repeats* repeats = nullptr;  // The observer's, for this region.
   uint32_t region_index = 0;
+  bool is_silent = false;  // No observer is told of its requests.
   const RoutePlan& plan;
 };
 
