@@ -15,12 +15,12 @@ def built_file(folder: str, name: str) -> Path:
     """In a wheel it lies in `folder` of the package. In a checkout it is at the top of the build folder."""
     if (PREFIX / folder).is_dir():
         return PREFIX / folder / name
-    return Path(os.environ.get("COALCHECK_BUILD_DIR") or PREFIX.parents[2] / "build") / name
+    return Path(os.environ.get("COALCHECK_BUILD_DIR") or PREFIX.parents[1] / "build") / name
 
 
 def include_folder() -> Path:
     """The folder to give nvcc or NVRTC with -I, for <coalcheck/coalcheck.cuh>."""
-    return (PREFIX if (PREFIX / "include").is_dir() else PREFIX.parents[2]) / "include"
+    return (PREFIX if (PREFIX / "include").is_dir() else PREFIX.parents[1]) / "include"
 
 
 def offer_toolkit() -> None:
