@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import json
+import os
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -39,6 +40,7 @@ class Profiler:
     def __init__(self) -> None:
         self._handle = ctypes.c_void_p()
         self._lock = threading.Lock()
+        self._pools: dict[int, ThreadPoolExecutor] = {}  # By process, as a fork leaves the thread behind.
         # At exit a daemon thread may still be in a launch.
         weakref.finalize(self, library().coalcheck_close, self._handle).atexit = False
 
@@ -47,17 +49,21 @@ class Profiler:
 
     def call_slow(self, function: str, /, **request: object) -> str:
         """Python handles a signal only between its own instructions, so this waits for another thread."""
-        with ThreadPoolExecutor(1) as pool:
-            reply = pool.submit(self._exchange, function, request)
-            try:
-                return _answer(*reply.result())
-            finally:
-                if not reply.done():
-                    library().coalcheck_interrupt(1)
-                    try:
-                        reply.exception()
-                    finally:
-                        library().coalcheck_interrupt(0)
+        pool = self._pools.setdefault(os.getpid(), ThreadPoolExecutor(1))
+        reply = pool.submit(self._exchange, function, request)
+        try:
+            return _answer(*reply.result())
+        finally:
+            if not reply.done():
+                library().coalcheck_interrupt(1)
+                try:
+                    reply.exception()
+                finally:
+                    library().coalcheck_interrupt(0)
+
+    def release_thread(self) -> None:
+        """Lets the thread of `call_slow` end. It is kept between calls, as starting one is slow."""
+        self._pools.clear()
 
     def _exchange(self, function: str, request: dict[str, object]) -> tuple[int, str]:
         reply = ctypes.c_char_p()

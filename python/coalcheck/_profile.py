@@ -62,6 +62,7 @@ def profile(
         raise BadInput("another coalcheck.profile() block is open, and there can be only one at a time")
     with ExitStack() as hooks:
         hooks.callback(_open_block.release)
+        hooks.callback(session.profiler.release_thread)
 
         def take_over(front: str) -> None:
             hooks.enter_context(import_module(front).hooked(session))
