@@ -129,8 +129,9 @@ void HazardFinder::touch_all(const simulate::RequestEvent& request) {
     if constexpr (IsShared) {
       const uint64_t end = ((offset + request.site.width_bytes - 1) >> cell_bits) + 1;
       if (end > cells_.size()) cells_.resize(end);
-      for (uint64_t cell = offset >> cell_bits; cell < end; ++cell)
+      for (uint64_t cell = offset >> cell_bits; cell < end; ++cell) {
         touch<true, IsLoad>(cells_[cell], now, request, lane);
+      }
     } else {
       --hazards_.global_accesses_left;
       touch<false, IsLoad>(global_cells_[simulate::region_address(request.region) + offset], now, request,

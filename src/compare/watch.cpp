@@ -94,8 +94,9 @@ void Watch::stored(const simulate::RequestEvent& request, Dim3 position) {
     // An access is aligned to its width, so it lies in one page.
     uint8_t* kinds = &page->second[offset % kPageBytes];
     if (width < kWordBytes) kinds[0] = kinds[width - 1] = kind;
-    for (uint32_t word = 0; word < width / kWordBytes; ++word)
+    for (uint32_t word = 0; word < width / kWordBytes; ++word) {
       std::fill_n(kinds + word * kWordBytes, kWordBytes, kind);
+    }
     for (const uint64_t address : follow_) {
       if (address - (start + offset) >= width) continue;
       writers_[address] = {program_->places[request.site.place].source,

@@ -59,7 +59,8 @@ class Execution {
         counters_(workers_.size() * ranks_, Counter(program, options.arch)) {}
 
   Outcome run() {
-    if (replays_on_results(program_, sharing_)) memory_.keep_originals(false);
+    // An uncounted launch may be running while a counted one waits, which still needs its originals.
+    if (options_.counts && replays_on_results(program_, sharing_)) memory_.keep_originals(false);
     for (uint64_t clusters = next_round(); clusters != 0; clusters = next_round()) {
       if (sharing_ == Sharing::may_wait) {
         run_together(clusters);

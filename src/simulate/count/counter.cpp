@@ -129,8 +129,9 @@ void Counter::count(Counter& counter, const RequestEvent& request) {
 
 uint64_t Counter::divergent_addresses() const {
   uint64_t addresses = divergent_addresses_;
-  for (const auto& [site, tally] : constant_tallies_)
+  for (const auto& [site, tally] : constant_tallies_) {
     addresses += tally.traffic().wavefronts - tally.traffic().requests;
+  }
   return addresses;
 }
 

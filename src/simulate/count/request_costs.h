@@ -58,8 +58,9 @@ class RequestCosts {
   // Under the rules of sm_60 and later.
   Traffic in_global(const Lanes<uint64_t>& offsets, LaneMask lanes, uint32_t width_bytes) {
     uint8_t& sectors = costs_[follow(offsets, lanes) % kSectorBytes];
-    if (sectors == 0)
+    if (sectors == 0) {
       sectors = static_cast<uint8_t>(count_distinct(offsets, lanes, std::countr_zero(kSectorBytes)));
+    }
     return sector_traffic(sectors, lanes, width_bytes);
   }
 

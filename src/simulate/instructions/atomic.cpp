@@ -98,8 +98,9 @@ class PlainAddition {
       for (uint32_t lane = 0; lane < kWarpSize; ++lane) olds[lane] = std::exchange(sum, sum + values[lane]);
       at(0) = sum;
     } else {
-      for (const uint32_t lane : EachLane{active_})
+      for (const uint32_t lane : EachLane{active_}) {
         olds[lane] = std::exchange(at(lane), at(lane) + values[lane]);
+      }
     }
     if constexpr (std::is_same_v<T, float>) {
       const LaneMask tiny = lanes_where([&](uint32_t lane) {

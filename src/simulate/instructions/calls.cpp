@@ -62,8 +62,9 @@ void enter(Warp& warp, const MicroOp& op, LaneMask lanes, const Routine& callee,
     warp.registers.lanes<uint64_t>(callee.frame)[lane] = call->callee_frame;
     warp.registers.lanes<uint32_t>(callee.allocated)[lane] = 0;
   }
-  if (lanes == kAllLanes)
+  if (lanes == kAllLanes) {
     warp.least_local_bytes = std::max(warp.least_local_bytes, call->callee_frame + callee.frame_bytes);
+  }
   warp.paths.park({callee.entry, lanes, std::make_shared<Join>(Join{after->pc, after, std::move(call)})});
 }
 

@@ -60,8 +60,9 @@ void shuffle(Warp& warp, const MicroOp& op, LaneMask active) {
   }
   const Lanes<uint64_t>& posted = input<uint64_t>(warp, op, kMailbox);
   alignas(64) Lanes<uint32_t> words;
-  for (uint32_t lane = 0; lane < kWarpSize; ++lane)
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
     words[lane] = static_cast<uint32_t>(posted[sources[lane]]);
+  }
   warp.registers.write(op.first_out, words, active);
   warp.registers.write_predicate(op.outs[1], lanes_where([&](uint32_t lane) { return are_valid[lane] != 0; }),
                                  active);

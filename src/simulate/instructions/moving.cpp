@@ -105,8 +105,9 @@ class Move {
 
   std::array<Word*, Count> register_lanes() const {
     std::array<Word*, Count> values{registers_.lanes<Word>(kLoads ? op_.first_out : op_.first_ins[1]).data()};
-    for (uint32_t n = 1; n < Count; ++n)
+    for (uint32_t n = 1; n < Count; ++n) {
       values[n] = registers_.lanes<Word>(kLoads ? op_.outs[n] : op_.ins[n + 1]).data();
+    }
     return values;
   }
 
@@ -123,15 +124,17 @@ class Move {
         COALCHECK_INDEPENDENT_ITERATIONS
         for (uint32_t lane = 0; lane < kWarpSize; ++lane) move_lane(elements + lane, values, lane);
       } else {
-        for (uint32_t lane = 0; lane < kWarpSize; lane += kGroupLanes)
+        for (uint32_t lane = 0; lane < kWarpSize; lane += kGroupLanes) {
           move_group(elements + lane, values, lane);
+        }
       }
     } else if (layout.kind == LaneLayout::Kind::alike) {
       for (uint32_t lane = 0; lane < kWarpSize; lane += kGroupLanes) {
         Element* elements = at(lane);
         if constexpr (!kLoads) move_lane(elements, values, lane + kGroupLanes - 1);  // The last lane's stays.
-        for (uint32_t n = 0; kLoads && n < Count; ++n)
+        for (uint32_t n = 0; kLoads && n < Count; ++n) {
           std::fill_n(values[n] + lane, kGroupLanes, Word{elements[n]});
+        }
       }
     } else {
       for (uint32_t lane = 0; lane < kWarpSize; lane += kGroupLanes) move_group(at(lane), values, lane);
@@ -188,8 +191,9 @@ void move_local(Warp& warp, const MicroOp& op, LaneMask active) {
   const uint64_t first = addresses[*EachLane{active}];
   const uint64_t offset = first + operand.offset;
   uint64_t flaws = (offset & (operand.size_bytes - 1)) | offset / kMaxLocalBytes;
-  for (uint32_t lane = 0; lane < kWarpSize; ++lane)
+  for (uint32_t lane = 0; lane < kWarpSize; ++lane) {
     flaws |= (addresses[lane] ^ first) & spread<uint64_t>(active, lane);
+  }
   if (flaws != 0 || offset + operand.size_bytes > warp.least_local_bytes || warp.tracks(op) ||
       warp.registers.taint(op.ins[0]).lanes != 0) {
     return (Access == Op::load ? load_any<Element> : store_any<Element>)(warp, op, active);

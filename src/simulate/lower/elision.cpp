@@ -127,8 +127,9 @@ class Elider {
     }
     for (size_t index = 0; index < ops.size(); ++index) {
       const size_t first = ops[index].route != kNoRoute ? 1 : 0;
-      for (size_t n = first; !feeds[index] && n < ops[index].ins.size(); ++n)
+      for (size_t n = first; !feeds[index] && n < ops[index].ins.size(); ++n) {
         is_read[ops[index].ins[n]] = true;
+      }
     }
     for (size_t index = ops.size(); index-- > 0;) {
       if (feeds[index] && !is_read[ops[index].outs[0]]) {

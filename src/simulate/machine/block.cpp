@@ -44,8 +44,9 @@ void Block::start(uint64_t cluster_ordinal, Dim3 block_position) {
   steps = clock_ = branch_sources = waiting_for_cluster_ = open_barriers_ = 0;
   coordinates.clear();
   for (const Program::Special& special : program.specials) {
-    if (special.varies_by_block)
+    if (special.varies_by_block) {
       coordinates.emplace_back(program.homes.of_slot[special.slot], special.read(origin));
+    }
   }
   shared.reset(program.static_shared_bytes + launch.dynamic_shared_bytes);
   for (Warp& warp : warps_) warp.start();
@@ -54,8 +55,9 @@ void Block::start(uint64_t cluster_ordinal, Dim3 block_position) {
       uint64_t{live_warps_} * (program.slot_count - program.first_register + 32) + shared.size_bytes() / 256;
 
   const uint64_t rank = std::ranges::find(peers, this) - peers.begin();
-  for (Observer* observer : observers)
+  for (Observer* observer : observers) {
     observer->block_started({ordinal * peers.size() + rank, position, live_warps_});
+  }
 }
 
 void Block::run_round(Round& round) {

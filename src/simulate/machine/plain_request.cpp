@@ -46,8 +46,9 @@ bool cache_request(Warp& warp, const MicroOp& op, LaneMask active) {
   update_address(warp, op, active);
   const auto cache = [&](const auto& addresses) {
     const auto& operand = op.detail<MemoryOperand>();
-    if (layout.pass != warp.pass && !layout.learn(registers, addresses, active, operand.size_bytes))
+    if (layout.pass != warp.pass && !layout.learn(registers, addresses, active, operand.size_bytes)) {
       return false;
+    }
     layout.pass = warp.pass;
     return route.holds(route.start()) ||
            find_region(warp.block, op, route, operand.generic_address(addresses[layout.lowest_lane]));
