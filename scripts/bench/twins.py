@@ -26,7 +26,7 @@ class Work:
 
     @property
     def is_held_out(self) -> bool:
-        """A seeded draw of a third, on which the interpreter is never profiled or tuned. Pairs stay together."""
+        """A seeded third, on which the interpreter is never profiled or tuned. Pairs stay together."""
         was_tuned_on = self.name in ("matmul", "blur")
         return not was_tuned_on and random.Random(f"0.3.0 {self.name.partition('/')[0]}").random() < 1 / 3
 

@@ -1,6 +1,6 @@
-// As much of CUDA as the benchmark's programs use, in scalar C++. A launch is a loop over blocks and threads, into
-// which the kernel is inlined. Atomics are plain updates. Threads can't wait for each other, so a barrier or
-// a shuffle ends the program with kNoTwin.
+// As much of CUDA as the benchmark's programs use, in scalar C++. A launch is a loop over blocks and threads,
+// into which the kernel is inlined. Atomics are plain updates. Threads can't wait for each other, so a
+// barrier or a shuffle ends the program with kNoTwin.
 #pragma once
 
 #include <math.h>
@@ -23,17 +23,27 @@ struct dim3 {
   constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
   unsigned x, y, z;
 };
-struct int2 { int x, y; };
-struct int3 { int x, y, z; };
-struct float4 { float x, y, z, w; };
+struct int2 {
+  int x, y;
+};
+struct int3 {
+  int x, y, z;
+};
+struct float4 {
+  float x, y, z, w;
+};
 inline int2 make_int2(int x, int y) { return {x, y}; }
 inline int3 make_int3(int x, int y, int z) { return {x, y, z}; }
 inline float4 make_float4(float x, float y, float z, float w) { return {x, y, z, w}; }
 
 template <class A, class B>
-std::common_type_t<A, B> min(A a, B b) { return b < a ? b : a; }
+std::common_type_t<A, B> min(A a, B b) {
+  return b < a ? b : a;
+}
 template <class A, class B>
-std::common_type_t<A, B> max(A a, B b) { return a < b ? b : a; }
+std::common_type_t<A, B> max(A a, B b) {
+  return a < b ? b : a;
+}
 
 template <class T>
 T atomicAdd(T* to, std::type_identity_t<T> value) {
