@@ -65,6 +65,17 @@ __global__ void local_array(int* out, int spread) {
   for (int n = 0; n < threadIdx.x % 16; ++n) sum = 3 * sum + kept[(5 * n + shift) % 16];
   out[threadIdx.x] = sum;
 }
+// Reads a buffer before anything is in it, and again after each store.
+__global__ void fill_in(int* out, int* data, int stride, int skew) {
+  int sum = 0;
+  #pragma unroll 1
+  for (int n = 0; n < 4; ++n) {
+    sum = 10 * sum + data[threadIdx.x * stride] + 1;
+    data[threadIdx.x * stride + n * skew] = n;
+    __syncthreads();
+  }
+  out[threadIdx.x] = sum;
+}
 __constant__ int table[64];
 __global__ void look_up(int* out) { out[threadIdx.x] = table[threadIdx.x % 5 + blockIdx.x]; }
 )");
@@ -164,6 +175,13 @@ TEST(Layouts, AddAtomicallyAsTheGeneralPathDoes) {
       EXPECT_TRUE(plain.buffers == general.buffers) << type << bins;
       EXPECT_EQ(plain.result.accesses, general.result.accesses) << type << bins;
     }
+  }
+}
+
+TEST(Layouts, ABlankBufferReadsAsZerosUntilItIsWritten) {
+  for (const int stride : {1, 100, 100'000}) {
+    const auto outcome = kernels.run(fmt::format("fill_in<<<1, 32>>>(out, data, {}, 0)", stride));
+    EXPECT_THAT(values_of<int>(outcome.buffers[0]), testing::Each(1123)) << stride;
   }
 }
 

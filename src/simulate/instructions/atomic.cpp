@@ -131,14 +131,14 @@ class PlainAddition {
   }
 
   static void run(Warp& warp, const MicroOp& op, LaneMask active) {
-    repeat_plain_request(warp, op, active, PlainAddition(warp, op, active));
+    repeat_plain_request<Op::atomic>(warp, op, active, PlainAddition(warp, op, active));
   }
 
   // A route is never cached for an op that may poll, or whose updates are observed.
   static void detour(Warp& warp, const MicroOp& op, LaneMask active) {
     Route& route = warp.routes[op.route];
     if (op.tracking != Tracking::steering && warp.block.op_observers.empty() &&
-        find_route(warp, op, active) && route.contiguous(route.start()) != nullptr) {
+        find_route(warp, op, active) && route.contiguous(route.start(), Op::atomic) != nullptr) {
       return op.run(warp, op, active);
     }
     update_address(warp, op, active);

@@ -69,15 +69,15 @@ class Move {
       return warp.routes[op.route].plan.scattered(warp, op, active);
     }
     const Move move(warp, op, kAllLanes);
-    repeat_plain_request(warp, op, kAllLanes, [&](const LaneLayout& layout, Contiguous memory) {
+    repeat_plain_request<Access>(warp, op, kAllLanes, [&](const LaneLayout& layout, Contiguous memory) {
       move.in_groups(layout, memory);
     });
   }
 
   static void scattered(Warp& warp, const MicroOp& op, LaneMask active) {
     const Move move(warp, op, active);
-    repeat_plain_request(warp, op, active,
-                         [&](const LaneLayout& layout, Contiguous memory) { move.by_lane(layout, memory); });
+    repeat_plain_request<Access>(
+        warp, op, active, [&](const LaneLayout& layout, Contiguous memory) { move.by_lane(layout, memory); });
   }
 
   static void detour(Warp& warp, const MicroOp& op, LaneMask active) {
@@ -86,9 +86,11 @@ class Move {
              (warp.routes[op.route].region->buffer.storage || !stores_only_zeros<Element>(warp, op));
     };
     const Move move(warp, op, active);
-    make_plain_request(warp, op, active, creates, [&](const LaneLayout& layout, const Paged& memory) {
-      if (layout.kind != LaneLayout::Kind::any &&
-          memory.groups_are_contiguous(layout, Count * sizeof(Element))) {
+    make_plain_request<Access>(warp, op, active, creates, [&](const LaneLayout& layout, const Paged& memory) {
+      if (!memory.creates && memory.region.is_blank()) {
+        if constexpr (kLoads) move.load_zeros();
+      } else if (layout.kind != LaneLayout::Kind::any &&
+                 memory.groups_are_contiguous(layout, Count * sizeof(Element))) {
         move.in_groups(layout, memory);
       } else {
         move.by_lane(layout, memory);
@@ -109,6 +111,10 @@ class Move {
       values[n] = registers_.lanes<Word>(kLoads ? op_.outs[n] : op_.ins[n + 1]).data();
     }
     return values;
+  }
+
+  void load_zeros() const {
+    for (const Slot out : op_.outs) registers_.write(out, Lanes<Word>{}, active_);
   }
 
   // For a layout of any kind but `any`.

@@ -61,7 +61,7 @@ inline void end_plain_request(Warp& warp, const MicroOp& op, LaneMask active, Ro
 
 // Executes a request with the same layout and region as the op's last, whose bytes are contiguous. Any other
 // goes to RoutePlan::detour. It makes only tail calls, so it needs no stack frame.
-template <class Move>
+template <Op Access, class Move>
 void repeat_plain_request(Warp& warp, const MicroOp& op, LaneMask active, Move move) {
   Route& route = warp.routes[op.route];
   LaneLayout& layout = route.layout;
@@ -72,20 +72,20 @@ void repeat_plain_request(Warp& warp, const MicroOp& op, LaneMask active, Move m
     layout.pass = warp.pass;
   }
   const uint64_t start = route.start();
-  std::byte* bytes = route.holds(start) ? route.contiguous(start) : nullptr;
+  std::byte* bytes = route.holds(start) ? route.contiguous(start, Access) : nullptr;
   if (bytes == nullptr) return route.plan.detour(warp, op, active);
   move(layout, Contiguous{bytes});
   end_plain_request(warp, op, active, route, start);
 }
 
 // For RoutePlan::detour. `creates()` tells whether pages of zeros must be created.
-template <class Creates, class Move>
+template <Op Access, class Creates, class Move>
 void make_plain_request(Warp& warp, const MicroOp& op, LaneMask active, Creates creates, Move move) {
   Route& route = warp.routes[op.route];
   if (!find_route(warp, op, active)) return route.plan.general(warp, op, active);
   const uint64_t start = route.start();
   // The route is now cached, so the fast path succeeds.
-  if (route.contiguous(start) != nullptr) return op.run(warp, op, active);
+  if (route.contiguous(start, Access) != nullptr) return op.run(warp, op, active);
   try {
     move(route.layout, Paged{*route.region, start, creates(), warp.block.zeros.data()});
   } catch (const OutOfMemory& full) {

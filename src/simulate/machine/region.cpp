@@ -41,6 +41,7 @@ std::byte* Region::create_page(uint64_t index) {
   if (entry == nullptr) {
     if (totals_.resident_bytes >= kMaxResidentBytes && !buffer.storage) throw OutOfMemory::of_pages;
     totals_.resident_bytes += kPageBytes;
+    has_pages_ = true;
     Page& fresh = owned_pages_.emplace_back();
     if (buffer.storage) {
       copy_stored(index * kPageBytes, fresh.bytes);

@@ -61,6 +61,10 @@ class Region {
     if (found == nullptr) return nullptr;
     return buffer.storage ? buffer.storage.get() + offset : found + offset % kPageBytes;
   }
+  // Whether it is sure to hold nothing but zeros, as a buffer without data does until it is written.
+  bool is_blank() const {
+    return !has_pages_.load(std::memory_order_relaxed) && !buffer.contents && !buffer.storage;
+  }
   // Like `page`, for the page's taint marks. They are kept only while blocks run one at a time.
   Mark* marks(uint64_t index, bool create);
   // Gives fewer bytes if the region ends.
@@ -117,6 +121,7 @@ class Region {
   std::list<Table> owned_tables_;
   std::list<Page> owned_pages_;
   std::atomic<bool> is_used_ = false;
+  std::atomic<bool> has_pages_ = false;
 };
 
 }  // namespace coalcheck::simulate

@@ -25,8 +25,11 @@ struct alignas(64) Route {
     return start < limit_bytes && start + layout.span_bytes <= limit_bytes && (start & misalignment) == 0;
   }
   // The host address of a request for which `holds(start)`. Null unless its bytes are contiguous there.
-  std::byte* contiguous(uint64_t start) const {
-    return bytes != nullptr ? bytes + start : region->contiguous(start, layout.span_bytes);
+  std::byte* contiguous(uint64_t start, Op op) const {
+    alignas(64) static std::array<std::byte, 64 << 10> zeros;  // Never written.
+    if (bytes != nullptr) return bytes + start;
+    if (op == Op::load && layout.span_bytes <= zeros.size() && region->is_blank()) return zeros.data();
+    return region->contiguous(start, layout.span_bytes);
   }
 
   LaneLayout& layout;
