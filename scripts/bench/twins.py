@@ -43,7 +43,6 @@ def all_works() -> list[Work]:
 
 def as_loops(source: Path) -> str:
     text = LAUNCH.sub(r"launch_in_loops([=](auto... all) { \1(all...); }, \2)", source.read_text())
-    text = text.replace("__noinline__", "__attribute__((noinline))")  # As a macro it would break libstdc++.
     return re.sub(r"extern __shared__ (.*?)\[\]", r"static \1[1 << 14]", text)
 
 

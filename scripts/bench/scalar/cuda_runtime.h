@@ -7,6 +7,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <memory>  // It has __noinline__ as an attribute, so it must come before the macro.
 #include <type_traits>
 
 #define __global__ inline
@@ -15,6 +16,7 @@
 #define __constant__
 #define __shared__
 #define __forceinline__ inline
+#define __noinline__ __attribute__((noinline))
 #define __launch_bounds__(...)
 #define __expf expf
 #define __sinf sinf
