@@ -45,6 +45,12 @@ std::map<uint64_t, std::string> functions_in(const std::string& file) {
   return functions;
 }
 
+const link_map* object_at(const void* address) {
+  Dl_info info{};
+  link_map* object = nullptr;
+  return dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) != 0 ? object : nullptr;
+}
+
 // Only the runtime holds the texts of its errors.
 bool has_static_runtime(const std::string& file) {
   static std::map<std::string, bool> known;
@@ -62,14 +68,13 @@ bool has_static_runtime(const std::string& file) {
 std::vector<Caller> callers() {
   std::array<void*, 64> frames{};
   const int count = backtrace(frames.data(), frames.size());
-  const link_map* own = nullptr;
+  const link_map* const own = object_at(reinterpret_cast<void*>(callers));
   std::vector<Caller> found;
+  bool has_reached_own = false;  // In a program with AddressSanitizer, its wrapper of backtrace comes first.
   for (int frame = 0; frame < count; ++frame) {
-    Dl_info info{};
-    link_map* object = nullptr;
-    if (dladdr1(frames[frame], &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0) continue;
-    if (own == nullptr) own = object;
-    if (object == own) continue;
+    const link_map* const object = object_at(frames[frame]);
+    has_reached_own |= object == own;
+    if (!has_reached_own || object == own || object == nullptr) continue;
     found.push_back({*object->l_name == '\0' ? "/proc/self/exe" : object->l_name,
                      reinterpret_cast<uint64_t>(frames[frame]) - object->l_addr - 1});
   }

@@ -91,6 +91,11 @@ class Reports(unittest.TestCase):
     def test_a_loops_temporary_keeps_its_name(self):
         self.assertEqual(self.stores(case("temporaries")), [("make_buffer#3", 32, 3)])
 
+    def test_address_sanitizer_in_the_program_hides_no_caller(self):
+        program = compiled(HERE / "cases.cu", (*SHARED, "-Xlinker", "--no-as-needed", "-lasan"))
+        done = profiled(program, "temporaries", cwd=HERE)
+        self.assertEqual(self.stores(done), [("make_buffer#3", 32, 3)])
+
     def test_advice_on_atomics_keeps_what_they_compute(self):
         for name, words in (("claim", "reserve"), ("greatest", "a maximum or the like")):
             findings = case(name).report["results"][0]["findings"]
@@ -317,6 +322,7 @@ class Inputs(unittest.TestCase):
         done = profiled(compiled(source, (*SHARED, "-rdc=true", child)))
         self.assertEqual((done.returncode, done.report["program"]["launches_seen"]), (0, 2), done.stderr)
 
+    @unittest.skipIf(b"libasan.so" in Path(COALCHECK).read_bytes(), "AddressSanitizer reserves terabytes")
     def test_a_limit_on_addresses_matters_only_if_the_program_needs_more(self):
         source = self.source("""#include <cstdlib>
             __global__ void k(void** p, size_t bytes) { *p = malloc(bytes); }
