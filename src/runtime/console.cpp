@@ -38,6 +38,7 @@ void Console::Listener::read_outside(uint32_t place, const Error& error) {
 void Console::Listener::block_ended() {
   constexpr std::chrono::minutes kLongestInterval{1};
   const uint64_t blocks = ++blocks_;
+  if (blocks > 1024 && blocks % 64 != 0) return;  // A tiny block takes little longer than reading the clock.
   const Clock::time_point now = Clock::now();
   if (now < console_.next_progress_.load()) return;
   const std::lock_guard lock(console_.mutex_);
