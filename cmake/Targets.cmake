@@ -16,6 +16,8 @@ endif()
 if(COALCHECK_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libasan.so OUTPUT_VARIABLE asan_library
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
   # The runtimes of GCC 12 and Clang 14 misread a loaded library's thread-local block that starts 16 bytes into
   # a page, and the leak check then crashes at exit (google/sanitizers#1322). It works without that hook.
   file(CONFIGURE OUTPUT asan_options.cpp CONTENT [[

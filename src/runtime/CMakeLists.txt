@@ -9,6 +9,8 @@ add_library(coalcheck-runtime SHARED ${sources} "${CMAKE_CURRENT_BINARY_DIR}/unc
 coalcheck_join_by_folder(coalcheck-runtime ${sources})
 target_include_directories(coalcheck-runtime SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_definitions(coalcheck-runtime PRIVATE CUDA_ENABLE_DEPRECATED)
+# CUDA's functions are C's, so a caller may pass any number as an enumeration, and gets an error for it.
+target_compile_options(coalcheck-runtime PRIVATE $<$<BOOL:${COALCHECK_SANITIZE}>:-fno-sanitize=enum>)
 target_link_libraries(coalcheck-runtime PRIVATE coalcheck::pipeline coalcheck::fatbin)
 # Its functions call each other, and must not reach a program's own of the same name.
 target_link_options(coalcheck-runtime PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections

@@ -49,7 +49,11 @@ class Tool {
   Tool(const std::vector<std::string>& arguments, const fs::path& scratch)
       : variables_(copy_environment()), arguments_(c_strings(arguments)) {
     if (output_ < 0) throw CannotMeasure("cannot run {}: {}", arguments[0], std::strerror(errno));
-    std::erase_if(variables_, [](const std::string& variable) { return variable.starts_with("TMPDIR="); });
+    // Inside the user's program, what is preloaded is the stand-in for CUDA, which no tool needs.
+    std::erase_if(variables_, [](const std::string& variable) {
+      return variable.starts_with("TMPDIR=") ||
+             (kept_environment != nullptr && variable.starts_with("LD_PRELOAD="));
+    });
     variables_.push_back("TMPDIR=" + scratch.string());
     environment_ = c_strings(variables_);
     posix_spawn_file_actions_init(&actions_);

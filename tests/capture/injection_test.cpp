@@ -27,8 +27,9 @@ TEST(Injection, AutoFallsBackInAnInstallAndSaysWhyButANamedSourceDoesNot) {
 
 TEST(Injection, TheLibraryShowsOnlyItsEntryPointsAndNeedsNoCudaOrCppLibrary) {
   const std::string library = find_injection(std::nullopt, executable_folder() / "../..").library;
-  EXPECT_EQ(run_tool({"nm", "--dynamic", "--defined-only", "--format=just-symbols", library}).output,
-            "InitializeInjection\nInitializeInjectionNvtx2\ncoalcheck_block\n");
+  EXPECT_EQ(
+      run_tool({"nm", "--dynamic", "--defined-only", "--format=just-symbols", library}).output,
+      "InitializeInjection\nInitializeInjectionNvtx2\nInitializeInjectionNvtxExtension\ncoalcheck_block\n");
   EXPECT_THAT(run_tool({"readelf", "--dynamic", library}).output,
               testing::Not(testing::ContainsRegex("\\[lib(stdc|cu|sanitizer)")));
 }

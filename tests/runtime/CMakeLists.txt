@@ -8,11 +8,8 @@ foreach(test program.Reports program.Gates program.Builds program.Inputs program
   add_test(NAME runtime.${part}
            COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${file}_test.py" $<TARGET_FILE:coalcheck>
                    "${CUDAToolkit_NVCC_EXECUTABLE}" "${GTest_DIR}" ${part})
-  # A library that is built with sanitizers can't be preloaded into programs that aren't.
-  set_tests_properties(runtime.${part} PROPERTIES DISABLED ${COALCHECK_SANITIZE})
 endforeach()
 set_tests_properties(runtime.OnGpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
 
 add_test(NAME runtime.Damage COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/damage_test.py"
                                      $<TARGET_FILE:coalcheck> "${CUDAToolkit_NVCC_EXECUTABLE}")
-set_tests_properties(runtime.Damage PROPERTIES DISABLED ${COALCHECK_SANITIZE})

@@ -81,6 +81,10 @@ Report run_on_cpu(const std::vector<std::string>& command, const ProgramSettings
   environment["LD_LIBRARY_PATH"] = libraries.string() + (search_path.empty() ? "" : ":") + search_path;
   // A program built with AddressSanitizer would otherwise refuse to start after a preloaded library.
   environment["ASAN_OPTIONS"] = "verify_asan_link_order=0:" + environment_variable("ASAN_OPTIONS");
+#ifdef COALCHECK_ASAN_LIBRARY  // Then the stand-in needs that runtime first. The program's leaks are its own.
+  environment["LD_PRELOAD"].insert(0, COALCHECK_ASAN_LIBRARY " ");
+  environment["ASAN_OPTIONS"] += ":detect_leaks=0";
+#endif
   const capture::Ending ending = capture::run_child({.command = command,
                                                      .environment = environment,
                                                      .stdout_to_stderr = settings.stdout_to_stderr,

@@ -12,6 +12,9 @@ void plan(const std::string& chip, const std::array<const char*, 2>& metrics) {
 }
 
 TEST(MetricNames, CuptiKnowsThoseOfDramOnEachGeneration) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "CUPTI loads its metrics in a way that AddressSanitizer refuses";
+#endif
   for (const char* chip : {"TU104", "GA100", "AD102", "GH100"}) {
     EXPECT_NO_THROW(plan(chip, dram_metrics(chip))) << chip;
   }
