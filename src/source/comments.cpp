@@ -74,8 +74,9 @@ class Scanner {
     // The apostrophe in 1'000 opens no literal.
     const bool is_number = !is_python_ && std::isdigit(static_cast<unsigned char>(rest[0])) != 0;
     size_t length = 1;
-    while (length < rest.size() && (in_identifier(rest[length]) || (is_number && rest[length] == '\'')))
+    while (length < rest.size() && (in_identifier(rest[length]) || (is_number && rest[length] == '\''))) {
       ++length;
+    }
     const bool is_raw =
         !is_python_ && length <= 3 && rest[length - 1] == 'R' && rest.substr(length, 1) == "\"";
     return is_raw ? length + raw_string_length(rest.substr(length)) : length;

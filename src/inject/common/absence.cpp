@@ -41,7 +41,9 @@ void Absence::watched(const CallTimes& times, uint64_t launches, News news) {
 }
 
 void Absence::tallied() {
-  if (left_ > 0 && --left_ == 0) away_ = false;
+  if (left_ == 0) return;
+  --left_;
+  if (left_ == 0) away_ = false;
 }
 
 }  // namespace coalcheck::inject
